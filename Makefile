@@ -1,0 +1,52 @@
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lm -pthread
+
+# Not linked into either program: the recorder runs inside the app, the probe is built by mpicc.
+STANDALONE := tracer/arch/x86_64/recorder/% skew/probe/%
+sources = $(filter-out $(STANDALONE) %/main.c,$(sort $(shell find $(1) -name '*.c')))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
+archives = $(patsubst %,$(BUILD)/lib%.a,$(1))
+
+PROGRAMS := $(patsubst launcher/main.c,$(BUILD)/bin/lanltrace,$(wildcard launcher/main.c)) \
+	$(patsubst tracer/main.c,$(BUILD)/bin/lanltrace-tracer,$(wildcard tracer/main.c))
+
+.PHONY: all install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(PROGRAMS)
+
+$(BUILD)/bin/lanltrace: $(BUILD)/launcher/main.o $(call archives,launcher reports skew filters common)
+$(BUILD)/bin/lanltrace-tracer: $(BUILD)/tracer/main.o $(call archives,tracer filters common)
+$(PROGRAMS):
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/lib%.a: $$(call objects,$$*)
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+
+clean:
+	rm -rf $(BUILD)
+
+# Each folder's own rules: embedded files, tests, benchmarks.
+include $(sort $(wildcard */rules.mk test/*/rules.mk))
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,133 @@
+/* What a tracer says about its rank. One tracer's records form a stream, in which time never
+ * goes back. All numbers here are stored in run directories: add to them, never renumber. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/text.h"
+
+/* A duration, result, offset or byte count that cannot be known. */
+#define UNKNOWN INT64_MIN
+
+enum {
+    CALL_ARGUMENTS = 6,
+    /* Longer texts are cut by the encoder. Two joined paths fit; output comes in pieces. */
+    RECORD_TEXT_MAX = 8192,
+};
+
+enum record_kind {
+    RECORD_CALL,          /* a logged call, at its start time */
+    RECORD_CALL_BEGIN,    /* the same for a call still in progress: what was known at its start */
+    RECORD_CALL_END,      /* all of the begun call with the same id; may never come */
+    RECORD_SENDER,        /* first in every frame, so that a frame can be read alone */
+    RECORD_PROCESS_START, /* before any other record of that process */
+    RECORD_PROGRAM,       /* the process has executed a program */
+    RECORD_PROCESS_END,
+    RECORD_SIGNAL,     /* delivered to the thread */
+    RECORD_OUTPUT,     /* bytes written to the rank's stdout */
+    RECORD_UNCAPTURED, /* calls that ran but were not logged, since the last such record */
+    RECORD_ROUTES,     /* how calls reached the tracer, since the last such record */
+    RECORD_NOTE,       /* something that the tracer could not see or keep as it was */
+    RECORD_GAP,        /* records were lost */
+    RECORD_STREAM_END, /* the rank and all its descendants have ended */
+    RECORD_KINDS,
+};
+
+enum transfer {
+    TRANSFER_NONE,
+    TRANSFER_READ,
+    TRANSFER_WRITE,
+};
+
+enum call_flag {
+    /* Not a call of its own, but one more transfer of the thread's previous call, with the same
+     * start, duration and result: the writing half of a copy, or a later request of io_submit. */
+    CALL_CONTINUES = 1,
+    /* The transfer is an asynchronous request, whose `bytes` come from its completion. Its
+     * arguments are io_submit's first two, then: unused, the opcode, the bytes asked for, and the
+     * completion's result (UNKNOWN if none was seen). */
+    CALL_REQUEST = 2,
+    /* On RECORD_CALL_END: a signal came first, and the begun call never ran. Drop both. */
+    CALL_WITHDRAWN = 4,
+};
+
+struct call_record {
+    int64_t number;   /* a row of the syscall table */
+    int64_t id;       /* pairs a begin with its end; otherwise 0 */
+    int64_t flags;    /* enum call_flag */
+    int64_t duration; /* UNKNOWN if the call never returned */
+    int64_t result;   /* -errno on failure, the kernel's restart codes included; or UNKNOWN */
+    int64_t fd;       /* the descriptor acted on or opened, or -1 */
+    int64_t transfer; /* enum transfer */
+    int64_t offset;   /* of the transfer; UNKNOWN also where the file has no positions */
+    int64_t bytes;    /* moved: 0 if the call failed, UNKNOWN if it never returned */
+    struct text path; /* absolute, or /proc's name for a pipe or socket */
+    /* filters/syscall.h says what each type of argument keeps in these two. */
+    int64_t arguments[CALL_ARGUMENTS];
+    struct text texts[CALL_ARGUMENTS];
+};
+
+enum note_kind {
+    NOTE_IO_URING,      /* its requests are not seen */
+    NOTE_MAPPED_FILE,   /* stores to this shared mapping are not seen; subject: the file */
+    NOTE_FOREIGN_CODE,  /* 32-bit calls are counted but not decoded; subject: the program */
+    NOTE_SETUID,        /* the program did not gain its privilege; subject: the program */
+    NOTE_PTRACE_DENIED, /* the job tried to use ptrace itself; subject: the program */
+    NOTE_UNREADABLE,    /* its memory is closed to us, so paths are unknown; subject: the program */
+    NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
+    NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
+    NOTE_KINDS,
+};
+
+struct record {
+    enum record_kind kind;
+    int64_t time;    /* the host's CLOCK_MONOTONIC in ns; an end has the time it was written at */
+    int64_t process; /* counts from 1 in a stream, never reused; 0 for the stream as a whole */
+    int64_t pid;
+    int64_t tid;
+    union {
+        struct call_record call;
+        struct {
+            struct text host;
+            int64_t ranks;       /* the job's size, or 0 if the launcher does not say */
+            int64_t wall_offset; /* wall clock minus monotonic when the stream began, in ns */
+        } sender;
+        struct {
+            int64_t parent; /* a process number; 0 for the one that the launcher started */
+        } process_start;
+        struct {
+            struct text path;
+            struct text arguments; /* each followed by a NUL; may be cut short */
+        } program;
+        struct {
+            int64_t wait_status;
+            int64_t user_ns, system_ns, peak_bytes; /* or UNKNOWN */
+        } process_end;
+        struct {
+            int64_t number, code;
+        } signal;
+        struct {
+            struct text bytes;
+        } output;
+        struct {
+            int64_t number, count;
+        } uncaptured;
+        struct {
+            int64_t fast, stopped; /* calls recorded in the process, and by a ptrace stop */
+        } routes;
+        struct {
+            int64_t kind; /* enum note_kind */
+            struct text subject;
+        } note;
+        struct {
+            int64_t calls; /* logged calls lost, or UNKNOWN */
+            struct text cause;
+        } gap;
+    };
+};
+
+static inline bool record_is_call(const struct record *record)
+{
+    return record->kind <= RECORD_CALL_END;
+}

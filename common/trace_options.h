@@ -1,0 +1,35 @@
+/* The options that `lanltrace` and `lanltrace-tracer` share. Strings point into argv. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/error.h"
+
+struct trace_options {
+    const char *run_directory; /* -o, or NULL */
+    const char *filter;
+    const char *filter_file;
+    const char *path_filter;
+    const char **described_directories; /* --dir */
+    size_t described_directory_count;
+    /* Internal, --job ID: `lanltrace` made the run directory and will finish the run.
+     * NULL for tracers placed by hand. */
+    const char *job_id;
+    bool sockets;
+    bool count_uncaptured;
+    bool fast_path;
+    bool probe_clocks;
+    bool render_text;
+    bool dry_run;
+    bool help;
+    bool version;
+    char **command;    /* the words after the options, NULL-terminated; may be empty */
+    bool after_dashes; /* the command followed "--" */
+};
+
+/* Fills in defaults too. Returns 0 or -1. */
+int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error);
+void trace_options_release(struct trace_options *options);
+/* The lines of --help that describe these options. */
+extern const char trace_options_help[];

@@ -1,0 +1,3 @@
+#pragma once
+
+#define LANLTRACE_VERSION "0.1.0"

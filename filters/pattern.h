@@ -1,0 +1,18 @@
+/* A compiled PCRE2 regex over bytes. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+
+struct pattern;
+
+enum pattern_scope {
+    PATTERN_ANYWHERE,   /* for paths */
+    PATTERN_WHOLE_NAME, /* for syscall names, in either letter case */
+};
+
+/* Returns NULL with an error such as: "read|(write": missing closing parenthesis at column 12 */
+struct pattern *pattern_create(const char *regex, enum pattern_scope scope, struct error *error);
+/* Accepts NULL. */
+void pattern_destroy(struct pattern *pattern);
+bool pattern_matches(struct pattern *pattern, struct text subject);

@@ -1,0 +1,26 @@
+/* Maps each host's monotonic clock to that of rank 0's host. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/clock_sample.h"
+
+struct clock_model;
+struct host_clock;
+
+/* `samples` may be empty. The reference is rank 0's host; its wall offset is as in RECORD_SENDER.
+ */
+struct clock_model *clock_model_create(const char *reference_host, int64_t reference_wall_offset,
+                                       const struct clock_sample *samples, size_t count);
+/* Accepts NULL. */
+void clock_model_destroy(struct clock_model *model);
+
+/* The clock of a host that traced from `first` to `last` on its own monotonic clock, owned by the
+ * model. A host without samples is placed by its wall clock. */
+const struct host_clock *clock_model_add_host(struct clock_model *model, const char *host,
+                                              int64_t wall_offset, int64_t first, int64_t last);
+
+/* Never decreases as `time` grows. Cheap enough for every event. */
+int64_t host_clock_correct(const struct host_clock *clock, int64_t time);
+/* False if it was placed by its wall clock alone. */
+bool host_clock_is_measured(const struct host_clock *clock);

@@ -1,0 +1,36 @@
+/* Gets a tracer's frames into the run directory, on a thread of its own that blocks all signals.
+ * It leaves the tracer no child process to wait for. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/error.h"
+#include "common/frame_encoder.h"
+#include "common/rank.h"
+#include "common/trace_options.h"
+
+struct sender;
+
+/* Called in the process that will become the app, before the tracer forks away; changes nothing in
+ * that process. For hand-placed tracers, rank 0 makes the run directory here. A failure stops the
+ * rank before the app starts. options->run_directory is absolute. Returns 0 or -1. */
+int sender_prepare_run(const struct trace_options *options, struct rank rank, struct error *error);
+
+/* Called in the tracer. Rank 0 also starts the aggregator. Never waits for it, and never fails:
+ * trouble shows as frames that cannot be kept. The arguments outlive the sender. */
+struct sender *sender_create(const struct trace_options *options,
+                             const struct stream_identity *identity);
+
+/* Takes a copy of the frame, quickly. Returns false, with the cause, if it had to be dropped. */
+bool sender_submit(struct sender *sender, const void *frame, const struct frame_header *header,
+                   struct error *cause);
+/* Sends what has been submitted without waiting for more. Called four times a second. */
+void sender_flush(struct sender *sender);
+
+/* The process that the launcher started has died, and the launcher learns of it when this returns.
+ * Holds it, within a time limit, as its status and rank call for. Unless `last_frame_submitted`,
+ * descendants live on and more frames will follow. */
+void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_submitted);
+
+/* After the last frame: delivers the rest, or leaves it where `lanltrace finish` collects it. */
+void sender_destroy(struct sender *sender);
