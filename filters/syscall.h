@@ -26,8 +26,7 @@ enum argument_type {
     ARG_BUFFER, /* an address of no interest: 0 for NULL, else 1 */
     ARG_FD,     /* text: its name, left out when the record's own fd and path say it */
     ARG_DIRFD,  /* text: its name, or the working directory for AT_FDCWD */
-    /* Where a transfer starts: 0, and the record's offset says it. The value itself is kept only
-     * where the two differ. A text of size 0 marks that case. */
+    /* Where a transfer starts, less the record's offset unless that is UNKNOWN: so mostly 0. */
     ARG_POSITION,
     ARG_IOVEC, /* the sum of the lengths, or UNKNOWN; the next argument is the count */
     ARG_MODE,
