@@ -5,8 +5,12 @@
 
 #define RUN_RECORDS "records"
 #define RUN_JOB_FILE RUN_RECORDS "/job.json"
+/* In job.json. Raised when older versions of lanltrace would misread a run. */
+#define RUN_FORMAT 1
 /* Every file in records/ with this ending holds frames, of any streams, perhaps repeated. */
 #define RUN_FRAMES_SUFFIX ".frames"
 
+/* Whether run_directory_create can be expected to work. Changes nothing. Returns 0 or -1. */
+int run_directory_check(const char *path, struct error *error);
 /* Makes `path` (mode 0700) and its records/. It must be new or empty. Returns 0 or -1. */
 int run_directory_create(const char *path, struct error *error);

@@ -16,6 +16,13 @@ struct trace_options {
     /* Internal, --job ID: `lanltrace` made the run directory and will finish the run.
      * NULL for tracers placed by hand. */
     const char *job_id;
+    /* Internal, --cpu-mask LIST: the affinity that `lanltrace` started with, as in "0-3,8", or
+     * NULL. On the launch host the aggregator stays within it. */
+    const char *cpu_mask;
+    /* Internal, --descriptor-limit N: the soft limit to give the app back, or 0 to leave it. */
+    long descriptor_limit;
+    /* Internal, --alone: this is rank 0 of 1, whatever launcher variables were inherited. */
+    bool alone;
     bool sockets;
     bool count_uncaptured;
     bool fast_path;
@@ -28,7 +35,8 @@ struct trace_options {
     bool after_dashes; /* the command followed "--" */
 };
 
-/* Fills in defaults too. Returns 0 or -1. */
+/* Fills in defaults too. After the internal option --escaped, values are as word_escape made them,
+ * and are unescaped in place. Returns 0 or -1. */
 int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error);
 void trace_options_release(struct trace_options *options);
 /* The lines of --help that describe these options. */

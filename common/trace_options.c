@@ -1,0 +1,156 @@
+#include "common/trace_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/escape.h"
+#include "common/memory.h"
+
+const char trace_options_help[] =
+    "  -o DIR                  the run directory, new or empty\n"
+    "  --filter REGEX          log the system calls whose whole name matches (PCRE2)\n"
+    "  --filter-file FILE      the same from a file, such as an edited `lanltrace filter`\n"
+    "  --path REGEX            log only calls whose absolute path contains a match\n"
+    "  --sockets               also log reads and writes on sockets and event descriptors\n"
+    "  --dir PATH              describe this file system too in dirinfo; repeatable\n"
+    "  --uncaptured count|off  count the calls that are not logged (default), or let them pass\n"
+    "  --engine auto|ptrace    use the fast path where it is safe (default), or only ptrace\n"
+    "  --no-skew               skip the clock probes before and after the job\n"
+    "  --no-text               skip the .trace files; `lanltrace finish` writes them later\n"
+    "  -h, --help              print this help\n"
+    "  --version               print the version\n";
+
+enum option_kind {
+    OPTION_ON,
+    OPTION_OFF,
+    OPTION_ESCAPED,
+    /* The rest take a value. */
+    OPTION_TEXT,
+    OPTION_NUMBER,
+    OPTION_CHOICE,
+    OPTION_DIRECTORY,
+};
+
+#define FIELD(name) .field = offsetof(struct trace_options, name)
+
+static const struct trace_option {
+    const char *name;
+    enum option_kind kind;
+    size_t field;
+    const char *on, *off; /* of a choice */
+} known_options[] = {
+    {"-o", OPTION_TEXT, FIELD(run_directory)},
+    {"--output", OPTION_TEXT, FIELD(run_directory)},
+    {"--filter", OPTION_TEXT, FIELD(filter)},
+    {"--filter-file", OPTION_TEXT, FIELD(filter_file)},
+    {"--path", OPTION_TEXT, FIELD(path_filter)},
+    {"--sockets", OPTION_ON, FIELD(sockets)},
+    {"--dir", .kind = OPTION_DIRECTORY},
+    {"--uncaptured", OPTION_CHOICE, FIELD(count_uncaptured), "count", "off"},
+    {"--engine", OPTION_CHOICE, FIELD(fast_path), "auto", "ptrace"},
+    {"--no-skew", OPTION_OFF, FIELD(probe_clocks)},
+    {"--no-text", OPTION_OFF, FIELD(render_text)},
+    {"--dry-run", OPTION_ON, FIELD(dry_run)},
+    {"-h", OPTION_ON, FIELD(help)},
+    {"--help", OPTION_ON, FIELD(help)},
+    {"--version", OPTION_ON, FIELD(version)},
+    {"--job", OPTION_TEXT, FIELD(job_id)},
+    {"--cpu-mask", OPTION_TEXT, FIELD(cpu_mask)},
+    {"--descriptor-limit", OPTION_NUMBER, FIELD(descriptor_limit)},
+    {"--alone", OPTION_ON, FIELD(alone)},
+    {"--escaped", .kind = OPTION_ESCAPED},
+};
+
+/* Sets *value to what is attached, as in --name=VALUE and -oVALUE, or to NULL. */
+static const struct trace_option *find_option(char *word, char **value)
+{
+    bool is_long = word[1] == '-';
+    size_t length = is_long ? strcspn(word, "=") : 2;
+    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
+        const struct trace_option *option = &known_options[i];
+        if (strlen(option->name) == length && strncmp(option->name, word, length) == 0) {
+            *value = word[length] ? word + length + is_long : NULL;
+            return option;
+        }
+    }
+    return NULL;
+}
+
+static int store_value(struct trace_options *options, const struct trace_option *option,
+                       const char *value, struct error *error)
+{
+    void *field = (char *)options + option->field;
+    char *end;
+    switch (option->kind) {
+    case OPTION_NUMBER:
+        *(long *)field = strtol(value, &end, 10);
+        if (*end || *(long *)field < 0)
+            return error_set(error, "%s takes a number, not \"%s\"", option->name, value);
+        return 0;
+    case OPTION_CHOICE:
+        *(bool *)field = strcmp(value, option->on) == 0;
+        if (!*(bool *)field && strcmp(value, option->off) != 0)
+            return error_set(error, "%s takes %s or %s, not \"%s\"", option->name, option->on,
+                             option->off, value);
+        return 0;
+    case OPTION_DIRECTORY:
+        ARRAY_APPEND(options->described_directories, options->described_directory_count, value);
+        return 0;
+    default:
+        if (*(const char **)field)
+            return error_set(error, "%s is given twice; it takes one value", option->name);
+        *(const char **)field = value;
+        return 0;
+    }
+}
+
+static int parse_words(struct trace_options *options, char **words, struct error *error)
+{
+    bool escaped = false;
+    while (*words && (*words)[0] == '-' && !options->after_dashes) {
+        char *word = *words++, *value;
+        if (strcmp(word, "--") == 0) {
+            options->after_dashes = true;
+            continue;
+        }
+        const struct trace_option *option = find_option(word, &value);
+        if (!option)
+            return error_set(error, "unknown option %s; see --help", word);
+        if (option->kind >= OPTION_TEXT) {
+            if (!value && *words && strcmp(*words, "--") != 0)
+                value = *words++;
+            if (!value || !*value)
+                return error_set(error, "%s needs a value; see --help", option->name);
+            if (store_value(options, option, escaped ? word_unescape(value) : value, error) < 0)
+                return -1;
+        } else if (value) {
+            return error_set(error, "%s takes no value", option->name);
+        } else if (option->kind == OPTION_ESCAPED) {
+            escaped = true;
+        } else {
+            *(bool *)((char *)options + option->field) = option->kind == OPTION_ON;
+        }
+    }
+    options->command = words;
+    if (options->filter && options->filter_file)
+        return error_set(error, "--filter and --filter-file exclude each other; give one");
+    return 0;
+}
+
+int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error)
+{
+    *options = (struct trace_options){
+        .count_uncaptured = true, .fast_path = true, .probe_clocks = true, .render_text = true};
+    if (parse_words(options, argv + (argc > 0), error) < 0) {
+        trace_options_release(options);
+        return -1;
+    }
+    return 0;
+}
+
+void trace_options_release(struct trace_options *options)
+{
+    free(options->described_directories);
+    options->described_directories = NULL;
+    options->described_directory_count = 0;
+}
