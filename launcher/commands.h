@@ -1,0 +1,7 @@
+/* A subcommand is `int command_NAME(int argc, char **argv)`: argv[0] is its name, and it returns
+ * the exit status. Each has a line here and a row in main.c's table. */
+#pragma once
+
+enum {
+    EXIT_USAGE = 2, /* a wrong command line, or a job that was refused before it started */
+};
