@@ -9,7 +9,7 @@ static int describe(struct error *error, const char *cause, const char *format, 
 {
     size_t length = vsnprintf(error->text, sizeof error->text, format, arguments);
     if (cause && length < sizeof error->text)
-        snprintf(error->text + length, sizeof error->text - length, ": %s", cause);
+        snprintf(error->text + length, sizeof error->text - length, ": %.1000s", cause);
     return -1;
 }
 

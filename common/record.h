@@ -31,6 +31,7 @@ enum record_kind {
     RECORD_NOTE,       /* something that the tracer could not see or keep as it was */
     RECORD_GAP,        /* records were lost */
     RECORD_STREAM_END, /* the rank and all its descendants have ended */
+    RECORD_TOTALS,     /* logged calls of one number that ended since the last such record */
     RECORD_KINDS,
 };
 
@@ -113,6 +114,11 @@ struct record {
         struct {
             int64_t number, count;
         } uncaptured;
+        struct {
+            /* Calls that never returned count too. Unknown times and bytes add nothing. */
+            int64_t number, count, errors, time_ns, bytes_read, bytes_written;
+            int64_t continuations; /* records with CALL_CONTINUES, which `count` leaves out */
+        } totals;
         struct {
             int64_t fast, stopped; /* calls recorded in the process, and by a ptrace stop */
         } routes;

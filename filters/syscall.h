@@ -13,6 +13,15 @@ enum {
     SYSCALL_FOREIGN = SYSCALL_LIMIT - 1, /* any 32-bit call */
 };
 
+/* Error codes of the kernel's own, which its headers do not export. */
+enum {
+    ERESTARTSYS = 512,
+    ERESTARTNOINTR = 513,
+    ERESTARTNOHAND = 514,
+    ERESTART_RESTARTBLOCK = 516,
+    ENOTSUPP = 524,
+};
+
 /* What an argument is, and so what a call record keeps in arguments[i] and texts[i]. Unless said,
  * the number is the value, already cut or sign-extended to its C type, and there is no text. */
 enum argument_type {

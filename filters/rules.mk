@@ -1,0 +1,1 @@
+$(BUILD)/filters/call_set.o: filters/default.filter

@@ -1,0 +1,46 @@
+#include "filters/syscall.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static struct syscall table[SYSCALL_LIMIT] = {
+#define ROW(number, name, role, traits, ...) [number] = {#name, role, traits, {__VA_ARGS__}},
+#include "filters/arch/x86_64/syscalls.def"
+#undef ROW
+    [SYSCALL_OUT_OF_RANGE] = {.name = "syscall_out_of_range", .traits = TRAIT_STOPS},
+    [SYSCALL_FOREIGN] = {.name = "syscall_32bit", .traits = TRAIT_STOPS},
+};
+
+/* A call newer than the table may do anything, so it never runs in the recorder. */
+__attribute__((constructor)) static void fill_missing_rows(void)
+{
+    static char names[SYSCALL_LIMIT][sizeof "syscall_511"];
+    for (unsigned number = 0; number < SYSCALL_LIMIT; number++) {
+        if (table[number].name)
+            continue;
+        snprintf(names[number], sizeof names[number], "syscall_%u", number);
+        table[number] = (struct syscall){.name = names[number], .traits = TRAIT_STOPS};
+        memset(table[number].arguments, ARG_HEX, CALL_ARGUMENTS);
+    }
+}
+
+const struct syscall *syscall_row(int64_t number)
+{
+    return &table[(uint64_t)number < SYSCALL_LIMIT ? number : SYSCALL_OUT_OF_RANGE];
+}
+
+int syscall_find_argument(const struct syscall *row, enum argument_type type, int from)
+{
+    for (int i = from; i < CALL_ARGUMENTS; i++)
+        if (row->arguments[i] == type)
+            return i;
+    return -1;
+}
+
+int syscall_number(const char *name)
+{
+    for (int number = 0; number < SYSCALL_LIMIT; number++)
+        if (strcmp(table[number].name, name) == 0)
+            return number;
+    return -1;
+}
