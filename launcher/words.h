@@ -1,7 +1,9 @@
-/* A command line under construction, and command lines as a shell would take them. */
+/* A command line under construction. */
 #pragma once
 
 #include <stddef.h>
+
+#include "common/shell_quote.h"
 
 struct words {    /* all zeros is an empty list */
     char **items; /* owned; NULL-terminated once there is one */
@@ -15,7 +17,3 @@ void words_add_range(struct words *words, char *const *first, size_t count);
 /* `list` is NULL-terminated. */
 void words_add_all(struct words *words, char *const *list);
 void words_release(struct words *words);
-
-/* Both give one line, which the caller frees. */
-char *shell_quote(const char *word);
-char *shell_join(char *const *list);
