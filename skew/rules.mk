@@ -1,0 +1,1 @@
+$(BUILD)/skew/probe_cache.o: skew/probe/clock_probe.c
