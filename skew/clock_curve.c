@@ -10,7 +10,7 @@
 #define SLEW 500e-6
 /* The most that two clocks' rates differ by, unless their samples prove more. */
 #define RATE_LIMIT (2 * SLEW)
-/* Changes of rate that samples may miss: temperature, and NTP's small corrections. */
+/* How fast the offset may leave its course and return between two samples, unseen. */
 #define UNSEEN_WANDER 10e-6
 /* A drift that is known no better than this is likelier to be near zero than mid-range. */
 #define VAGUE_DRIFT 50e-6
@@ -68,19 +68,20 @@ static void narrow_by_neighbours(struct offset_range *ranges, size_t count, doub
         narrow(&ranges[i - 1], &ranges[i], rate);
 }
 
-static bool says_more(const struct offset_range *a, const struct offset_range *b, double wander)
+static bool says_more(const struct offset_range *a, const struct offset_range *b, double rate)
 {
-    return (a->high - a->low) + wander * llabs(a->time - b->time) <= b->high - b->low;
+    return (a->high - a->low) + rate * llabs(a->time - b->time) <= b->high - b->low;
 }
 
-/* Drops each delayed trip that says less about its own moment than a quicker one does. */
-static size_t keep_best(struct offset_range *ranges, size_t count, double wander)
+/* Drops each delayed trip that says less about its own moment than a quicker one does, given
+ * that a range grows vaguer at `rate`. */
+static size_t keep_best(struct offset_range *ranges, size_t count, double rate)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (kept && says_more(&ranges[kept - 1], &ranges[i], wander))
+        if (kept && says_more(&ranges[kept - 1], &ranges[i], rate))
             continue;
-        while (kept && says_more(&ranges[i], &ranges[kept - 1], wander))
+        while (kept && says_more(&ranges[i], &ranges[kept - 1], rate))
             kept--;
         ranges[kept++] = ranges[i];
     }
@@ -122,7 +123,7 @@ static struct clock_curve fit_line(struct offset_range *ranges, size_t count, do
     struct clock_curve curve = {.drift = clamp(drift, -DRIFT_LIMIT, DRIFT_LIMIT),
                                 .wander = UNSEEN_WANDER};
     int64_t start_time = ranges[0].time, start = line_start(ranges, count, curve.drift);
-    count = keep_best(ranges, count, curve.wander);
+    count = keep_best(ranges, count, curve.wander + 2 * fabs(curve.drift));
     for (size_t i = 0; i < count; i++)
         add_knot(&curve, &ranges[i], start + llround(curve.drift * (ranges[i].time - start_time)));
     return curve;
@@ -133,7 +134,7 @@ static struct clock_curve fit_bends(struct offset_range *ranges, size_t count, d
                                     double most)
 {
     struct clock_curve curve = {.wander = UNSEEN_WANDER + (most - least)};
-    count = keep_best(ranges, count, curve.wander);
+    count = keep_best(ranges, count, curve.wander + 2 * fmax(fabs(least), fabs(most)));
     for (size_t i = 0; i < count; i++)
         add_knot(&curve, &ranges[i], middle(&ranges[i]));
     const struct offset_range *last = &ranges[count - 1];
@@ -178,14 +179,13 @@ int64_t clock_curve_correct(const struct clock_curve *curve, int64_t time)
     return knot->reference + (int64_t)(share * (knot[1].reference - knot->reference));
 }
 
-/* What the offset gained on the mean drift may have come at any moment between the two knots, and
- * the rate may also have strayed one way for half the gap and then come back. */
+/* What the offset gained between two knots looks like drift, but may have been a slew at any
+ * moment. It may also have strayed the other way for half of the gap. */
 static double error_between(const struct clock_curve *curve, const struct clock_knot *a,
                             const struct clock_knot *b)
 {
-    double gap = b->time - a->time;
-    double gained = gap * (1 - curve->drift) - (b->reference - a->reference);
-    return fmax(a->error, b->error) + fabs(gained) + curve->wander * gap / 2;
+    int64_t gap = b->time - a->time, gained = gap - (b->reference - a->reference);
+    return fmax(a->error, b->error) + llabs(gained) + curve->wander * gap / 2;
 }
 
 /* Past the samples, nothing would show that a slew has begun. */

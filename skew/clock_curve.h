@@ -22,7 +22,7 @@ struct clock_curve {
     size_t knot_count;
     double drift;       /* the offset's mean change for each ns of the host's clock */
     double drift_error; /* how far from that the samples allow, or show, the rate to be */
-    double wander;      /* how far from that the rate is taken to stray between two knots */
+    double wander;      /* the rate at which the offset may stray and return between two knots */
 };
 
 /* `ranges` are in time order, at least one, and are changed. */
