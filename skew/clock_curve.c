@@ -73,19 +73,25 @@ static bool says_more(const struct offset_range *a, const struct offset_range *b
     return (a->high - a->low) + rate * llabs(a->time - b->time) <= b->high - b->low;
 }
 
-/* Drops each delayed trip that says less about its own moment than a quicker one does, given
- * that a range grows vaguer at `rate`. */
-static size_t keep_best(struct offset_range *ranges, size_t count, double rate)
+/* Drops each delayed trip that says less about its own moment than a quicker one does, given that
+ * a range grows vaguer at `rate`. */
+static size_t drop_vague(struct offset_range *ranges, size_t count, double rate, bool keep_ends)
 {
-    size_t kept = 0;
+    size_t kept = 0, first = keep_ends, end = count - keep_ends;
     for (size_t i = 0; i < count; i++) {
-        if (kept && says_more(&ranges[kept - 1], &ranges[i], rate))
+        if (kept && i < end && says_more(&ranges[kept - 1], &ranges[i], rate))
             continue;
-        while (kept && says_more(&ranges[i], &ranges[kept - 1], rate))
+        while (kept > first && says_more(&ranges[i], &ranges[kept - 1], rate))
             kept--;
         ranges[kept++] = ranges[i];
     }
     return kept;
+}
+
+/* Ranges grow vague much faster beyond the first and last than between them. */
+static size_t keep_best(struct offset_range *ranges, size_t count, double rate)
+{
+    return drop_vague(ranges, drop_vague(ranges, count, rate + 2 * SLEW, false), rate, true);
 }
 
 static int64_t middle(const struct offset_range *range)

@@ -98,7 +98,7 @@ static int receive_value(int rank, long long *value, int nap_us)
     for (;;) {
         MPI_Test(&request, &arrived, &status);
         if (arrived)
-            return status.MPI_TAG;
+            return status.MPI_TAG; /* NOLINT(*MPI-Checker): MPI_Test has done the waiting */
         if (nap_us == NO_NAP)
             sched_yield();
         else

@@ -135,6 +135,15 @@ static void two_probes_give_the_drift(void **state)
     assert_in_range(verdict.worst, 0, 10 * US);
 }
 
+static void a_slower_second_probe_still_closes_the_interval(void **state)
+{
+    (void)state;
+    struct world world = {0};
+    add_trip(&world, -SECOND_NS, 5 * US, 5 * US);
+    add_trip(&world, 3 * SECOND_NS, 40 * US, 40 * US);
+    assert_in_range(judge(&world, 2 * SECOND_NS).estimate.error, 60 * US, 61 * US);
+}
+
 static void one_probe_invents_no_drift_and_allows_for_any(void **state)
 {
     (void)state;
@@ -244,6 +253,7 @@ int main(void)
         cmocka_unit_test(drift_of_100_ppm_over_an_hour),
         cmocka_unit_test(samples_from_the_run_serve_alone),
         cmocka_unit_test(two_probes_give_the_drift),
+        cmocka_unit_test(a_slower_second_probe_still_closes_the_interval),
         cmocka_unit_test(one_probe_invents_no_drift_and_allows_for_any),
         cmocka_unit_test(the_bound_covers_a_path_that_is_always_lopsided),
         cmocka_unit_test(a_change_of_rate_is_followed),
