@@ -58,6 +58,7 @@ static const struct trace_option {
     {"--cpu-mask", OPTION_TEXT, FIELD(cpu_mask)},
     {"--descriptor-limit", OPTION_NUMBER, FIELD(descriptor_limit)},
     {"--alone", OPTION_ON, FIELD(alone)},
+    {"--executable", OPTION_TEXT, FIELD(executable)},
     {"--escaped", .kind = OPTION_ESCAPED},
 };
 

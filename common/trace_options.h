@@ -23,6 +23,9 @@ struct trace_options {
     long descriptor_limit;
     /* Internal, --alone: this is rank 0 of 1, whatever launcher variables were inherited. */
     bool alone;
+    /* Internal, --executable PATH: the file that the launcher would have found for command[0]
+     * where execvp would not, or NULL. */
+    const char *executable;
     bool sockets;
     bool count_uncaptured;
     bool fast_path;

@@ -5,3 +5,9 @@
 enum {
     EXIT_USAGE = 2, /* a wrong command line, or a job that was refused before it started */
 };
+
+struct trace_options;
+/* What `lanltrace` does without a subcommand. Returns only if the job was not started. */
+int command_trace(const struct trace_options *options);
+
+int command_filter(int argc, char **argv);

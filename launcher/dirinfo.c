@@ -1,22 +1,18 @@
 #include "launcher/dirinfo.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <mntent.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/memory.h"
-#include "launcher/paths.h"
-#include "launcher/words.h"
+#include "common/paths.h"
+#include "common/shell_quote.h"
 
 /* Shell commands, given the directory as $1. A hung server must not hold the job up. */
 static const struct {
@@ -35,18 +31,17 @@ static void print_field(FILE *out, const char *name, const char *value)
 
 static void run_layout_tool(FILE *out, const char *command, const char *directory)
 {
-    fprintf(out, "  layout\n");
-    fflush(out);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    char *words[] = {"sh", "-c", (char *)command, "sh", (char *)directory, NULL};
-    pid_t child;
-    if (posix_spawn(&child, "/bin/sh", &actions, NULL, words, environ) == 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    posix_spawn_file_actions_destroy(&actions);
+    char *quoted = shell_quote(directory);
+    char *script = format_string("set -- %s; exec </dev/null 2>&1; %s", quoted, command);
+    FILE *output = popen(script, "re");
+    if (output) {
+        fputs("  layout\n", out);
+        for (char line[4096]; fgets(line, sizeof line, output);)
+            fprintf(out, "    %s", line);
+        pclose(output);
+    }
+    free(script);
+    free(quoted);
 }
 
 static bool is_within(const char *path, const char *mount_point)

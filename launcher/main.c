@@ -1,7 +1,10 @@
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "common/trace_options.h"
+#include "common/version.h"
 #include "launcher/commands.h"
 
 static const struct subcommand {
@@ -10,14 +13,72 @@ static const struct subcommand {
     const char *arguments; /* for --help; NULL hides an internal subcommand */
     const char *purpose;
 } subcommands[] = {
+    {"filter", command_filter, "[--filter REGEX | --filter-file FILE]",
+     "print the default filter file, or the calls selected"},
     {0},
 };
 
-int main(int argc, char **argv)
+static void print_help(FILE *out)
 {
-    for (const struct subcommand *command = subcommands; argc > 1 && command->name; command++)
+    fputs("Records the I/O of every process of a parallel job, on one clock.\n"
+          "\n"
+          "usage:\n"
+          "  lanltrace [OPTIONS] LAUNCHER ARGS...\n"
+          "      trace a job (mpirun, mpiexec, srun, aprun)\n"
+          "  lanltrace [OPTIONS] -- PROGRAM ARGS...\n"
+          "      trace one program\n"
+          "  LAUNCHER ARGS... lanltrace-tracer [OPTIONS] -- PROGRAM ARGS...\n"
+          "      trace a job under any launcher, placing the tracer by hand\n",
+          out);
+    for (const struct subcommand *command = subcommands; command->name; command++)
+        if (command->arguments)
+            fprintf(out, "  lanltrace %s %s\n      %s\n", command->name, command->arguments,
+                    command->purpose);
+    fprintf(out,
+            "\n"
+            "options:\n"
+            "%s"
+            "  --dry-run               print the command that would run, and create nothing\n"
+            "\n"
+            "example:\n"
+            "  lanltrace -o run1 mpirun -n 4 ./app input.dat\n"
+            "  less run1/SUMMARY\n",
+            trace_options_help);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    for (const struct subcommand *command = subcommands; command->name; command++)
         if (strcmp(argv[1], command->name) == 0)
             return command->run(argc - 1, argv + 1);
-    print_message("unknown subcommand");
-    return EXIT_USAGE;
+
+    struct trace_options options;
+    struct error error;
+    if (trace_options_parse(&options, argc, argv, &error) < 0) {
+        print_message("%s", error.text);
+        return EXIT_USAGE;
+    }
+    int status = EXIT_SUCCESS;
+    if (options.help)
+        print_help(stdout);
+    else if (options.version)
+        puts("lanltrace " LANLTRACE_VERSION);
+    else
+        status = (print_help(stderr), EXIT_USAGE);
+    trace_options_release(&options);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
+        print_message("cannot write to stdout: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
 }

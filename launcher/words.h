@@ -3,8 +3,6 @@
 
 #include <stddef.h>
 
-#include "common/shell_quote.h"
-
 struct words {    /* all zeros is an empty list */
     char **items; /* owned; NULL-terminated once there is one */
     size_t count;

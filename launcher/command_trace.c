@@ -1,0 +1,139 @@
+/* `lanltrace LAUNCHER ...` and `lanltrace -- PROGRAM ...`: all that can be refused is refused here,
+ * before anything is created or started. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "common/paths.h"
+#include "common/run_directory.h"
+#include "common/shell_quote.h"
+#include "launcher/commands.h"
+#include "launcher/identify.h"
+#include "launcher/ptrace_check.h"
+#include "launcher/supervisor.h"
+#include "launcher/traced_run.h"
+#include "launcher/tracer_words.h"
+
+enum {
+    APP_NAME_MAX = 64,
+};
+
+static int check_command(const struct trace_options *options, struct error *error)
+{
+    const char *first = options->command[0];
+    if (!first)
+        return error_set(error, "there is no command to trace; see --help");
+    if (!options->after_dashes && !is_launcher_name(first))
+        return error_set(
+            error,
+            "%s is neither a subcommand nor a launcher (mpirun, mpiexec, srun, aprun); "
+            "to trace it as one program, write: lanltrace -- %s ...",
+            first, first);
+    for (size_t i = 0; i < options->described_directory_count; i++)
+        if (access(options->described_directories[i], F_OK) < 0)
+            print_message("--dir %s: %s; dirinfo will look again after the job",
+                          options->described_directories[i], strerror(errno));
+    return 0;
+}
+
+/* Jobs that start in the same second get -2, -3 and so on. With `claim`, mkdir settles the race. */
+static char *choose_default_name(const char *program, bool claim)
+{
+    char date[32];
+    struct tm local;
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
+    char *stem = format_string("lanltrace-%.*s-%s", APP_NAME_MAX, basename(program), date);
+    char *name = copy_string(stem);
+    struct stat status;
+    for (int next = 2; claim ? mkdir(name, 0700) < 0 && errno == EEXIST : lstat(name, &status) == 0;
+         next++) {
+        free(name);
+        name = format_string("%s-%d", stem, next);
+    }
+    free(stem);
+    return name;
+}
+
+/* Settles the run directory's name, and with it the job's command. */
+static int compose(struct traced_run *run, const struct words *settings, bool claim,
+                   struct error *error)
+{
+    free(run->name);
+    free(run->directory);
+    traced_launch_release(&run->launch);
+    run->name = run->options->run_directory
+                    ? copy_string(run->options->run_directory)
+                    : choose_default_name(run->plan.first_program[0], claim);
+    run->directory = path_join(run->job->directory, run->name);
+
+    struct words tracer = {0};
+    words_add_all(&tracer, settings->items);
+    tracer_words_add_value(&tracer, "--job", run->job->id);
+    tracer_words_add_value(&tracer, "--output", run->directory);
+    if (!run->plan.launcher)
+        words_add(&tracer, "--alone");
+    else if (supervisor_user_descriptor_limit())
+        words_take(&tracer,
+                   format_string("--descriptor-limit=%ld", supervisor_user_descriptor_limit()));
+    int result =
+        launch_command_trace(&run->plan, tracer.items, run->directory, &run->launch, error);
+    words_release(&tracer);
+    return result;
+}
+
+static int check_everything(struct traced_run *run, struct words *settings, struct error *error)
+{
+    const struct trace_options *options = run->options;
+    if (run->job->directory[0] != '/')
+        return error_set(error, "the working directory has been removed; change to another");
+    if (check_command(options, error) < 0 ||
+        tracer_words_add_settings(settings, options, error) < 0 ||
+        launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0 ||
+        compose(run, settings, false, error) < 0 || run_directory_check(run->name, error) < 0)
+        return -1;
+    return options->dry_run ? 0 : ptrace_check(error);
+}
+
+static void print_launch(const struct traced_launch *launch)
+{
+    char *line = shell_join(launch->command.items);
+    puts(line);
+    free(line);
+    for (size_t i = 0; i < launch->file_paths.count; i++) {
+        char *path = shell_quote(launch->file_paths.items[i]);
+        printf("# %s would hold:\n", path);
+        free(path);
+        for (const char *text = launch->file_texts.items[i]; *text; text = strchr(text, '\n') + 1)
+            printf("#   %.*s\n", (int)strcspn(text, "\n"), text);
+    }
+}
+
+int command_trace(const struct trace_options *options)
+{
+    supervisor_begin();
+    struct traced_run run = {.options = options, .job = job_create(options)};
+    struct words settings = {0};
+    struct error error;
+    int status = EXIT_SUCCESS, wait_status = -1;
+
+    int result = check_everything(&run, &settings, &error);
+    if (result == 0 && options->dry_run)
+        print_launch(&run.launch);
+    else if (result == 0 && (result = compose(&run, &settings, true, &error)) == 0)
+        result = wait_status = traced_run_perform(&run, &error);
+    if (result < 0) {
+        print_message("%s", error.text);
+        status = run.plan.refusal_status ? run.plan.refusal_status : EXIT_USAGE;
+    }
+
+    words_release(&settings);
+    traced_run_release(&run);
+    if (wait_status >= 0)
+        supervisor_exit_like(wait_status);
+    return status;
+}

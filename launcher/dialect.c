@@ -1,0 +1,175 @@
+#include "launcher/dialect.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Versions 4 and 5 agree on every option that both have, so one table serves. */
+static const struct option_group open_mpi_options[] = {
+    {"wd wdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"path", TAKES_ONE, MEANS_SEARCH_PATH},
+    {"x", TAKES_ONE, MEANS_ENVIRONMENT},
+    {"set-cwd-to-session-dir", TAKES_NOTHING, MEANS_ELSEWHERE},
+    {"preload-files prefix", TAKES_ONE, MEANS_ELSEWHERE},
+    {"app", TAKES_ONE, MEANS_PROGRAM_FILE},
+    {"s preload-binary", TAKES_NOTHING, MEANS_SHIP_PROGRAM},
+    {"output output-directory output-filename report-pid report-uri stdin xml-file xterm",
+     TAKES_ONE, MEANS_JOB_ONLY},
+    {"mca gmca omca gomca prtemca pmixmca prepend-env append-env", TAKES_TWO, MEANS_NOTHING},
+    {"H N add-host add-hostfile am amca bind-to c cartofile cf cpu-list cpu-set cpus-per-proc "
+     "cpus-per-rank debugger default-hostfile display dvm-uri exec-agent forward-signals "
+     "gpu-support hnp host hostfile initial-errhandler keepalive launch-agent machinefile map-by "
+     "max-restarts max-vm-size memory-alloc-kinds n np npernode npersocket ompi-server personality "
+     "ppr pset rank-by rankfile report-events rf rtos runtime-options soft spawn-timeout "
+     "stream-buffering timeout tmpdir tune unset-env with-ft",
+     TAKES_ONE, MEANS_NOTHING},
+    {"V allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot continuous d debug "
+     "debug-daemons debug-daemons-file debug-devel disable-recovery display-allocation "
+     "display-comm display-comm-finalize display-devel-allocation display-devel-map "
+     "display-diffable-map display-map display-topo do-not-launch do-not-resolve "
+     "enable-instant-on-support enable-recovery fwd-environment fwd-mpirun-port get-stack-traces h "
+     "help hetero-nodes index-argv-by-rank leave-session-attached merge-stderr-to-stdout nolocal "
+     "nooversubscribe noprefix novm output-proctable oversubscribe pernode q quiet report-bindings "
+     "report-child-jobs-separately report-state-on-timeout show-progress stop-in-app stop-in-init "
+     "stop-on-exec tag-output timestamp-output tv use-hwthread-cpus use-regexp v verbose version "
+     "xml",
+     TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+#define OPEN_MPI_TRAITS                                                                            \
+    (DIALECT_ONE_DASH_NAMES | DIALECT_FINDS_IN_CWD | DIALECT_FILE_HAS_SLASHES |                    \
+     DIALECT_SEARCHES_OWN_BIN)
+
+const struct dialect open_mpi4_dialect = {
+    .name = "Open MPI",
+    .traits = OPEN_MPI_TRAITS | DIALECT_CLUSTERS,
+    .groups = open_mpi_options,
+    .file_line_limit = 8182,
+};
+
+/* It reads only 1 KiB of a file's line, too little for a filter: so we do the splicing. */
+const struct dialect open_mpi5_dialect = {
+    .name = "Open MPI",
+    .traits =
+        OPEN_MPI_TRAITS | DIALECT_ABBREVIATES | DIALECT_FILE_HAS_COLONS | DIALECT_FILE_IS_SPLICED,
+    .groups = open_mpi_options,
+};
+
+/* MPICH's options, and those that Intel MPI adds. */
+static const struct option_group hydra_options[] = {
+    {"wdir gwdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"path gpath", TAKES_ONE, MEANS_ELSEWHERE},
+    {"env genv", TAKES_ASSIGNMENT, MEANS_ENVIRONMENT},
+    {"configfile", TAKES_ONE, MEANS_PROGRAM_FILE},
+    {"errfile errfile-pattern gtool outfile outfile-pattern s", TAKES_ONE, MEANS_JOB_ONLY},
+    {"bind-to binding bootstrap bootstrap-exec bootstrap-exec-args branch-count demux envexcl "
+     "envlist f g genvexcl genvlist gpu-subdevs-per-proc gpus-per-proc grr host hostfile hostlist "
+     "hosts hosts-group iface launcher launcher-exec localhost machine machinefile machinelist "
+     "machines map-by membind memory-alloc-kinds n nameserver np order-nodes output-from perhost "
+     "ppn prepend-pattern rankmap rmk topolib usize",
+     TAKES_ONE, MEANS_NOTHING},
+    {"debug disable-auto-cleanup disable-hostname-propagation disable-x enable-auto-cleanup "
+     "enable-hostname-propagation enable-x envall envnone genvall genvnone h help hybrid-hosts "
+     "info l nolocal ordered-output pmi-port prepend-rank print-all-exitcodes print-rank-map "
+     "profile report-bindings rr silent-abort skip-launch-node v verbose version",
+     TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect hydra_dialect = {
+    .name = "Hydra",
+    .traits = DIALECT_ONE_DASH_NAMES | DIALECT_ANY_CASE | DIALECT_FILE_HAS_COLONS,
+    .groups = hydra_options,
+    .file_line_limit = 16382,
+};
+
+static const struct option_group srun_options[] = {
+    {"D chdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"container export", TAKES_ONE, MEANS_ELSEWHERE},
+    {"multi-prog", TAKES_NOTHING, MEANS_PROGRAM_FILE},
+    {"bcast", TAKES_NOTHING, MEANS_SHIP_PROGRAM},
+    {"e epilog error i input mail-type o output prolog", TAKES_ONE, MEANS_JOB_ONLY},
+    {"pty", TAKES_NOTHING, MEANS_JOB_ONLY},
+    {"A B C F G J L M N S T W accel-bind account acctg-freq b bb bbf bcast-exclude begin c "
+     "cluster-constraint clusters comment constraint core-spec cores-per-socket cpu-bind cpu-freq "
+     "cpu_bind cpus-per-gpu cpus-per-task d deadline delay-boot dependency distribution exclude "
+     "extra-node-info gid gpu-bind gpu-freq gpus gpus-per-node gpus-per-socket gpus-per-task gres "
+     "gres-flags het-group hint job-name jobid licenses m mail-user mcs-label mem mem-bind "
+     "mem-per-cpu mem-per-gpu mem_bind mincpus mpi msg-timeout n network nodefile nodelist nodes "
+     "ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket open-mode p "
+     "partition power prefer priority profile q qos r relative reservation signal slurmd-debug "
+     "sockets-per-node switches t task-epilog task-prolog tasks-per-node thread-spec threads "
+     "threads-per-core time time-min tmp uid w wait wckey x",
+     TAKES_ONE, MEANS_NOTHING},
+    {"E H I K O Q V X Z compress contiguous disable-status exact exclusive h help hold immediate k "
+     "kill-on-bad-exit l label nice no-allocate no-kill overcommit overlap oversubscribe "
+     "preserve-env propagate quiet quit-on-interrupt reboot resv-ports s send-libs spread-job "
+     "test-only u unbuffered usage use-min-nodes v verbose version x11",
+     TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect srun_dialect = {
+    .name = "srun",
+    .traits = DIALECT_ABBREVIATES | DIALECT_CLUSTERS | DIALECT_ATTACHES | DIALECT_FINDS_IN_CWD |
+              DIALECT_FILE_OF_RANKS,
+    .groups = srun_options,
+    .optional_letters = "IKk",
+    .file_line_limit = 16382,
+};
+
+static const struct option_group aprun_options[] = {
+    {"e environment-override", TAKES_ONE, MEANS_ENVIRONMENT},
+    {"D F L N R S a cc cp cpu-binding cpus-per-pe d debug j m memory-per-pe n p pes pes-per-node "
+     "r sl sn t",
+     TAKES_ONE, MEANS_NOTHING},
+    {"B C T b batch-args bypass-app-transfer help q reconnect ss version", TAKES_NOTHING,
+     MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect aprun_dialect = {
+    .name = "aprun",
+    .traits = DIALECT_ONE_DASH_NAMES | DIALECT_CLUSTERS | DIALECT_ATTACHES | DIALECT_FINDS_IN_CWD,
+    .groups = aprun_options,
+    /* Or aprun runs a copy of the tracer, away from the `lanltrace` that it must start. */
+    .added_option = "-b",
+};
+
+static const struct option_group standard_options[] = {
+    {"wdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"path", TAKES_ONE, MEANS_ELSEWHERE},
+    {"arch host hostfile hosts machinefile n np ppn soft", TAKES_ONE, MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect standard_dialect = {
+    .name = "this launcher",
+    .traits = DIALECT_ONE_DASH_NAMES | DIALECT_FINDS_IN_CWD,
+    .groups = standard_options,
+};
+
+const struct option_group *dialect_find_option(const struct dialect *dialect, const char *name,
+                                               size_t length, bool abbreviated)
+{
+    int (*compare)(const char *, const char *, size_t) =
+        dialect->traits & DIALECT_ANY_CASE ? strncasecmp : strncmp;
+    const struct option_group *found = NULL;
+    bool ambiguous = false;
+    for (const struct option_group *group = dialect->groups; group->names; group++) {
+        for (const char *known = group->names; *known; known += strspn(known, " ")) {
+            size_t known_length = strcspn(known, " ");
+            if (length && length <= known_length && compare(known, name, length) == 0) {
+                /* Where "--o" is an abbreviation, it is not the letter of "-o". */
+                if (length == known_length && (length > 1 || !abbreviated))
+                    return group;
+                if (abbreviated && known_length > 1) {
+                    ambiguous |= found && found != group;
+                    found = group;
+                }
+            }
+            known += known_length;
+        }
+    }
+    return ambiguous ? NULL : found;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "common/error.h"
+
+/* Tries to trace a child, so that a host that forbids it is found once, before the job starts, and
+ * not by every rank. The error gives the remedy. Returns 0 or -1. */
+int ptrace_check(struct error *error);
