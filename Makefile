@@ -19,7 +19,7 @@ archives = $(patsubst %,$(BUILD)/lib%.a,$(1))
 PROGRAMS := $(patsubst launcher/main.c,$(BUILD)/bin/lanltrace,$(wildcard launcher/main.c)) \
 	$(patsubst tracer/main.c,$(BUILD)/bin/lanltrace-tracer,$(wildcard tracer/main.c))
 
-.PHONY: all install clean
+.PHONY: all install uninstall clean print-source-flags
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -43,6 +43,12 @@ $(BUILD)/%.o: %.c
 
 install: all
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+
+uninstall:
+	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(PREFIX)/bin/$(program)")
+
+print-source-flags:
+	@echo $(SOURCE_FLAGS)
 
 clean:
 	rm -rf $(BUILD)
