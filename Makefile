@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson
+PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson nettle
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))

@@ -5,6 +5,8 @@
 
 #define RUN_RECORDS "records"
 #define RUN_JOB_FILE RUN_RECORDS "/job.json"
+/* The aggregator's stderr. */
+#define RUN_AGGREGATOR_LOG RUN_RECORDS "/aggregator.log"
 /* In job.json. Raised when older versions of lanltrace would misread a run. */
 #define RUN_FORMAT 1
 /* Every file in records/ with this ending holds frames, of any streams, perhaps repeated. */

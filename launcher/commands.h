@@ -11,3 +11,4 @@ struct trace_options;
 int command_trace(const struct trace_options *options);
 
 int command_filter(int argc, char **argv);
+int command_aggregate(int argc, char **argv);

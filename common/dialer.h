@@ -1,0 +1,25 @@
+/* Reaches the aggregator at the first of its addresses that answers and proves itself. */
+#pragma once
+
+#include "common/channel.h"
+#include "common/contact.h"
+
+struct dialer;
+
+struct peer_identity {
+    enum peer_role role;
+    uint32_t rank;
+    uint32_t ranks;
+    uint64_t stream;
+    char host[HOST_NAME_SIZE];
+};
+
+/* `channel` is NULL if no address worked; otherwise pass it to channel_trust or channel_close.
+ * The dialer is gone by then. */
+typedef void dialer_done(void *context, struct channel *channel);
+
+/* The arguments must outlive the dialer. `done` is never called from here. */
+struct dialer *dialer_start(uv_loop_t *loop, const struct contact *contact,
+                            const struct peer_identity *identity, dialer_done *done, void *context);
+/* Accepts NULL. */
+void dialer_cancel(struct dialer *dialer);

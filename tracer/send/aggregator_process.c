@@ -1,0 +1,103 @@
+#include "tracer/send/aggregator_process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "common/run_directory.h"
+
+static char *find_lanltrace(struct error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path = format_string("%s/lanltrace", self ? dirname(self) : ".");
+    free(self);
+    if (access(path, X_OK) == 0)
+        return path;
+    error_set_errno(error, "cannot run %s", path);
+    free(path);
+    return NULL;
+}
+
+static const char **build_command(const char *program, const struct trace_options *options,
+                                  bool loopback_only)
+{
+    const char **words = allocate((9 + 2 * options->described_directory_count) * sizeof *words);
+    const char **next = words;
+    *next++ = program;
+    *next++ = "aggregate";
+    *next++ = options->run_directory;
+    if (loopback_only)
+        *next++ = "--loopback";
+    if (options->cpu_mask) {
+        *next++ = "--cpu-mask";
+        *next++ = options->cpu_mask;
+    }
+    if (options->job_id)
+        return words;
+    *next++ = "--finish";
+    if (!options->render_text)
+        *next++ = "--no-text";
+    for (size_t i = 0; i < options->described_directory_count; i++) {
+        *next++ = "--dir";
+        *next++ = options->described_directories[i];
+    }
+    return words;
+}
+
+static void replace_descriptors(const char *run_directory)
+{
+    int nothing = open("/dev/null", O_RDWR);
+    char *log_path = format_string("%s/" RUN_AGGREGATOR_LOG, run_directory);
+    int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    free(log_path);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(log < 0 ? nothing : log, STDERR_FILENO);
+
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));)
+        if (atoi(entry->d_name) > STDERR_FILENO)
+            fcntl(atoi(entry->d_name), F_SETFD, FD_CLOEXEC);
+    closedir(descriptors);
+}
+
+static _Noreturn void become_aggregator(const char **command, const char *run_directory)
+{
+    setsid();
+    replace_descriptors(run_directory);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    execv(command[0], (char **)command);
+    _exit(EXIT_FAILURE);
+}
+
+int aggregator_process_start(const struct trace_options *options, bool loopback_only,
+                             struct error *error)
+{
+    char *program = find_lanltrace(error);
+    if (!program)
+        return -1;
+    const char **command = build_command(program, options, loopback_only);
+    pid_t child = fork();
+    if (child == 0) {
+        if (fork() == 0)
+            become_aggregator(command, options->run_directory);
+        _exit(EXIT_SUCCESS);
+    }
+    int result = child < 0 ? error_set_errno(error, "cannot start %s", program) : 0;
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    free(command);
+    free(program);
+    return result;
+}

@@ -1,0 +1,49 @@
+#include "tracer/send/claim.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/job.h"
+#include "common/memory.h"
+#include "common/run_directory.h"
+#include "tracer/send/launch.h"
+
+static int create_run(const struct trace_options *options, char job_id[JOB_ID_SIZE],
+                      struct error *error)
+{
+    if (run_directory_create(options->run_directory, error) < 0)
+        return -1;
+    struct job *job = job_create(options);
+    if (*job_id) {
+        free(job->id);
+        job->id = copy_string(job_id);
+    }
+    snprintf(job_id, JOB_ID_SIZE, "%s", job->id);
+    int result = job_save(job, options->run_directory, error);
+    job_destroy(job);
+    return result;
+}
+
+static int refuse_stale_run(const char *run_directory, const char *job_id, struct error *error)
+{
+    struct job *job = job_load(run_directory, error);
+    bool stale = job && (*job_id ? strcmp(job->id, job_id) != 0 : job->ended_wall_ns != 0);
+    job_destroy(job);
+    if (!stale)
+        return 0;
+    return error_set(error,
+                     "run directory %s is not empty: it holds another job; remove it, or name a "
+                     "new one with -o",
+                     run_directory);
+}
+
+int claim_run(const struct trace_options *options, struct rank rank, char job_id[JOB_ID_SIZE],
+              struct error *error)
+{
+    if (rank.count == 1 || !launch_id(job_id))
+        *job_id = '\0';
+    if (rank.number == 0)
+        return create_run(options, job_id, error);
+    return refuse_stale_run(options->run_directory, job_id, error);
+}

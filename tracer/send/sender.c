@@ -1,0 +1,219 @@
+#include "tracer/send/sender.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "tracer/send/aggregator_process.h"
+#include "tracer/send/claim.h"
+#include "tracer/send/courier.h"
+#include "tracer/send/launch.h"
+#include "tracer/send/rank_file.h"
+
+enum {
+    /* Waking the courier costs more than a frame does, so it is woken for this much at a time. */
+    WAKE_SIZE = 192 * 1024,
+    DEFAULT_SPOOL_MIB = 1024,
+    ROOM_WAIT_SECONDS = 2,
+};
+
+struct sender {
+    struct destination destination;
+    struct backlog *backlog;
+    struct courier *courier; /* NULL if no thread could be started */
+    size_t unannounced;      /* bytes that the courier has not been told of */
+    uint64_t jammed_at;      /* what was released when a wait for room last failed */
+    bool leftovers_reported;
+};
+
+/* Found before the tracer forks away from the launcher's process, and inherited by it. */
+static char claimed_job_id[JOB_ID_SIZE];
+
+int sender_prepare_run(const struct trace_options *options, struct rank rank, struct error *error)
+{
+    return options->job_id ? 0 : claim_run(options, rank, claimed_job_id, error);
+}
+
+static uint64_t spool_limit(void)
+{
+    const char *setting = getenv("LANLTRACE_SPOOL_MIB");
+    if (!setting || !*setting)
+        return (uint64_t)DEFAULT_SPOOL_MIB << 20;
+    char *end;
+    uint64_t mebibytes = strtoull(setting, &end, 10);
+    if (!isdigit((unsigned char)*setting) || *end || mebibytes > UINT32_MAX) {
+        print_message("LANLTRACE_SPOOL_MIB=%s is not a whole number of MiB; using %d", setting,
+                      DEFAULT_SPOOL_MIB);
+        mebibytes = DEFAULT_SPOOL_MIB;
+    }
+    return mebibytes << 20;
+}
+
+/* libuv aborts rather than close 0, 1 or 2, and a message must never land in a spool file. */
+static void occupy_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+static void describe_destination(struct destination *destination,
+                                 const struct trace_options *options,
+                                 const struct stream_identity *identity)
+{
+    destination->run_directory = options->run_directory;
+    destination->placed_by_hand = !options->job_id;
+    snprintf(destination->job_id, JOB_ID_SIZE, "%s",
+             options->job_id ? options->job_id : claimed_job_id);
+    destination->identity = (struct peer_identity){
+        .role = *destination->job_id ? PEER_TRACER : PEER_UNSURE_TRACER,
+        .rank = identity->rank,
+        .ranks = identity->ranks,
+        .stream = identity->stream,
+    };
+    snprintf(destination->identity.host, HOST_NAME_SIZE, "%s", identity->host);
+}
+
+struct sender *sender_create(const struct trace_options *options,
+                             const struct stream_identity *identity)
+{
+    struct sender *sender = allocate(sizeof *sender);
+    sender->jammed_at = UINT64_MAX;
+    describe_destination(&sender->destination, options, identity);
+    occupy_standard_descriptors();
+    /* Passing the job's file size limit must fail a write, not kill the tracer and so the rank. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct error error;
+    if (identity->rank == 0 &&
+        aggregator_process_start(options, launch_is_on_one_host(identity->ranks), &error) < 0)
+        print_message("%s; each rank will store its own records", error.text);
+    sender->backlog = backlog_create(spool_create(sender->destination.job_id, spool_limit()));
+    sender->courier = courier_start(&sender->destination, sender->backlog);
+    return sender;
+}
+
+static void deliver_without_courier(struct sender *sender)
+{
+    struct rank_file file = {0};
+    while (rank_file_take(&file, &sender->destination, sender->backlog) > 0)
+        continue;
+    rank_file_close(&file);
+}
+
+static void wake_courier(struct sender *sender, bool urgent)
+{
+    sender->unannounced = 0;
+    if (sender->courier)
+        courier_deliver(sender->courier, urgent);
+}
+
+/* Slowing down beats losing frames, but only while something is taking them. */
+static bool await_room(struct sender *sender, uint64_t released)
+{
+    if (released == sender->jammed_at)
+        return false;
+    wake_courier(sender, true);
+    if (backlog_await_release(sender->backlog, released, ROOM_WAIT_SECONDS * SECOND_NS))
+        return true;
+    sender->jammed_at = released;
+    return false;
+}
+
+bool sender_submit(struct sender *sender, const void *frame, const struct frame_header *header,
+                   struct error *cause)
+{
+    bool last = header->kinds & 1u << RECORD_STREAM_END;
+    for (;;) {
+        uint64_t released = backlog_released(sender->backlog);
+        if (backlog_add(sender->backlog, frame, header->size, last, cause) == 0)
+            break;
+        if (!await_room(sender, released)) {
+            error_add_context(cause, "neither the aggregator nor the run directory took records");
+            return false;
+        }
+    }
+    sender->unannounced += header->size;
+    if (sender->unannounced >= WAKE_SIZE)
+        wake_courier(sender, false);
+    return true;
+}
+
+void sender_flush(struct sender *sender)
+{
+    struct error ignored; /* the frames are still in memory, and on their way */
+    backlog_secure(sender->backlog, &ignored);
+    if (sender->unannounced)
+        wake_courier(sender, false);
+}
+
+static void report_leftovers(struct sender *sender)
+{
+    const struct destination *destination = &sender->destination;
+    uint64_t size = backlog_end(sender->backlog) - backlog_released(sender->backlog);
+    if (!size || sender->leftovers_reported)
+        return;
+    sender->leftovers_reported = true;
+    struct error error;
+    const char *spool = backlog_secure(sender->backlog, &error);
+    char *what = format_string("rank %u on %s could not put %" PRIu64 " bytes of records in %s",
+                               destination->identity.rank, destination->identity.host, size,
+                               destination->run_directory);
+    if (spool)
+        print_message("%s; they are in %s: run `lanltrace finish` on that host, or copy its files "
+                      "into the run's records/ first",
+                      what, spool);
+    else
+        print_message("%s, and some are lost: %s", what, error.text);
+    free(what);
+}
+
+static void hold(struct sender *sender, int wait_status, bool stream_ended)
+{
+    const struct destination *destination = &sender->destination;
+    const char *closing_words = NULL;
+    bool answered = false;
+    if (sender->courier)
+        answered = courier_hold(sender->courier, wait_status, stream_ended, &closing_words);
+    else
+        deliver_without_courier(sender);
+    if (closing_words)
+        fputs(closing_words, stderr);
+    if (!answered && wait_status == 0 && destination->placed_by_hand &&
+        destination->identity.rank == 0)
+        print_message("the aggregator did not answer; once the job has ended, complete the run "
+                      "with: lanltrace finish %s",
+                      destination->run_directory);
+}
+
+void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_submitted)
+{
+    struct error ignored;
+    backlog_secure(sender->backlog, &ignored);
+    hold(sender, wait_status, last_frame_submitted);
+    if (last_frame_submitted)
+        report_leftovers(sender);
+    else
+        backlog_mark_settled(sender->backlog);
+}
+
+void sender_destroy(struct sender *sender)
+{
+    struct error ignored;
+    backlog_secure(sender->backlog, &ignored);
+    if (!sender->courier)
+        deliver_without_courier(sender);
+    bool stopped = !sender->courier || courier_stop(sender->courier);
+    report_leftovers(sender);
+    if (stopped) {
+        backlog_destroy(sender->backlog);
+        free(sender);
+    }
+}
