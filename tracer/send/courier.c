@@ -1,3 +1,6 @@
+    /* The rank may be waiting for the run to be finished, so that must not wait for the rank. */
+    if (ending && backlog_released(courier->backlog) >= wanted)
+        backlog_mark_settled(courier->backlog);
 #include "tracer/send/courier.h"
 
 #include <pthread.h>
