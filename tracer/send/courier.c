@@ -1,6 +1,3 @@
-    /* The rank may be waiting for the run to be finished, so that must not wait for the rank. */
-    if (ending && backlog_released(courier->backlog) >= wanted)
-        backlog_mark_settled(courier->backlog);
 #include "tracer/send/courier.h"
 
 #include <pthread.h>
@@ -137,6 +134,9 @@ static void advance(void *context)
         uplink_send(courier->uplink, wanted);
     }
 
+    /* The rank may be waiting for the run to be finished, so that must not wait for the rank. */
+    if (ending && backlog_released(courier->backlog) >= wanted)
+        backlog_mark_settled(courier->backlog);
     if (undelivered || ending)
         uv_timer_start(&courier->review, on_review, ending ? REVIEW_MS : PATIENCE_IN_A_HURRY_MS, 0);
     else
