@@ -1,0 +1,81 @@
+#include "reports/text/quote.h"
+
+#include "common/memory.h"
+
+enum context { /* bits */
+    IN_SENTENCE = 1,
+    IN_QUOTES = 2,
+    IN_BRACKETS = 4,
+    ANYWHERE = IN_SENTENCE | IN_QUOTES | IN_BRACKETS,
+};
+
+/* Where each byte needs an escape. */
+static const uint8_t escaped_in[256] = {
+    [0 ... ' ' - 1] = ANYWHERE,       [0x7f ... 0xff] = ANYWHERE, ['"'] = IN_QUOTES | IN_BRACKETS,
+    ['\\'] = IN_QUOTES | IN_BRACKETS, ['<'] = IN_BRACKETS,        ['>'] = IN_BRACKETS,
+};
+
+static const char escape_letters[256] = {
+    ['\t'] = 't', ['\n'] = 'n', ['\v'] = 'v',  ['\f'] = 'f',
+    ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\',
+};
+
+/* Octal escapes are as short as they can be without taking in a digit that follows. */
+static char *write_escape(char *out, uint8_t byte, bool before_digit)
+{
+    *out++ = '\\';
+    if (escape_letters[byte]) {
+        *out++ = escape_letters[byte];
+        return out;
+    }
+    for (int shift = 6; shift >= 0; shift -= 3)
+        if (before_digit || byte >> shift || !shift)
+            *out++ = '0' + (byte >> shift & 7);
+    return out;
+}
+
+static void put_escaped(struct buffer *buffer, struct text text, enum context context)
+{
+    char *out = buffer_room(buffer, 4 * text.size);
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (escaped_in[byte] & context)
+            out = write_escape(out, byte, i + 1 < text.size && (text.data[i + 1] & ~7) == '0');
+        else
+            *out++ = byte;
+    }
+    buffer->size = out - buffer->data;
+}
+
+void put_quoted(struct buffer *buffer, struct text text)
+{
+    put_char(buffer, '"');
+    put_escaped(buffer, text, IN_QUOTES);
+    put_char(buffer, '"');
+}
+
+void put_bracketed(struct buffer *buffer, struct text text)
+{
+    put_char(buffer, '<');
+    put_escaped(buffer, text, IN_BRACKETS);
+    put_char(buffer, '>');
+}
+
+char *quote_if_needed(struct text name)
+{
+    bool plain = name.size > 0;
+    for (size_t i = 0; i < name.size; i++)
+        plain &= name.data[i] != ' ' && !(escaped_in[(uint8_t)name.data[i]] & IN_QUOTES);
+    if (plain)
+        return copy_bytes(name.data, name.size);
+    struct buffer buffer = {0};
+    put_quoted(&buffer, name);
+    return buffer_take_string(&buffer);
+}
+
+char *escape_controls(struct text sentence)
+{
+    struct buffer buffer = {0};
+    put_escaped(&buffer, sentence, IN_SENTENCE);
+    return buffer_take_string(&buffer);
+}

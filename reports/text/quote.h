@@ -1,0 +1,15 @@
+/* Shows any bytes as one line of text that cannot act on a terminal. */
+#pragma once
+
+#include "reports/text/buffer.h"
+
+/* As strace shows a string: in double quotes, with C escapes for all but printable ASCII. */
+void put_quoted(struct buffer *buffer, struct text text);
+/* As strace -y shows a descriptor's name: the same in angle brackets, which are escaped too. */
+void put_bracketed(struct buffer *buffer, struct text text);
+
+/* These two are for messages, and the caller frees the result. */
+/* A name as it is, unless it is empty or has spaces or bytes that put_quoted would escape. */
+char *quote_if_needed(struct text name);
+/* A sentence with C escapes for all but printable ASCII. */
+char *escape_controls(struct text sentence);

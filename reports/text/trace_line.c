@@ -1,0 +1,155 @@
+#include "reports/text/trace_line.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "common/memory.h"
+#include "reports/text/arguments.h"
+#include "reports/text/names.h"
+#include "reports/text/structures.h"
+
+enum {
+    PID_WIDTH = 5,
+    RESULT_COLUMN = 40,
+};
+
+static const char *const restart_meanings[] = {
+    [ERESTARTSYS - ERESTARTSYS] = "To be restarted if SA_RESTART is set",
+    [ERESTARTNOINTR - ERESTARTSYS] = "To be restarted",
+    [ERESTARTNOHAND - ERESTARTSYS] = "To be restarted if no handler",
+    [ERESTART_RESTARTBLOCK - ERESTARTSYS] = "Interrupted by signal",
+};
+
+static void put_failure(struct buffer *buffer, int code)
+{
+    size_t restart = code - ERESTARTSYS;
+    const char *meaning = restart < COUNT_OF(restart_meanings) ? restart_meanings[restart] : NULL;
+    put_string(buffer, meaning ? "? " : "-1 ");
+    put_errno(buffer, code);
+    put_string(buffer, " (");
+    put_string(buffer, meaning ? meaning : strerror(code));
+    put_char(buffer, ')');
+}
+
+static void put_fcntl_result(struct buffer *buffer, const struct call_record *call)
+{
+    int64_t command = call->arguments[1];
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
+        put_descriptor(buffer, call->result, call->path);
+    } else if (command == F_GETFL || (command == F_GETFD && call->result)) {
+        put_hex(buffer, call->result);
+        put_string(buffer, " (flags ");
+        if (command == F_GETFL)
+            put_open_flags(buffer, call->result);
+        else
+            put_names(buffer, descriptor_flag_names, call->result);
+        put_char(buffer, ')');
+    } else {
+        put_signed(buffer, call->result);
+    }
+}
+
+static void put_result(struct buffer *buffer, const struct syscall *row,
+                       const struct call_record *call)
+{
+    if (call->result == UNKNOWN)
+        put_char(buffer, '?');
+    else if (result_is_error(call->result))
+        put_failure(buffer, (int)-call->result);
+    else if (row->role == ROLE_OPEN || row->role == ROLE_DUP)
+        put_descriptor(buffer, call->result, call->path);
+    else if (row->role == ROLE_FCNTL)
+        put_fcntl_result(buffer, call);
+    else if (row->traits & TRAIT_HEX_RESULT)
+        put_hex(buffer, call->result);
+    else if (row->arguments[0] == ARG_MODE) /* umask */
+        put_octal(buffer, call->result);
+    else
+        put_signed(buffer, call->result);
+}
+
+/* Returns what put_arguments does. */
+static size_t put_call(struct buffer *buffer, const struct call_record *call, size_t line_start)
+{
+    const struct syscall *row = syscall_row(call->number);
+    put_string(buffer, row->name);
+    put_char(buffer, '(');
+    size_t continuation_place = put_arguments(buffer, call);
+    if (call->result == UNKNOWN && !(row->traits & TRAIT_NO_RETURN))
+        put_string(buffer, " <unfinished ...>");
+    put_string(buffer, ") ");
+    put_padding(buffer, line_start + RESULT_COLUMN);
+    put_string(buffer, "= ");
+    put_result(buffer, row, call);
+    if (call->duration >= 0) {
+        put_string(buffer, " <");
+        put_seconds(buffer, call->duration);
+        put_char(buffer, '>');
+    }
+    return continuation_place;
+}
+
+static void put_delivery(struct buffer *buffer, int64_t signal, int64_t code)
+{
+    put_string(buffer, "--- ");
+    put_signal(buffer, signal);
+    put_string(buffer, " {si_signo=");
+    put_signal(buffer, signal);
+    put_string(buffer, ", si_code=");
+    put_names(buffer, signal_code_names(signal, code), code);
+    put_string(buffer, "} ---");
+}
+
+void put_wait_status(struct buffer *buffer, int wait_status)
+{
+    if (WIFSIGNALED(wait_status)) {
+        put_string(buffer, "killed by ");
+        put_signal(buffer, WTERMSIG(wait_status));
+        put_string(buffer, WCOREDUMP(wait_status) ? " (core dumped)" : "");
+    } else {
+        put_string(buffer, "exited with ");
+        put_unsigned(buffer, WEXITSTATUS(wait_status));
+    }
+}
+
+static void continue_line(struct buffer *buffer, size_t tail, const struct call_record *call)
+{
+    size_t old_size = buffer->size;
+    put_continuation(buffer, call);
+    size_t added = buffer->size - old_size;
+    /* The tail and the new text change places, by way of the room after them. */
+    char *place = buffer_room(buffer, tail) - added - tail;
+    memcpy(place + tail + added, place, tail);
+    memmove(place, place + tail, added + tail);
+}
+
+void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,
+                    int64_t wall_offset)
+{
+    enum record_kind kind = record->kind;
+    if (kind != RECORD_CALL && kind != RECORD_SIGNAL && kind != RECORD_PROCESS_END)
+        return;
+    if (kind == RECORD_CALL && record->call.flags & CALL_CONTINUES && line->tail &&
+        line->tid == record->tid && line->time == record->time) {
+        continue_line(buffer, line->tail, &record->call);
+        return;
+    }
+    size_t start = buffer->size, continuation_place = 0;
+    put_signed(buffer, kind == RECORD_PROCESS_END ? record->pid : record->tid);
+    put_padding(buffer, start + PID_WIDTH);
+    put_char(buffer, ' ');
+    put_seconds(buffer, (uint64_t)record->time + wall_offset);
+    put_char(buffer, ' ');
+    if (kind == RECORD_CALL) {
+        continuation_place = put_call(buffer, &record->call, start);
+    } else if (kind == RECORD_SIGNAL) {
+        put_delivery(buffer, record->signal.number, record->signal.code);
+    } else {
+        put_string(buffer, "+++ ");
+        put_wait_status(buffer, (int)record->process_end.wait_status);
+        put_string(buffer, " +++");
+    }
+    put_char(buffer, '\n');
+    *line = (struct open_line){continuation_place ? buffer->size - continuation_place : 0,
+                               record->tid, record->time};
+}

@@ -1,0 +1,18 @@
+/* Records as the lines of `strace -f -ttt -T -y`. */
+#pragma once
+
+#include "common/record.h"
+#include "reports/text/buffer.h"
+
+/* The last line written, which the call's continuations are inserted into. */
+struct open_line { /* all zeros: there is none */
+    size_t tail;   /* bytes from the place of insertion to the buffer's end */
+    int64_t tid, time;
+};
+
+/* Calls, signals and process ends give a line; other kinds give nothing. `wall_offset` is the
+ * stream's. Zero `line` whenever the buffer is emptied. */
+void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,
+                    int64_t wall_offset);
+/* "exited with 3", "killed by SIGSEGV (core dumped)". */
+void put_wait_status(struct buffer *buffer, int wait_status);
