@@ -12,3 +12,5 @@ int command_trace(const struct trace_options *options);
 
 int command_filter(int argc, char **argv);
 int command_aggregate(int argc, char **argv);
+int command_finish(int argc, char **argv);
+int command_export(int argc, char **argv);

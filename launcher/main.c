@@ -15,6 +15,8 @@ static const struct subcommand {
 } subcommands[] = {
     {"filter", command_filter, "[--filter REGEX | --filter-file FILE]",
      "print the default filter file, or the calls selected"},
+    {"finish", command_finish, "RUN", "complete a run that was cut off, and render its text"},
+    {"export", command_export, "RUN [--format jsonl] [-o FILE]", "print every call in time order"},
     {0},
 };
 

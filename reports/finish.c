@@ -1,0 +1,86 @@
+#include "reports/finish.h"
+
+#include "common/memory.h"
+#include "reports/files/run_summary.h"
+#include "skew/timing.h"
+
+/* Records that are bad under a right checksum show only once they are read. The files are then
+ * written again, so that all of them say that the run is incomplete. */
+static int write_processes(const struct run *run, const char *directory,
+                           const struct finish_settings *settings, struct run_contents *contents,
+                           struct completeness *completeness, struct error *error)
+{
+    const struct damage *damage = frame_store_damage(run->store);
+    for (;;) {
+        completeness_assess(run, completeness);
+        uint64_t rejected = damage->rejected;
+        *contents = (struct run_contents){0};
+        if (process_files_write(run, directory, !completeness->missing.count, settings, contents,
+                                error) < 0)
+            return -1;
+        if (damage->rejected == rejected)
+            return 0;
+        completeness_release(completeness);
+        notes_release(&contents->notes);
+    }
+}
+
+static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < run->host_count; i++)
+        count += !host_clock_is_measured(run->hosts[i]->clock);
+    if (count)
+        remarks_add(notes, format_string("no clock samples came from %zu of %zu hosts, so their "
+                                         "events are placed by their wall clocks",
+                                         count, run->host_count));
+}
+
+static int write_overview(const struct run *run, const char *directory,
+                          const struct run_contents *contents, struct completeness *completeness,
+                          struct error *error)
+{
+    struct remarks *notes = &completeness->harmless;
+    note_unmeasured_clocks(run, notes);
+    notes_describe(&contents->notes, notes);
+    if (timing_write(directory, run->clocks, error) < 0)
+        return -1;
+    return run_summary_write(run, directory, contents, &completeness->missing, notes, error);
+}
+
+int run_finish(const char *run_directory, const struct finish_settings *settings,
+               struct run_totals *totals, struct error *error)
+{
+    *totals = (struct run_totals){0};
+    struct run *run = run_open(run_directory, error);
+    if (!run)
+        return -1;
+    struct run_contents contents;
+    struct completeness completeness;
+    int status = write_processes(run, run_directory, settings, &contents, &completeness, error);
+    if (status == 0)
+        status = write_overview(run, run_directory, &contents, &completeness, error);
+    if (status == 0) {
+        struct remarks remarks = {0};
+        remarks_add_copies(&remarks, &completeness.missing);
+        remarks_add_copies(&remarks, &completeness.harmless);
+        *totals = (struct run_totals){.ranks = run->ranks,
+                                      .processes = contents.processes,
+                                      .events = contents.totals.events,
+                                      .bytes_read = contents.totals.bytes_read,
+                                      .bytes_written = contents.totals.bytes_written,
+                                      .complete = !completeness.missing.count,
+                                      .remarks = remarks.lines,
+                                      .remark_count = remarks.count};
+    }
+    notes_release(&contents.notes);
+    completeness_release(&completeness);
+    run_close(run);
+    return status;
+}
+
+void run_totals_release(struct run_totals *totals)
+{
+    remarks_release(&(struct remarks){totals->remarks, totals->remark_count});
+    *totals = (struct run_totals){0};
+}
