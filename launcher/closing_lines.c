@@ -28,11 +28,10 @@ static struct phrase sized(uint64_t bytes)
     if (bytes < 1024)
         return counted(bytes, "byte", "bytes");
     size_t unit = 0;
-    double amount = (double)bytes / 1024;
-    for (; amount >= 1024; amount /= 1024)
+    for (; bytes >= 1024 * 1024; bytes /= 1024)
         unit++;
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.1f %s", amount, units[unit]);
+    snprintf(phrase.text, sizeof phrase.text, "%.1f %s", (double)bytes / 1024, units[unit]);
     return phrase;
 }
 

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-/* Versions 4 and 5 agree on every option that both have, so one table serves. */
+#include "common/memory.h"
+
+/* Versions 4 and 5 together, but for the options on which they disagree. */
 static const struct option_group open_mpi_options[] = {
     {"wd wdir", TAKES_ONE, MEANS_DIRECTORY},
     {"path", TAKES_ONE, MEANS_SEARCH_PATH},
@@ -14,25 +16,36 @@ static const struct option_group open_mpi_options[] = {
     {"s preload-binary", TAKES_NOTHING, MEANS_SHIP_PROGRAM},
     {"output output-directory output-filename report-pid report-uri stdin xml-file xterm",
      TAKES_ONE, MEANS_JOB_ONLY},
-    {"mca gmca omca gomca prtemca pmixmca prepend-env append-env", TAKES_TWO, MEANS_NOTHING},
-    {"H N add-host add-hostfile am amca bind-to c cartofile cf cpu-list cpu-set cpus-per-proc "
-     "cpus-per-rank debugger default-hostfile display dvm-uri exec-agent forward-signals "
-     "gpu-support hnp host hostfile initial-errhandler keepalive launch-agent machinefile map-by "
-     "max-restarts max-vm-size memory-alloc-kinds n np npernode npersocket ompi-server personality "
-     "ppr pset rank-by rankfile report-events rf rtos runtime-options soft spawn-timeout "
-     "stream-buffering timeout tmpdir tune unset-env with-ft",
+    {"mca gmca gpmixmca omca gomca prtemca pmixmca prepend-env append-env", TAKES_TWO,
+     MEANS_NOTHING},
+    {"H N add-host add-hostfile am amca app-pmix-prefix bind-to c cartofile cf cpu-list cpu-set "
+     "cpus-per-proc cpus-per-rank debugger default-hostfile display dvm-uri exec-agent "
+     "forward-signals gpu-support hnp host hostfile initial-errhandler keepalive launch-agent "
+     "machinefile map-by max-restarts max-vm-size memory-alloc-kinds n np npernode npersocket "
+     "ompi-server personality pmix-prefix ppr pset rank-by rankfile report-events rf rtos "
+     "runtime-options spawn-timeout stream-buffering timeout tmpdir tune unset-env with-ft",
      TAKES_ONE, MEANS_NOTHING},
     {"V allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot continuous d debug "
      "debug-daemons debug-daemons-file debug-devel disable-recovery display-allocation "
      "display-comm display-comm-finalize display-devel-allocation display-devel-map "
-     "display-diffable-map display-map display-topo do-not-launch do-not-resolve "
-     "enable-instant-on-support enable-recovery fwd-environment fwd-mpirun-port get-stack-traces h "
-     "help hetero-nodes index-argv-by-rank leave-session-attached merge-stderr-to-stdout nolocal "
-     "nooversubscribe noprefix novm output-proctable oversubscribe pernode q quiet report-bindings "
+     "display-diffable-map display-map do-not-launch do-not-resolve enable-instant-on-support "
+     "enable-recovery fwd-environment fwd-mpirun-port get-stack-traces h help hetero-nodes "
+     "index-argv-by-rank leave-session-attached merge-stderr-to-stdout nolocal nooversubscribe "
+     "noprefix novm output-proctable oversubscribe pernode q quiet report-bindings "
      "report-child-jobs-separately report-state-on-timeout show-progress stop-in-app stop-in-init "
      "stop-on-exec tag-output timestamp-output tv use-hwthread-cpus use-regexp v verbose version "
      "xml",
      TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+static const struct option_group open_mpi4_options[] = {
+    {"display-topo dvm", TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+static const struct option_group open_mpi5_options[] = {
+    {"display-topo dvm", TAKES_ONE, MEANS_NOTHING},
     {0},
 };
 
@@ -43,7 +56,7 @@ static const struct option_group open_mpi_options[] = {
 const struct dialect open_mpi4_dialect = {
     .name = "Open MPI",
     .traits = OPEN_MPI_TRAITS | DIALECT_CLUSTERS,
-    .groups = open_mpi_options,
+    .tables = {open_mpi_options, open_mpi4_options},
     .file_line_limit = 8182,
 };
 
@@ -52,7 +65,7 @@ const struct dialect open_mpi5_dialect = {
     .name = "Open MPI",
     .traits =
         OPEN_MPI_TRAITS | DIALECT_ABBREVIATES | DIALECT_FILE_HAS_COLONS | DIALECT_FILE_IS_SPLICED,
-    .groups = open_mpi_options,
+    .tables = {open_mpi_options, open_mpi5_options},
 };
 
 /* MPICH's options, and those that Intel MPI adds. */
@@ -79,7 +92,7 @@ static const struct option_group hydra_options[] = {
 const struct dialect hydra_dialect = {
     .name = "Hydra",
     .traits = DIALECT_ONE_DASH_NAMES | DIALECT_ANY_CASE | DIALECT_FILE_HAS_COLONS,
-    .groups = hydra_options,
+    .tables = {hydra_options},
     .file_line_limit = 16382,
 };
 
@@ -113,15 +126,15 @@ const struct dialect srun_dialect = {
     .name = "srun",
     .traits = DIALECT_ABBREVIATES | DIALECT_CLUSTERS | DIALECT_ATTACHES | DIALECT_FINDS_IN_CWD |
               DIALECT_FILE_OF_RANKS,
-    .groups = srun_options,
+    .tables = {srun_options},
     .optional_letters = "IKk",
     .file_line_limit = 16382,
 };
 
 static const struct option_group aprun_options[] = {
     {"e environment-override", TAKES_ONE, MEANS_ENVIRONMENT},
-    {"D F L N R S a cc cp cpu-binding cpus-per-pe d debug j m memory-per-pe n p pes pes-per-node "
-     "r sl sn t",
+    {"D F L N R S a cc cp cpu-binding cpus-per-pe d debug j m memory-per-pe n p pes pes-per-node r "
+     "sl sn t",
      TAKES_ONE, MEANS_NOTHING},
     {"B C T b batch-args bypass-app-transfer help q reconnect ss version", TAKES_NOTHING,
      MEANS_NOTHING},
@@ -131,7 +144,7 @@ static const struct option_group aprun_options[] = {
 const struct dialect aprun_dialect = {
     .name = "aprun",
     .traits = DIALECT_ONE_DASH_NAMES | DIALECT_CLUSTERS | DIALECT_ATTACHES | DIALECT_FINDS_IN_CWD,
-    .groups = aprun_options,
+    .tables = {aprun_options},
     /* Or aprun runs a copy of the tracer, away from the `lanltrace` that it must start. */
     .added_option = "-b",
 };
@@ -146,30 +159,48 @@ static const struct option_group standard_options[] = {
 const struct dialect standard_dialect = {
     .name = "this launcher",
     .traits = DIALECT_ONE_DASH_NAMES | DIALECT_FINDS_IN_CWD,
-    .groups = standard_options,
+    .tables = {standard_options},
 };
+
+enum name_match {
+    NAME_ABSENT,
+    NAME_ABBREVIATED,
+    NAME_WHOLE,
+};
+
+static enum name_match match_name(const char *names, const char *name, size_t length, bool any_case)
+{
+    enum name_match match = NAME_ABSENT;
+    for (size_t size; length && (size = strcspn(names, " "));
+         names += size + (names[size] == ' ')) {
+        if (length > size || (any_case ? strncasecmp : strncmp)(names, name, length) != 0)
+            continue;
+        if (length == size)
+            return NAME_WHOLE;
+        match = NAME_ABBREVIATED;
+    }
+    return match;
+}
 
 const struct option_group *dialect_find_option(const struct dialect *dialect, const char *name,
                                                size_t length, bool abbreviated)
 {
-    int (*compare)(const char *, const char *, size_t) =
-        dialect->traits & DIALECT_ANY_CASE ? strncasecmp : strncmp;
-    const struct option_group *found = NULL;
-    bool ambiguous = false;
-    for (const struct option_group *group = dialect->groups; group->names; group++) {
-        for (const char *known = group->names; *known; known += strspn(known, " ")) {
-            size_t known_length = strcspn(known, " ");
-            if (length && length <= known_length && compare(known, name, length) == 0) {
-                /* Where "--o" is an abbreviation, it is not the letter of "-o". */
-                if (length == known_length && (length > 1 || !abbreviated))
-                    return group;
-                if (abbreviated && known_length > 1) {
-                    ambiguous |= found && found != group;
-                    found = group;
-                }
+    /* "--o" is not "-o", and is too short to stand for anything else. */
+    if (abbreviated && length < 2)
+        return NULL;
+    const struct option_group *candidate = NULL;
+    size_t candidates = 0;
+    for (size_t i = 0; i < COUNT_OF(dialect->tables) && dialect->tables[i]; i++) {
+        for (const struct option_group *group = dialect->tables[i]; group->names; group++) {
+            enum name_match match =
+                match_name(group->names, name, length, dialect->traits & DIALECT_ANY_CASE);
+            if (match == NAME_WHOLE)
+                return group;
+            if (match == NAME_ABBREVIATED) {
+                candidate = group;
+                candidates++;
             }
-            known += known_length;
         }
     }
-    return ambiguous ? NULL : found;
+    return abbreviated && candidates == 1 ? candidate : NULL;
 }

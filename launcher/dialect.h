@@ -45,10 +45,10 @@ enum dialect_trait {
 struct dialect {
     const char *name;
     unsigned traits;
-    const struct option_group *groups; /* ends with one that has no names */
-    const char *optional_letters;      /* short options whose value, if any, is attached */
-    const char *added_option;          /* needed under tracing, or NULL */
-    size_t file_line_limit;            /* the launcher would cut a longer line in two */
+    const struct option_group *tables[2]; /* each ends with a group that has no names */
+    const char *optional_letters;         /* short options whose value, if any, is attached */
+    const char *added_option;             /* needed under tracing, or NULL */
+    size_t file_line_limit;               /* the launcher would cut a longer line in two */
 };
 
 extern const struct dialect open_mpi4_dialect, open_mpi5_dialect, hydra_dialect, srun_dialect,

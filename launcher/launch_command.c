@@ -15,7 +15,7 @@ static struct command_builder start_command(const struct launch_plan *plan, stru
 {
     if (plan->launcher)
         words_add(command, plan->launcher);
-    if (plan->dialect && plan->dialect->added_option)
+    if (plan->launcher && plan->dialect->added_option)
         words_add(command, plan->dialect->added_option);
     return (struct command_builder){plan->dialect, command, false};
 }

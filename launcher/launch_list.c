@@ -5,6 +5,7 @@
 
 #include "common/escape.h"
 #include "common/memory.h"
+#include "common/version.h"
 
 /* One word that starts with a dash, with the words that belong to it. */
 struct option_use {

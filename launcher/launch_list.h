@@ -5,8 +5,6 @@
 #include "launcher/dialect.h"
 #include "launcher/words.h"
 
-#define TRACER_NAME "lanltrace-tracer"
-
 /* One part of a list such as `-n 1 ./a : -n 2 ./b`. Owns all of its strings. */
 struct launch_entry {
     struct words options;       /* without the one that names `file` */

@@ -155,7 +155,7 @@ int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_la
                      struct error *error)
 {
     *plan = (struct launch_plan){0};
-    size_t count = 0;
+    size_t count = 1;
     while (command[count])
         count++;
     int result = has_launcher ? parse_launcher_line(plan, command, count, error)

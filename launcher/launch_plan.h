@@ -11,8 +11,8 @@ struct launch_plan {
     int refusal_status;         /* after a failure: 127 or 126, as from a shell, or 0 */
 };
 
-/* Reads the files that the command names and looks for its programs. Changes nothing.
- * Returns 0 or -1; release the plan either way. */
+/* `command` is not empty. Reads the files that it names and looks for its programs. Changes
+ * nothing. Returns 0 or -1; release the plan either way. */
 int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_launcher,
                      struct error *error);
 void launch_plan_release(struct launch_plan *plan);

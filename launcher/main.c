@@ -70,7 +70,7 @@ static int dispatch(int argc, char **argv)
     else if (options.version)
         puts("lanltrace " LANLTRACE_VERSION);
     else
-        status = (print_help(stderr), EXIT_USAGE);
+        status = command_trace(&options);
     trace_options_release(&options);
     return status;
 }

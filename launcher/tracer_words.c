@@ -9,9 +9,9 @@
 #include "common/escape.h"
 #include "common/memory.h"
 #include "common/paths.h"
+#include "common/version.h"
 #include "filters/call_set.h"
 #include "filters/pattern.h"
-#include "launcher/launch_list.h"
 
 enum {
     CPU_LIMIT = 8192, /* the kernel's largest NR_CPUS */
