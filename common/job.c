@@ -14,6 +14,7 @@
 #include "common/memory.h"
 #include "common/run_directory.h"
 #include "common/version.h"
+#include "common/whole_file.h"
 
 /* JSON holds only UTF-8, so every string is stored escaped. */
 static const struct string_field {
@@ -144,15 +145,12 @@ static bool decode_job(struct job *job, json_t *root)
 int job_save(const struct job *job, const char *run_directory, struct error *error)
 {
     char *path = format_string("%s/" RUN_JOB_FILE, run_directory);
-    char *draft = format_string("%s.%d", path, getpid());
     json_t *root = encode_job(job);
-    int result = 0;
-    if (json_dump_file(root, draft, JSON_INDENT(2)) < 0 || rename(draft, path) < 0) {
-        result = error_set_errno(error, "cannot write %s", path);
-        unlink(draft);
-    }
+    char *text = json_dumps(root, JSON_INDENT(2));
+    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
+                      : error_set(error, "cannot write %s: out of memory", path);
+    free(text);
     json_decref(root);
-    free(draft);
     free(path);
     return result;
 }

@@ -1,7 +1,6 @@
 #include "launcher/traced_run.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +9,7 @@
 #include "common/paths.h"
 #include "common/run_directory.h"
 #include "common/shell_quote.h"
+#include "common/whole_file.h"
 #include "launcher/closing_lines.h"
 #include "launcher/dirinfo.h"
 #include "launcher/progress.h"
@@ -18,23 +18,16 @@
 #include "reports/finish.h"
 #include "skew/probe.h"
 
-static int write_text(const char *path, const char *text, struct error *error)
-{
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(text, file) >= 0;
-    if (!file || fclose(file) != 0 || !written)
-        return error_set_errno(error, "cannot write %s", path);
-    return 0;
-}
-
 static int create_run(const struct traced_run *run, struct error *error)
 {
     const struct traced_launch *launch = &run->launch;
     if (run_directory_create(run->directory, error) < 0)
         return -1;
-    for (size_t i = 0; i < launch->file_paths.count; i++)
-        if (write_text(launch->file_paths.items[i], launch->file_texts.items[i], error) < 0)
+    for (size_t i = 0; i < launch->file_paths.count; i++) {
+        const char *text = launch->file_texts.items[i];
+        if (replace_whole_file(launch->file_paths.items[i], text, strlen(text), 0600, error) < 0)
             return -1;
+    }
     return job_save(run->job, run->directory, error);
 }
 
