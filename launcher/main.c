@@ -17,6 +17,7 @@ static const struct subcommand {
      "print the default filter file, or the calls selected"},
     {"finish", command_finish, "RUN", "complete a run that was cut off, and render its text"},
     {"export", command_export, "RUN [--format jsonl] [-o FILE]", "print every call in time order"},
+    {"aggregate", command_aggregate, NULL, NULL},
     {0},
 };
 
