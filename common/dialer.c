@@ -48,10 +48,23 @@ static void conclude(struct dialer *dialer, struct channel *channel)
     dialer->done(dialer->context, channel);
 }
 
+struct message dialer_join_message(const struct contact *contact, const struct handshake *handshake,
+                                   const struct peer_identity *identity,
+                                   uint8_t payload[JOIN_PAYLOAD_MAX])
+{
+    size_t host_size = strlen(identity->host);
+    contact_prove(contact, handshake, PROVER_PEER, payload);
+    memcpy(payload + PROOF_SIZE, identity->host, host_size);
+    return (struct message){
+        .type = MESSAGE_JOIN,
+        .values = {identity->role, identity->rank, identity->ranks, identity->stream},
+        .payload = {(char *)payload, PROOF_SIZE + host_size},
+    };
+}
+
 static bool answer_challenge(struct attempt *attempt, struct text challenge)
 {
     const struct contact *contact = attempt->dialer->contact;
-    const struct peer_identity *identity = attempt->dialer->identity;
     if (challenge.size != NONCE_SIZE + PROOF_SIZE)
         return false;
     memcpy(attempt->handshake.aggregator_nonce, challenge.data, NONCE_SIZE);
@@ -60,15 +73,10 @@ static bool answer_challenge(struct attempt *attempt, struct text challenge)
         return false;
     attempt->aggregator_proved = true;
 
-    char answer[PROOF_SIZE + HOST_NAME_SIZE];
-    contact_prove(contact, &attempt->handshake, PROVER_PEER, (uint8_t *)answer);
-    char *end = stpcpy(answer + PROOF_SIZE, identity->host);
-    channel_send(attempt->channel,
-                 &(struct message){
-                     .type = MESSAGE_JOIN,
-                     .values = {identity->role, identity->rank, identity->ranks, identity->stream},
-                     .payload = {answer, end - answer},
-                 });
+    uint8_t answer[JOIN_PAYLOAD_MAX];
+    struct message join =
+        dialer_join_message(contact, &attempt->handshake, attempt->dialer->identity, answer);
+    channel_send(attempt->channel, &join);
     return true;
 }
 

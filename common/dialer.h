@@ -14,6 +14,15 @@ struct peer_identity {
     char host[HOST_NAME_SIZE];
 };
 
+enum {
+    JOIN_PAYLOAD_MAX = PROOF_SIZE + HOST_NAME_SIZE - 1,
+};
+
+/* The answer to a challenge. */
+struct message dialer_join_message(const struct contact *contact, const struct handshake *handshake,
+                                   const struct peer_identity *identity,
+                                   uint8_t payload[JOIN_PAYLOAD_MAX]);
+
 /* `channel` is NULL if no address worked; otherwise pass it to channel_trust or channel_close.
  * The dialer is gone by then. */
 typedef void dialer_done(void *context, struct channel *channel);

@@ -68,7 +68,7 @@ static bool let_in(struct stranger *stranger, const struct message *join)
 {
     struct door *door = stranger->door;
     struct text payload = join->payload;
-    if (payload.size < PROOF_SIZE || payload.size >= PROOF_SIZE + HOST_NAME_SIZE ||
+    if (payload.size < PROOF_SIZE || payload.size > JOIN_PAYLOAD_MAX ||
         !contact_verify(&door->contact, &stranger->handshake, PROVER_PEER, payload.data) ||
         (uint64_t)join->values[0] >= PEER_ROLES)
         return false;
