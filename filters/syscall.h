@@ -96,6 +96,7 @@ enum syscall_role {
     ROLE_CLONE,
     ROLE_EXEC,
     ROLE_PTRACE,
+    ROLE_COUNT,
 };
 
 enum syscall_trait {
@@ -114,6 +115,11 @@ struct syscall {
     uint8_t traits;
     uint8_t arguments[CALL_ARGUMENTS];
 };
+
+static inline int syscall_row_number(int64_t number)
+{
+    return (uint64_t)number < SYSCALL_OUT_OF_RANGE ? (int)number : SYSCALL_OUT_OF_RANGE;
+}
 
 /* Never NULL. A number without a row gets one named like "syscall_470", with six ARG_HEX;
  * a number outside the table gets SYSCALL_OUT_OF_RANGE's. */

@@ -10,11 +10,11 @@
 
 #include "common/memory.h"
 #include "common/paths.h"
+#include "common/ptrace_check.h"
 #include "common/run_directory.h"
 #include "common/shell_quote.h"
 #include "launcher/commands.h"
 #include "launcher/identify.h"
-#include "launcher/ptrace_check.h"
 #include "launcher/supervisor.h"
 #include "launcher/traced_run.h"
 #include "launcher/tracer_words.h"

@@ -1,4 +1,4 @@
-#include "launcher/ptrace_check.h"
+#include "common/ptrace_check.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -23,7 +23,7 @@ static long read_setting(const char *path, const char *label)
     return value;
 }
 
-static int explain_denial(int cause, struct error *error)
+int ptrace_explain_denial(int cause, struct error *error)
 {
     long scope = read_setting("/proc/sys/kernel/yama/ptrace_scope", "");
     long tracer = read_setting("/proc/self/status", "TracerPid:");
@@ -59,7 +59,7 @@ int ptrace_check(struct error *error)
         result = error_set_errno(error, "cannot start a process");
     } else {
         if (ptrace(PTRACE_SEIZE, child, NULL, NULL) < 0)
-            result = explain_denial(errno, error);
+            result = ptrace_explain_denial(errno, error);
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
     }

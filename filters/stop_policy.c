@@ -1,0 +1,100 @@
+#include "filters/stop_policy.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+#define STOP SCMP_ACT_TRACE(0)
+
+bool stop_policy_observes(const struct stop_policy *policy, int number)
+{
+    if (policy->logged.selected[number])
+        return true;
+    switch (syscall_row(number)->role) {
+    case ROLE_NONE:
+        return false;
+    case ROLE_READ:
+        return number != SYS_pread64 && number != SYS_preadv;
+    case ROLE_AIO_SUBMIT:
+    case ROLE_AIO_REAP:
+    case ROLE_AIO_DESTROY:
+        return policy->logged.selected[SYS_io_submit];
+    default:
+        return true;
+    }
+}
+
+static bool guards_recorder(const struct stop_policy *policy, int traits)
+{
+    bool remaps = (traits & TRAIT_MEMORY) && (traits & TRAIT_STOPS);
+    return policy->fast_path && (remaps || (traits & TRAIT_CONTROL));
+}
+
+static int add_rule(scmp_filter_ctx filter, const struct stop_policy *policy, int number)
+{
+    int traits = syscall_row(number)->traits;
+    if (policy->logged.selected[number] || guards_recorder(policy, traits))
+        return seccomp_rule_add(filter, STOP, number, 0);
+    /* Only a shared mapping can hide writes to a file. */
+    if (number == SYS_mmap)
+        return seccomp_rule_add(filter, STOP, number, 1,
+                                SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_SHARED, MAP_SHARED));
+    /* MPI libraries spin on these with no timeout, and then nothing can interrupt them. */
+    if (number == SYS_epoll_wait || number == SYS_epoll_pwait)
+        return seccomp_rule_add(filter, STOP, number, 1, SCMP_A3(SCMP_CMP_NE, 0));
+    if (stop_policy_observes(policy, number) || (traits & TRAIT_FRAGILE) ||
+        number == SYS_restart_syscall)
+        return seccomp_rule_add(filter, STOP, number, 0);
+    return 0;
+}
+
+/* Returns the number of instructions, or -errno. */
+static ssize_t export_rules(const struct stop_policy *policy, struct sock_filter *instructions,
+                            size_t capacity)
+{
+    scmp_filter_ctx filter = seccomp_init(policy->count_uncaptured ? STOP : SCMP_ACT_ALLOW);
+    int file = memfd_create("filter", MFD_CLOEXEC);
+    ssize_t status = filter && file >= 0 ? 0 : -errno;
+    /* 32-bit calls stop too, so that the run can say that it missed them. */
+    if (status == 0)
+        status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, STOP);
+    for (int number = 0; !policy->count_uncaptured && number < SYSCALL_OUT_OF_RANGE; number++)
+        if (status == 0)
+            status = add_rule(filter, policy, number);
+    if (status == 0)
+        status = seccomp_export_bpf(filter, file);
+    if (status == 0)
+        status = pread(file, instructions, capacity * sizeof *instructions, 0);
+    seccomp_release(filter);
+    if (file >= 0)
+        close(file);
+    return status < 0 ? status : status / (ssize_t)sizeof *instructions;
+}
+
+int stop_policy_compile(const struct stop_policy *policy, struct sock_fprog *program,
+                        struct error *error)
+{
+    /* libseccomp cannot match an address. */
+    const uint32_t address = offsetof(struct seccomp_data, instruction_pointer);
+    const struct sock_filter allow_recorder[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, address + sizeof address),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, policy->recorder_calls_start >> 32, 0, 4),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, address),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)policy->recorder_calls_start, 0, 2),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)policy->recorder_calls_end, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    size_t prefix = policy->fast_path ? COUNT_OF(allow_recorder) : 0;
+    program->filter = allocate(BPF_MAXINSNS * sizeof *program->filter);
+    memcpy(program->filter, allow_recorder, prefix * sizeof *allow_recorder);
+    ssize_t count = export_rules(policy, program->filter + prefix, BPF_MAXINSNS - prefix);
+    if (count <= 0)
+        return error_set(error, "cannot compile the seccomp filter: %s", strerror((int)-count));
+    program->len = prefix + count;
+    return 0;
+}

@@ -1,0 +1,119 @@
+/* The recorder's way in and out. A stub jumps here in place of a syscall instruction, with r11
+ * pointing at its own. Only rcx and r11 are free, as they are across any system call, and the
+ * app's stack is never touched.
+ *
+ * A signal can come at any instruction. The tracer then rebuilds the app's registers from the
+ * frame (recorder_image.c), so each step that it must be sure of is one store, at a label. */
+#include <asm/unistd.h>
+
+#include "tracer/fast/ring.h"
+
+#define FRAME_RBX 40
+#define FRAME_ARGUMENTS 48
+#define FRAME_NUMBER 96
+#define FRAME_STUB_CALL 104
+#define FRAME_FLAGS 112
+
+/* xchg orders the store before the load of `hold`; the tracer does the same the other way round. */
+.macro set_phase_and_wait phase
+    mov $\phase, %eax
+    xchg %eax, %gs:RING_PHASE
+1:  cmpl $0, %gs:RING_HOLD
+    je 2f
+    pause
+    jmp 1b
+2:
+.endm
+
+.macro load_arguments
+    mov FRAME_ARGUMENTS(%rsp), %rdi
+    mov FRAME_ARGUMENTS+8(%rsp), %rsi
+    mov FRAME_ARGUMENTS+16(%rsp), %rdx
+    mov FRAME_ARGUMENTS+24(%rsp), %r10
+    mov FRAME_ARGUMENTS+32(%rsp), %r8
+    mov FRAME_ARGUMENTS+40(%rsp), %r9
+.endm
+
+.macro return_to_app target
+    load_arguments
+    mov FRAME_RBX(%rsp), %rbx
+    add $FRAME_FLAGS, %rsp
+    popfq
+    mov %gs:RING_APP_STACK, %rsp
+    jmp *\target
+.endm
+
+    .section .entry, "ax"
+    .quad bounce, recorder_call, enter, stack_switched, frame_saved, call, result_saved
+    .quad consulted, committed, end
+
+bounce:
+    jmp *%r11
+
+/* The recorder's own calls: (number, four arguments). From here to `call`, none stops. */
+    .globl recorder_call
+recorder_call:
+    mov %rdi, %rax
+    mov %rsi, %rdi
+    mov %rdx, %rsi
+    mov %rcx, %rdx
+    mov %r8, %r10
+    syscall
+    ret
+
+    .balign 64
+enter:
+    mov %rsp, %gs:RING_APP_STACK
+    mov %gs:RING_STACK_TOP, %rsp
+stack_switched:
+    pushfq
+    .irp register, r11, rax, r9, r8, r10, rdx, rsi, rdi, rbx, rbp, r12, r13, r14, r15
+    push %\register
+    .endr
+frame_saved:
+    cld
+    set_phase_and_wait PHASE_CALLING
+    mov %gs:RING_SELF, %rbx
+    mov %rbx, %rdi
+    call recorder_before
+    test %rax, %rax
+    jnz publish
+    set_phase_and_wait PHASE_OUTSIDE
+    mov FRAME_NUMBER(%rsp), %rax
+    mov FRAME_STUB_CALL(%rsp), %r11
+    return_to_app %r11
+
+publish:
+    mov %rax, %rcx
+    mov %rdx, %r11
+    load_arguments
+    mov FRAME_NUMBER(%rsp), %rax
+    mov %r11, (%rcx)
+call:
+    syscall
+    mov %rax, %gs:RING_RESULT
+result_saved:
+    movl $PHASE_RETURNED, %gs:RING_PHASE
+    mov %rbx, %rdi
+    call recorder_after
+    test %rax, %rax
+    jnz commit
+    /* Any call that always stops will do: the tracer takes over and never comes back here. */
+    mov $__NR_close, %eax
+    mov $-1, %edi
+    syscall
+consulted:
+    ud2
+
+commit:
+    mov %rdx, (%rax)
+committed:
+    set_phase_and_wait PHASE_OUTSIDE
+    mov %gs:RING_RESULT, %rax
+    mov FRAME_STUB_CALL(%rsp), %rcx
+    add $2, %rcx
+    mov FRAME_FLAGS(%rsp), %r11
+    return_to_app %rcx
+end:
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,27 @@
+/* One process's name in the records, and its running counts. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "filters/syscall.h"
+#include "tracer/events/journal.h"
+
+struct account {
+    int64_t number;
+    pid_t pid;
+    char *program; /* NULL until it has executed one */
+    /* Since the last report: */
+    int64_t fast_calls, stopped_calls;
+    struct call_counts *counts[SYSCALL_LIMIT];
+};
+
+void account_release(struct account *account);
+
+/* A record of this process, with the common fields filled. */
+struct record account_record(const struct account *account, enum record_kind kind, pid_t tid,
+                             int64_t time);
+
+void account_add_uncaptured(struct account *account, int number, int64_t count);
+void account_add_logged(struct account *account, const struct call_record *call);
+/* Writes the counts that are not 0, and starts them afresh. */
+void account_report(struct account *account, struct journal *journal, int64_t now);

@@ -1,0 +1,210 @@
+#include "tracer/events/aio.h"
+
+#include <linux/aio_abi.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "tracer/events/effects.h"
+#include "tracer/inspect/app_memory.h"
+
+enum {
+    /* An app that reads completions from the kernel's ring never shows them to us. Past this many,
+     * the oldest request is logged with unknown bytes. */
+    WAITING_REQUESTS_MAX = 4096,
+    SUBMITTED_REQUESTS_MAX = 65536,
+    OPCODE_ARGUMENT = 3,
+    SIZE_ARGUMENT,
+    COMPLETION_ARGUMENT,
+};
+
+struct aio_request {
+    struct journal_entry entry;
+    struct aio_request *older, *newer;
+    struct account *account;
+    struct open_file *file;
+    const struct actor *submitter;   /* until its io_submit returns */
+    int64_t index;                   /* in that call */
+    uint64_t context, address, data; /* what a completion names it by */
+    bool completed;
+};
+
+static void remove_request(struct observer *observer, struct aio_request *request, bool happened)
+{
+    struct aio_requests *requests = &observer->requests;
+    if (happened) {
+        account_add_logged(request->account, &request->entry.record.call);
+        journal_close(observer->journal, &request->entry);
+    } else {
+        journal_withdraw(observer->journal, &request->entry);
+    }
+    *(request->older ? &request->older->newer : &requests->oldest) = request->newer;
+    *(request->newer ? &request->newer->older : &requests->newest) = request->older;
+    requests->count--;
+    open_file_release(request->file);
+    free(request);
+}
+
+static void describe_request(struct call_record *record, const struct actor *actor,
+                             const struct iocb *block, const struct open_file *file)
+{
+    int opcode = block->aio_lio_opcode;
+    bool vectored = opcode == IOCB_CMD_PREADV || opcode == IOCB_CMD_PWRITEV;
+    bool reads = opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV;
+    bool writes = opcode == IOCB_CMD_PWRITE || opcode == IOCB_CMD_PWRITEV;
+    record->flags |= CALL_REQUEST;
+    record->fd = (int)block->aio_fildes < 0 ? -1 : (int)block->aio_fildes;
+    record->path = file ? file->name : (struct text){0};
+    record->transfer = reads ? TRANSFER_READ : writes ? TRANSFER_WRITE : TRANSFER_NONE;
+    bool appends = writes && ((file && file->appends) || (block->aio_rw_flags & RWF_APPEND));
+    if ((reads || writes) && !appends && block->aio_offset >= 0)
+        record->offset = block->aio_offset;
+    record->arguments[OPCODE_ARGUMENT] = opcode;
+    record->arguments[SIZE_ARGUMENT] =
+        vectored ? app_memory_sum_iovec(actor->tid, block->aio_buf, block->aio_nbytes)
+                 : (int64_t)block->aio_nbytes;
+    record->arguments[COMPLETION_ARGUMENT] = UNKNOWN;
+}
+
+/* Returns false if the request cannot be read, where the kernel will stop too. */
+static bool add_request(struct observer *observer, struct actor *actor, int64_t index)
+{
+    uint64_t address;
+    struct iocb block;
+    if (!app_memory_read(actor->tid, actor->raw.arguments[2] + index * sizeof address, &address,
+                         sizeof address) ||
+        !app_memory_read(actor->tid, address, &block, sizeof block))
+        return false;
+    struct open_file *file = observer_find_file(actor, (int)block.aio_fildes);
+    if (!observer_wants_file(observer, file)) {
+        open_file_release(file);
+        return true;
+    }
+    struct aio_requests *requests = &observer->requests;
+    struct aio_request *request = allocate(sizeof *request);
+    *request = (struct aio_request){
+        .entry.record = actor->call.entries[0].record,
+        .older = requests->newest,
+        .account = actor->account,
+        .file = file,
+        .submitter = actor,
+        .index = index,
+        .context = actor->raw.arguments[0],
+        .address = address,
+        .data = block.aio_data,
+    };
+    if (actor->call.entry_count == 0)
+        request->entry.record.call.flags = CALL_CONTINUES;
+    describe_request(&request->entry.record.call, actor, &block, file);
+    *(requests->newest ? &requests->newest->newer : &requests->oldest) = request;
+    requests->newest = request;
+    requests->count++;
+    journal_open(observer->journal, &request->entry);
+    /* The requests stand for the call. */
+    actor->call.entry_count = 0;
+    actor->call.is_logged = true;
+    return true;
+}
+
+void aio_submit_enter(struct observer *observer, struct actor *actor)
+{
+    if (!observer->plans[actor->raw.number].selected)
+        return;
+    int64_t count = (int64_t)actor->raw.arguments[1];
+    for (int64_t index = 0; index < count && index < SUBMITTED_REQUESTS_MAX; index++)
+        if (!add_request(observer, actor, index))
+            break;
+}
+
+static void end_submission(struct observer *observer, struct aio_request *request,
+                           const struct raw_call *raw, enum call_ending ending)
+{
+    struct call_record *record = &request->entry.record.call;
+    request->submitter = NULL;
+    if (ending != CALL_RETURNED) {
+        remove_request(observer, request, ending == CALL_ABANDONED);
+        return;
+    }
+    record->result = raw->result;
+    record->duration = raw->end - raw->start;
+    if (request->index >= raw->result) {
+        /* Refused. The first is kept to show the call and its error. */
+        record->bytes = 0;
+        remove_request(observer, request, !(record->flags & CALL_CONTINUES));
+    } else if (request->completed) {
+        remove_request(observer, request, true);
+    }
+}
+
+void aio_submit_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
+{
+    struct aio_requests *requests = &observer->requests;
+    for (struct aio_request *request = requests->oldest, *next; request; request = next) {
+        next = request->newer;
+        if (request->submitter == actor)
+            end_submission(observer, request, &actor->raw, ending);
+        else if (!request->submitter && requests->count > WAITING_REQUESTS_MAX)
+            remove_request(observer, request, true);
+    }
+}
+
+static struct aio_request *find_waiting(struct aio_request *request, const struct actor *actor,
+                                        const struct io_event *event)
+{
+    while (request &&
+           (request->completed || request->address != event->obj || request->data != event->data ||
+            request->account != actor->account || request->context != actor->raw.arguments[0]))
+        request = request->newer;
+    return request;
+}
+
+static void complete(struct observer *observer, const struct actor *actor,
+                     const struct io_event *event)
+{
+    struct aio_request *request = find_waiting(observer->requests.oldest, actor, event);
+    if (!request)
+        return;
+    struct call_record *record = &request->entry.record.call;
+    /* Requests that reuse one control block look alike. Only a full transfer is then believed. */
+    if (event->res == record->arguments[SIZE_ARGUMENT] ||
+        !find_waiting(request->newer, actor, event)) {
+        record->arguments[COMPLETION_ARGUMENT] = event->res;
+        if (record->transfer != TRANSFER_NONE)
+            record->bytes = event->res > 0 ? event->res : 0;
+    }
+    request->completed = true;
+    if (!request->submitter)
+        remove_request(observer, request, true);
+}
+
+void aio_reap_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
+{
+    (void)ending;
+    struct io_event event;
+    for (int64_t i = 0; i < actor->raw.result; i++)
+        if (app_memory_read(actor->tid, actor->raw.arguments[3] + i * sizeof event, &event,
+                            sizeof event))
+            complete(observer, actor, &event);
+}
+
+static void forget(struct observer *observer, const struct account *account,
+                   const uint64_t *context)
+{
+    for (struct aio_request *request = observer->requests.oldest, *next; request; request = next) {
+        next = request->newer;
+        if (request->account == account &&
+            (!context || (request->context == *context && !request->submitter)))
+            remove_request(observer, request, true);
+    }
+}
+
+void aio_destroy_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
+{
+    (void)ending;
+    if (actor->raw.result == 0)
+        forget(observer, actor->account, &actor->raw.arguments[0]);
+}
+
+void aio_forget_process(struct observer *observer, const struct account *account)
+{
+    forget(observer, account, NULL);
+}

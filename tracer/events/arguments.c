@@ -1,0 +1,172 @@
+#include "tracer/events/arguments.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "common/memory.h"
+#include "tracer/events/lock_command.h"
+#include "tracer/model/path.h"
+
+static struct text name_of(const struct open_file *file)
+{
+    return file ? file->name : (struct text){0};
+}
+
+static struct text hold(struct call *call, int index, struct open_file *file)
+{
+    call->files[index] = file;
+    call->held |= 1U << index;
+    return name_of(file);
+}
+
+static bool follows_dirfd(const struct call_plan *plan, int index)
+{
+    return index > 0 && plan->row->arguments[index - 1] == ARG_DIRFD;
+}
+
+static int64_t decode_argument(struct actor *actor, const struct call_plan *plan, int index,
+                               struct text *text)
+{
+    const struct raw_call *raw = &actor->raw;
+    uint64_t value = raw->arguments[index];
+    int fd = (int)value;
+    switch (plan->row->arguments[index]) {
+    case ARG_LONG:
+    case ARG_SIZE:
+    case ARG_HEX:
+    case ARG_ADDRESS:
+    case ARG_POSITION:
+        return (int64_t)value;
+    case ARG_INT:
+    case ARG_SIGNAL:
+        return (int32_t)value;
+    case ARG_BUFFER:
+    case ARG_STAT:
+    case ARG_STATX:
+        return value != 0;
+    case ARG_FD: {
+        bool ignored = plan->row->role == ROLE_MAP && (raw->arguments[3] & MAP_ANONYMOUS);
+        *text = hold(&actor->call, index, ignored ? NULL : observer_find_file(actor, fd));
+        return fd;
+    }
+    case ARG_DIRFD:
+        *text = hold(&actor->call, index,
+                     fd == AT_FDCWD ? open_file_retain(actor->directory->file)
+                                    : observer_find_file(actor, fd));
+        return fd;
+    case ARG_IOVEC: {
+        int64_t sum = UNKNOWN;
+        if (raw->memory[index].size == sizeof sum)
+            memcpy(&sum, raw->memory[index].data, sizeof sum);
+        return sum;
+    }
+    case ARG_FCNTL_VALUE:
+        if (!is_lock_command((int)raw->arguments[index - 1]))
+            return (int64_t)value;
+        /* fall through */
+    case ARG_PATH:
+    case ARG_STRING:
+    case ARG_OFFSET_POINTER:
+    case ARG_LOCK:
+    case ARG_OPEN_HOW:
+        *text = raw->memory[index];
+        return value != 0;
+    default:
+        return (uint32_t)value;
+    }
+}
+
+static struct text directory_of(const struct actor *actor, const struct call_plan *plan, int index)
+{
+    return name_of(follows_dirfd(plan, index) ? actor->call.files[index - 1]
+                                              : actor->directory->file);
+}
+
+/* An empty or NULL path after a dirfd can mean the dirfd itself, as in glibc's fstat. */
+static bool names_its_dirfd(const struct raw_call *raw, const struct call_plan *plan)
+{
+    int index = plan->path_index;
+    bool empty = !raw->arguments[index] || (raw->memory[index].data && !raw->memory[index].size);
+    if (!empty || !follows_dirfd(plan, index))
+        return false;
+    int flags = syscall_find_argument(plan->row, ARG_AT_FLAGS, 0);
+    if (flags >= 0 && (raw->arguments[flags] & AT_EMPTY_PATH))
+        return true;
+    return (int)raw->arguments[index - 1] != AT_FDCWD && plan->row->role != ROLE_OPEN;
+}
+
+static void find_subject_by_path(struct actor *actor, const struct call_plan *plan,
+                                 struct call_record *record)
+{
+    struct call *call = &actor->call;
+    int index = plan->path_index;
+    struct text directory = directory_of(actor, plan, index);
+    struct text name = actor->raw.memory[index];
+    if (names_its_dirfd(&actor->raw, plan)) {
+        record->fd = record->arguments[index - 1] < 0 ? -1 : record->arguments[index - 1];
+        record->path = directory;
+    } else if (name.size > 0) {
+        size_t room = directory.size + name.size + 2;
+        if (room > call->path_capacity) {
+            call->path_capacity = 2 * room;
+            call->path_buffer = reallocate(call->path_buffer, call->path_capacity);
+        }
+        record->path = path_resolve(call->path_buffer, directory, name);
+        /* Better unknown than cut short by the encoder. */
+        if (record->path.size > RECORD_TEXT_MAX)
+            record->path = (struct text){0};
+    }
+}
+
+void arguments_decode(struct actor *actor, const struct call_plan *plan)
+{
+    struct record *whole = &actor->call.entries[0].record;
+    whole->time = actor->raw.start;
+    whole->process = actor->account->number;
+    whole->pid = actor->account->pid;
+    whole->tid = actor->tid;
+
+    struct call_record *record = &whole->call;
+    record->number = actor->raw.number;
+    record->flags = 0;
+    record->duration = record->result = record->offset = record->bytes = UNKNOWN;
+    record->fd = -1;
+    record->transfer = TRANSFER_NONE;
+    record->path = (struct text){0};
+    for (int i = 0; i < CALL_ARGUMENTS; i++) {
+        record->texts[i] = (struct text){0};
+        record->arguments[i] =
+            i < plan->argument_count ? decode_argument(actor, plan, i, &record->texts[i]) : 0;
+    }
+
+    int fd_index = plan->fd_index;
+    if (plan->path_index >= 0) {
+        find_subject_by_path(actor, plan, record);
+    } else if (fd_index >= 0 && record->arguments[fd_index] >= 0 &&
+               (actor->call.files[fd_index] || plan->row->role != ROLE_MAP)) {
+        record->fd = record->arguments[fd_index];
+        record->path = record->texts[fd_index];
+        record->texts[fd_index] = (struct text){0};
+    }
+}
+
+void arguments_add_outputs(struct actor *actor, const struct call_plan *plan)
+{
+    for (int i = 0; i < plan->argument_count; i++)
+        if (plan->row->arguments[i] == ARG_STAT || plan->row->arguments[i] == ARG_STATX)
+            actor->call.entries[0].record.call.texts[i] = actor->raw.memory[i];
+}
+
+bool arguments_second_path_matches(const struct actor *actor, const struct call_plan *plan,
+                                   struct pattern *pattern)
+{
+    int index = syscall_find_argument(plan->row, ARG_PATH, plan->path_index + 1);
+    if (index < 0)
+        return false;
+    struct text directory = directory_of(actor, plan, index);
+    struct text name = actor->raw.memory[index];
+    char *joined = allocate(directory.size + name.size + 2);
+    bool matches = pattern_matches(pattern, path_resolve(joined, directory, name));
+    free(joined);
+    return matches;
+}

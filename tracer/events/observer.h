@@ -1,0 +1,55 @@
+/* Turns the calls of a rank's threads into records, through the descriptor model. Both engines feed
+ * it, entries and exits of all threads in the order of their times. */
+#pragma once
+
+#include "filters/pattern.h"
+#include "filters/stop_policy.h"
+#include "tracer/events/actor.h"
+#include "tracer/events/aio.h"
+#include "tracer/events/blind_spots.h"
+
+/* A row of the syscall table, digested for the path that every event takes. */
+struct call_plan {
+    const struct syscall *row;
+    bool observed;
+    bool selected;
+    int8_t argument_count;
+    int8_t fd_index, path_index, position_index; /* the first of each, or -1 */
+};
+
+struct observer {
+    const struct stop_policy *policy;
+    struct pattern *path_filter; /* or NULL */
+    bool sockets;
+    struct journal *journal;
+    struct blind_spots blind_spots;
+    struct aio_requests requests;
+    /* Set when the recorder's hints may ask too little. Whoever owns them clears them all. */
+    bool hints_are_stale;
+    struct call_plan plans[SYSCALL_LIMIT];
+};
+
+/* Borrows its arguments. */
+struct observer *observer_create(const struct stop_policy *policy, struct pattern *path_filter,
+                                 bool sockets, struct journal *journal);
+/* Accepts NULL. */
+void observer_destroy(struct observer *observer);
+
+/* actor->raw holds an observed call's inputs. One of the three ends below must follow. */
+void observer_enter(struct observer *observer, struct actor *actor);
+/* actor->raw holds its outputs too. */
+void observer_exit(struct observer *observer, struct actor *actor);
+/* The thread died in the call. */
+void observer_abandon(struct observer *observer, struct actor *actor);
+/* The call never ran. */
+void observer_withdraw(struct observer *observer, struct actor *actor);
+
+/* Counts calls that ran but are not logged, if the user wants them counted. */
+void observer_count(struct observer *observer, struct account *account, int number, int64_t count);
+
+/* Whether --sockets and --path let a call on this file be logged. Accepts NULL. */
+bool observer_wants_file(const struct observer *observer, struct open_file *file);
+/* A new reference to what the descriptor refers to, or NULL if that cannot be known. */
+struct open_file *observer_find_file(struct actor *actor, int fd);
+/* The actor's descriptors are used in ways that we cannot see: ask the kernel from now on. */
+void observer_forget_files(struct observer *observer, struct actor *actor);

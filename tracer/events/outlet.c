@@ -1,0 +1,76 @@
+#include "tracer/events/outlet.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+struct outlet {
+    struct sender *sender;
+    struct frame_encoder *encoder;
+    bool has_ended;
+    bool has_gap;
+    int64_t lost_calls;
+    struct error cause;
+};
+
+static void submit_frame(void *context, const void *frame, const struct frame_header *header)
+{
+    struct outlet *outlet = context;
+    if (sender_submit(outlet->sender, frame, header, &outlet->cause))
+        return;
+    outlet->has_gap = true;
+    outlet->lost_calls += header->calls;
+}
+
+struct outlet *outlet_create(struct sender *sender, const struct stream_identity *identity)
+{
+    struct outlet *outlet = allocate(sizeof *outlet);
+    outlet->sender = sender;
+    outlet->encoder = frame_encoder_create(identity, submit_frame, outlet);
+    return outlet;
+}
+
+void outlet_destroy(struct outlet *outlet)
+{
+    if (outlet)
+        frame_encoder_destroy(outlet->encoder);
+    free(outlet);
+}
+
+void outlet_add(void *context, const struct record *record)
+{
+    const struct outlet *outlet = context;
+    frame_encoder_add(outlet->encoder, record);
+}
+
+/* A gap goes in a small frame of its own, which has the best chance of being kept. */
+static void flush_then_report_gap(struct outlet *outlet)
+{
+    frame_encoder_flush(outlet->encoder);
+    if (!outlet->has_gap)
+        return;
+    outlet->has_gap = false;
+    struct record gap = {.kind = RECORD_GAP,
+                         .gap = {outlet->lost_calls, text_of(outlet->cause.text)}};
+    frame_encoder_add(outlet->encoder, &gap);
+    frame_encoder_flush(outlet->encoder);
+    if (!outlet->has_gap)
+        outlet->lost_calls = 0;
+}
+
+void outlet_flush(struct outlet *outlet)
+{
+    flush_then_report_gap(outlet);
+    sender_flush(outlet->sender);
+}
+
+void outlet_end(struct outlet *outlet, int64_t now)
+{
+    if (outlet->has_ended)
+        return;
+    outlet->has_ended = true;
+    flush_then_report_gap(outlet);
+    frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_STREAM_END, .time = now});
+    frame_encoder_flush(outlet->encoder);
+    sender_flush(outlet->sender);
+}

@@ -1,0 +1,20 @@
+/* The end of the line for records: encodes them, hands frames to the sender, and owns up to any
+ * that the sender could not keep. */
+#pragma once
+
+#include "tracer/events/journal.h"
+#include "tracer/send/sender.h"
+
+struct outlet;
+
+/* Borrows the sender. */
+struct outlet *outlet_create(struct sender *sender, const struct stream_identity *identity);
+/* Accepts NULL. */
+void outlet_destroy(struct outlet *outlet);
+
+/* A sink for the journal, whose context is the outlet. */
+record_sink outlet_add;
+/* Sends all that has been added. */
+void outlet_flush(struct outlet *outlet);
+/* The same, ending the stream unless that is done. */
+void outlet_end(struct outlet *outlet, int64_t now);

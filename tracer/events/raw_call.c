@@ -1,0 +1,87 @@
+#include "tracer/events/raw_call.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/memory.h"
+#include "tracer/events/lock_command.h"
+#include "tracer/inspect/app_memory.h"
+
+static void keep(struct raw_call *call, int index, struct text copy)
+{
+    if (!copy.data)
+        return;
+    call->memory[index] = copy;
+    call->copied |= 1U << index;
+}
+
+static struct text copy_value(const void *value, size_t size)
+{
+    return (struct text){copy_bytes(value, size), size};
+}
+
+static struct text copy_lock(pid_t tid, uint64_t address)
+{
+    struct flock given;
+    if (!app_memory_read(tid, address, &given, sizeof given))
+        return (struct text){0};
+    struct flock *lock = allocate(sizeof *lock);
+    lock_copy_request(lock, &given);
+    return (struct text){(char *)lock, sizeof *lock};
+}
+
+static struct text copy_input(const struct raw_call *call, pid_t tid, int index)
+{
+    uint64_t address = call->arguments[index];
+    switch (syscall_row(call->number)->arguments[index]) {
+    case ARG_PATH:
+    case ARG_STRING:
+        return app_memory_copy_string(tid, address);
+    case ARG_OFFSET_POINTER:
+        return app_memory_copy(tid, address, sizeof(int64_t));
+    case ARG_OPEN_HOW:
+        return app_memory_copy(tid, address, 3 * sizeof(uint64_t));
+    case ARG_FCNTL_VALUE:
+        return is_lock_command(call->arguments[index - 1]) ? copy_lock(tid, address)
+                                                           : (struct text){0};
+    case ARG_IOVEC: {
+        int64_t sum = app_memory_sum_iovec(tid, address, call->arguments[index + 1]);
+        return copy_value(&sum, sizeof sum);
+    }
+    default:
+        return (struct text){0};
+    }
+}
+
+void raw_call_copy_inputs(struct raw_call *call, pid_t tid)
+{
+    for (int i = 0; i < CALL_ARGUMENTS; i++) {
+        call->memory[i] = (struct text){0};
+        if (call->arguments[i])
+            keep(call, i, copy_input(call, tid, i));
+    }
+}
+
+void raw_call_copy_outputs(struct raw_call *call, pid_t tid)
+{
+    for (int i = 0; call->result == 0 && i < CALL_ARGUMENTS; i++) {
+        enum argument_type type = syscall_row(call->number)->arguments[i];
+        struct stat plain;
+        struct statx extended;
+        struct file_status status;
+        if (type == ARG_STAT && app_memory_read(tid, call->arguments[i], &plain, sizeof plain))
+            status = (struct file_status){plain.st_mode, plain.st_size};
+        else if (type == ARG_STATX &&
+                 app_memory_read(tid, call->arguments[i], &extended, sizeof extended))
+            status = (struct file_status){extended.stx_mode, (int64_t)extended.stx_size};
+        else
+            continue;
+        keep(call, i, copy_value(&status, sizeof status));
+    }
+}
+
+void raw_call_release_copies(struct raw_call *call)
+{
+    for (; call->copied; call->copied &= call->copied - 1)
+        free((char *)call->memory[__builtin_ctz(call->copied)].data);
+}

@@ -1,0 +1,209 @@
+#include "tracer/fast/fast_path.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "tracer/fast/install.h"
+#include "tracer/fast/recorder_rules.h"
+#include "tracer/fast/sites.h"
+#include "tracer/fast/thread_ring.h"
+
+enum {
+    /* A rewrite costs about as much as this many stops. */
+    DEFAULT_HOT_AFTER = 12
+};
+
+struct fast_path *fast_path_create(struct observer *observer)
+{
+    struct fast_path *fast_path = allocate(sizeof *fast_path);
+    fast_path->feed.observer = observer;
+    fast_path->feed.rules = fast_path->rules;
+    ring_clock_init(&fast_path->feed.clock);
+    recorder_rules_fill(fast_path->rules, observer->policy);
+    const char *hot_after = getenv("LANLTRACE_HOT_AFTER");
+    fast_path->hot_after = hot_after ? (int)strtol(hot_after, NULL, 10) : DEFAULT_HOT_AFTER;
+    return fast_path;
+}
+
+void fast_path_destroy(struct fast_path *fast_path)
+{
+    if (fast_path)
+        free(fast_path->readers);
+    free(fast_path);
+}
+
+int64_t fast_path_drain(struct fast_path *fast_path)
+{
+    if (fast_path->reader_count == 0)
+        return monotonic_ns();
+    ring_clock_sample(&fast_path->feed.clock);
+    ring_readers_drain(&fast_path->feed, fast_path->readers, fast_path->reader_count);
+    return fast_path->feed.clock.now.time;
+}
+
+void fast_path_refresh_hints(struct fast_path *fast_path)
+{
+    struct observer *observer = fast_path->feed.observer;
+    for (size_t i = 0; observer->hints_are_stale && i < fast_path->reader_count; i++)
+        pool_slot_clear(fast_path->readers[i]->owner->hint_slot);
+    observer->hints_are_stale = false;
+}
+
+void fast_path_take_counts(struct fast_path *fast_path)
+{
+    for (size_t i = 0; i < fast_path->reader_count; i++)
+        ring_reader_take_counts(&fast_path->feed, fast_path->readers[i]);
+}
+
+void fast_thread_inherit(struct fast_thread *child, const struct fast_thread *parent,
+                         bool shares_memory)
+{
+    child->is_sandboxed = parent->is_sandboxed;
+    child->gave_up_register = parent->gave_up_register;
+    if (parent->space && shares_memory)
+        space_join(child, parent->space);
+    else if (parent->space)
+        space_fork(child, parent->space);
+}
+
+void fast_thread_keep_ring(const struct fast_thread *thread, struct registers *registers)
+{
+    if (thread->space && thread->space->pool && !thread->gave_up_register)
+        recorder_set_ring(registers, thread->reader ? thread->ring_slot->address : 0);
+}
+
+void fast_thread_end(struct fast_thread *thread)
+{
+    thread_ring_detach(thread);
+    space_leave(thread);
+}
+
+void fast_thread_exec(struct fast_thread *thread)
+{
+    fast_thread_end(thread);
+    thread->stops = 0;
+    thread->ringless_for_good = thread->gave_up_register = false;
+    if (!thread->fast_path->feed.observer->policy->fast_path)
+        return;
+    if (thread->is_sandboxed)
+        install_report_failure(thread, "the program has a seccomp filter of its own");
+    else
+        space_create(thread);
+}
+
+/* The call stopped at a stub because the ring was full, or missing, or the call needs the tracer.
+ * Returns true if it has been cancelled. */
+static bool retry_in_recorder(struct fast_thread *thread, struct registers *registers,
+                              const struct site_code *code, bool ring_was_full)
+{
+    if (!thread->reader && !thread->ringless_for_good &&
+        thread->stops >= thread->fast_path->hot_after) {
+        enum attach_outcome outcome = thread_ring_attach(thread, registers);
+        if (outcome != RING_ATTACHED)
+            return outcome == RING_CALL_CANCELLED;
+    } else if (!thread->reader || !ring_was_full) {
+        return false;
+    }
+    site_code_repeat(code, registers);
+    registers_set(thread->actor->tid, registers);
+    return true;
+}
+
+bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers,
+                            bool is_resumed)
+{
+    struct space *space = thread->space;
+    if (!space)
+        return false;
+    if (space->state < SPACE_READY) {
+        install_step(thread, registers);
+        return true;
+    }
+    int number = syscall_row_number(registers_number(registers));
+    const struct recorder_rule *rule = &thread->fast_path->rules[number];
+    const struct ring_reader *reader = thread->reader;
+    bool ring_was_full =
+        reader && reader->tail > 0 && reader->tail + rule->room > reader->ring->limit;
+    bool changed = thread_ring_reset(thread, registers);
+    const struct site_code *code = sites_find_stub_call(space, registers);
+    if (code)
+        changed |= site_code_leave(code, registers);
+
+    if (rule->action == ACTION_STOP) {
+        changed |= install_guard(thread, registers);
+    } else if (space->state == SPACE_READY && !is_resumed) {
+        thread->stops += thread->stops < thread->fast_path->hot_after;
+        if (code ? retry_in_recorder(thread, registers, code, ring_was_full)
+                 : !(syscall_row(number)->traits & TRAIT_MEMORY) &&
+                       sites_count_stop(thread, registers))
+            return true;
+    }
+    if (changed)
+        registers_set(thread->actor->tid, registers);
+    return false;
+}
+
+void fast_thread_leave_call(struct fast_thread *thread, struct registers *registers)
+{
+    if (thread->reader && thread->files != thread->actor->files &&
+        thread_ring_reset(thread, registers))
+        registers_set(thread->actor->tid, registers);
+}
+
+void fast_thread_force_stop(struct fast_thread *thread, bool force)
+{
+    if (thread->reader)
+        thread->reader->ring->entry = recorder_entry(force);
+}
+
+static void withdraw_call(struct fast_thread *thread, int number)
+{
+    struct ring_feed *feed = &thread->fast_path->feed;
+    struct account *account = thread->actor->account;
+    if (thread->actor->call.is_open)
+        observer_withdraw(feed->observer, thread->actor);
+    else
+        observer_count(feed->observer, account, number, -1);
+    account->fast_calls--;
+}
+
+/* A call that is only counted has left no record, so the rest comes from its registers. */
+static void adopt_counted_call(struct fast_thread *thread, const struct registers *registers)
+{
+    struct raw_call *raw = &thread->actor->raw;
+    const struct ring_clock *clock = &thread->fast_path->feed.clock;
+    uint64_t start = thread->reader->ring->counted_start;
+    raw->number = syscall_row_number(registers_number(registers));
+    raw->start = start ? ring_clock_convert(clock, start) : clock->now.time;
+    registers_arguments(registers, raw->arguments);
+}
+
+enum whereabouts fast_thread_return_to_app(struct fast_thread *thread, struct registers *registers)
+{
+    if (!thread->space || thread->space->rewritten_count == 0)
+        return IN_APP;
+    struct ring_reader *reader = thread->reader;
+    enum whereabouts where = recorder_unwind(reader ? reader->ring : NULL, registers);
+    if (sites_leave(thread->space, registers) && where == IN_APP)
+        return AFTER_RECORDING; /* nothing is left to settle */
+    if (where == IN_APP || !reader)
+        return where;
+
+    if (where == AT_CALL) {
+        withdraw_call(thread, syscall_row_number(registers_result(registers)));
+    } else if (where == AFTER_CALL && !thread->actor->call.is_open) {
+        adopt_counted_call(thread, registers);
+    }
+    if (where == AT_CALL || where == AFTER_CALL)
+        reader->entered = false;
+    thread_ring_reset(thread, registers);
+    return where;
+}
+
+void fast_thread_distrust_ring(struct fast_thread *thread, struct registers *registers)
+{
+    if (thread->reader)
+        thread->reader->damaged = true;
+    thread_ring_reset(thread, registers);
+}

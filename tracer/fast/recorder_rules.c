@@ -1,0 +1,54 @@
+#include "tracer/fast/recorder_rules.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+/* The most bytes that the recorder copies for an argument of this type. */
+static size_t copy_size(enum argument_type type)
+{
+    switch (type) {
+    case ARG_PATH:
+    case ARG_STRING:
+        return PATH_MAX;
+    case ARG_IOVEC:
+        return sizeof(int64_t);
+    case ARG_FCNTL_VALUE:
+        return sizeof(struct flock);
+    case ARG_STAT:
+    case ARG_STATX:
+        return sizeof(struct file_status);
+    default:
+        return 0;
+    }
+}
+
+static struct recorder_rule make_rule(const struct syscall *row, bool observed)
+{
+    struct recorder_rule rule = {
+        .action = observed ? ACTION_RECORD : ACTION_COUNT,
+        .role = row->role,
+        .fragile = row->traits & TRAIT_FRAGILE,
+        .position_index = syscall_find_argument(row, ARG_POSITION, 0),
+        .open_flags_index = syscall_find_argument(row, ARG_OPEN_FLAGS, 0),
+        .room = sizeof(struct ring_record),
+    };
+    if (row->traits & TRAIT_STOPS)
+        rule.action = ACTION_STOP;
+    for (int i = 0; i < CALL_ARGUMENTS; i++) {
+        enum argument_type type = rule.arguments[i] = row->arguments[i];
+        if (type == ARG_FD || type == ARG_DIRFD)
+            rule.fd_mask |= 1U << i;
+        if (copy_size(type)) {
+            rule.memory_mask |= 1U << i;
+            rule.room += sizeof(uint64_t) + copy_size(type);
+        }
+    }
+    return rule;
+}
+
+void recorder_rules_fill(struct recorder_rule rules[SYSCALL_LIMIT],
+                         const struct stop_policy *policy)
+{
+    for (int number = 0; number < SYSCALL_LIMIT; number++)
+        rules[number] = make_rule(syscall_row(number), stop_policy_observes(policy, number));
+}

@@ -1,0 +1,49 @@
+#include "tracer/fast/ring_clock.h"
+
+#include "common/clock.h"
+#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/inspect/proc.h"
+
+enum {
+    UNDISTURBED_TICKS = 1000,
+    SAMPLE_TRIES = 8,
+};
+
+static struct clock_pair take_pair(bool uses_tsc)
+{
+    struct clock_pair pair;
+    if (!uses_tsc) {
+        pair.time = monotonic_ns();
+        pair.ticks = pair.time;
+        return pair;
+    }
+    for (int try = 0; try < SAMPLE_TRIES; try++) {
+        uint64_t before = cycle_counter();
+        pair.time = monotonic_ns();
+        pair.ticks = cycle_counter();
+        if (pair.ticks - before < UNDISTURBED_TICKS)
+            break;
+    }
+    return pair;
+}
+
+void ring_clock_init(struct ring_clock *clock)
+{
+    char source[32];
+    proc_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+              sizeof source);
+    clock->uses_tsc = strcmp(source, "tsc\n") == 0;
+    clock->now = clock->rate_base = take_pair(clock->uses_tsc);
+    clock->ns_per_tick = 0;
+}
+
+void ring_clock_sample(struct ring_clock *clock)
+{
+    clock->now = take_pair(clock->uses_tsc);
+    int64_t span = clock->now.time - clock->rate_base.time;
+    /* Over a shorter span, the samples' own noise would show in the rate. */
+    if (span < MILLISECOND_NS && clock->ns_per_tick > 0)
+        return;
+    clock->ns_per_tick = (double)span / (double)(clock->now.ticks - clock->rate_base.ticks);
+    clock->rate_base = clock->now;
+}

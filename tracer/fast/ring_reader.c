@@ -1,0 +1,169 @@
+#include "tracer/fast/ring_reader.h"
+
+#include <limits.h>
+
+#define LOAD(shared) __atomic_load_n(&(shared), __ATOMIC_ACQUIRE)
+#define NEVER UINT64_MAX
+
+static const struct ring_record *record_at_tail(const struct ring_reader *reader)
+{
+    return (const struct ring_record *)(reader->ring->records + reader->tail);
+}
+
+static void find_next_stamp(struct ring_reader *reader)
+{
+    bool finished = reader->tail < reader->head;
+    if (reader->damaged || reader->tail + sizeof(struct ring_record) > RING_CAPACITY)
+        reader->next_stamp = NEVER;
+    else if (reader->entered)
+        reader->next_stamp = finished ? record_at_tail(reader)->end : NEVER;
+    else if (finished || LOAD(reader->ring->pending) == reader->tail + 1)
+        reader->next_stamp = record_at_tail(reader)->start;
+    else
+        reader->next_stamp = NEVER;
+}
+
+static void refresh(struct ring_reader *reader)
+{
+    reader->head = LOAD(reader->ring->head);
+    reader->damaged |= reader->head < reader->tail || reader->head > RING_CAPACITY;
+    find_next_stamp(reader);
+}
+
+/* The size of the finished record at the tail, or 0 if it is impossible. */
+static uint32_t checked_size(const struct ring_reader *reader)
+{
+    uint32_t size = LOAD(record_at_tail(reader)->size);
+    bool fits = size >= sizeof(struct ring_record) && size <= reader->head - reader->tail;
+    return fits && size % sizeof(uint64_t) == 0 ? size : 0;
+}
+
+/* Points the call's memory into the finished record. */
+static bool find_memory(const struct ring_reader *reader, const struct recorder_rule *rule,
+                        struct raw_call *raw)
+{
+    const struct ring_record *record = record_at_tail(reader);
+    uint64_t record_size = checked_size(reader);
+    uint64_t at = sizeof *record;
+    for (unsigned mask = record->memory_mask & rule->memory_mask; mask; mask &= mask - 1) {
+        const uint64_t *stored = (const uint64_t *)((const char *)record + at);
+        at += sizeof *stored;
+        uint64_t size = at <= record_size ? LOAD(*stored) : NEVER;
+        if (size > PATH_MAX || at + size > record_size)
+            return false;
+        int index = __builtin_ctz(mask);
+        if (!(raw->copied & 1U << index))
+            raw->memory[index] = (struct text){(const char *)(stored + 1), size};
+        at += (size + 7) & ~UINT64_C(7);
+    }
+    return true;
+}
+
+/* The recorder copies only after the call, so for one in progress read the app's own memory. It
+ * stays as it is until the call ends; if the call has ended meanwhile, the record serves. */
+static void copy_live_inputs(struct ring_reader *reader)
+{
+    raw_call_copy_inputs(&reader->actor->raw, reader->actor->tid);
+    refresh(reader);
+    if (reader->tail < reader->head) {
+        raw_call_release_copies(&reader->actor->raw);
+        memset(reader->actor->raw.memory, 0, sizeof reader->actor->raw.memory);
+    }
+}
+
+static bool feed_entry(struct ring_feed *feed, struct ring_reader *reader)
+{
+    const struct ring_record *record = record_at_tail(reader);
+    struct actor *actor = reader->actor;
+    unsigned number = LOAD(record->number);
+    if (number >= SYSCALL_LIMIT || feed->rules[number].action != ACTION_RECORD ||
+        actor->call.is_open)
+        return false;
+    const struct recorder_rule *rule = &feed->rules[number];
+    struct raw_call *raw = &actor->raw;
+    raw->number = (int)number;
+    raw->stopped = false;
+    raw->start = ring_clock_convert(&feed->clock, reader->next_stamp);
+    raw->positions = (struct asked_positions){record->position_before, UNKNOWN};
+    memcpy(raw->arguments, record->arguments, sizeof raw->arguments);
+    if (rule->memory_mask) {
+        memset(raw->memory, 0, sizeof raw->memory);
+        if (reader->tail == reader->head)
+            copy_live_inputs(reader);
+        if (reader->damaged || (reader->tail < reader->head && !find_memory(reader, rule, raw)))
+            return false;
+    }
+    actor->account->fast_calls++;
+    observer_enter(feed->observer, actor);
+    reader->entered = true;
+    return true;
+}
+
+static bool feed_exit(struct ring_feed *feed, struct ring_reader *reader)
+{
+    const struct ring_record *record = record_at_tail(reader);
+    struct raw_call *raw = &reader->actor->raw;
+    const struct recorder_rule *rule = &feed->rules[raw->number];
+    uint32_t size = checked_size(reader);
+    if (size == 0 || (rule->memory_mask && !find_memory(reader, rule, raw)))
+        return false;
+    raw->end = ring_clock_convert(&feed->clock, reader->next_stamp);
+    raw->result = record->result;
+    raw->positions.after = record->position_after;
+    observer_exit(feed->observer, reader->actor);
+    reader->entered = false;
+    reader->tail += size;
+    return true;
+}
+
+void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count)
+{
+    /* Heads are read after the clock, so a call that led to one we feed cannot be missed. */
+    for (size_t i = 0; i < count; i++)
+        refresh(readers[i]);
+    for (;;) {
+        struct ring_reader *first = NULL;
+        uint64_t until = feed->clock.now.ticks;
+        for (size_t i = 0; i < count; i++) {
+            struct ring_reader *later = readers[i];
+            if (!first || later->next_stamp < first->next_stamp) {
+                later = first;
+                first = readers[i];
+            }
+            if (later && later->next_stamp < until)
+                until = later->next_stamp;
+        }
+        if (!first || first->next_stamp > until)
+            return;
+        while (first->next_stamp <= until) {
+            if (!(first->entered ? feed_exit(feed, first) : feed_entry(feed, first)))
+                first->damaged = true;
+            find_next_stamp(first);
+        }
+    }
+}
+
+void ring_reader_take_counts(struct ring_feed *feed, struct ring_reader *reader)
+{
+    struct account *account = reader->actor->account;
+    for (int number = 0; number < SYSCALL_LIMIT && !reader->damaged; number++) {
+        uint64_t count = LOAD(reader->ring->counts[number]);
+        uint64_t added = count - reader->counts_taken[number];
+        if (added > UINT32_MAX || (added && feed->rules[number].action != ACTION_COUNT)) {
+            reader->damaged = true;
+        } else if (added) {
+            reader->counts_taken[number] = count;
+            account->fast_calls += (int64_t)added;
+            observer_count(feed->observer, account, number, (int64_t)added);
+        }
+    }
+}
+
+void ring_reader_reset(struct ring_reader *reader)
+{
+    struct ring *ring = reader->ring;
+    reader->damaged |= ring->head != reader->tail;
+    reader->entered = false;
+    reader->tail = reader->head = ring->head = ring->pending = 0;
+    ring->phase = PHASE_OUTSIDE;
+}

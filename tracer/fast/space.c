@@ -1,0 +1,107 @@
+#include "tracer/fast/space.h"
+
+#include <stdlib.h>
+#include <sys/ptrace.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "tracer/fast/sites.h"
+#include "tracer/inspect/stop.h"
+
+#define HOLD_TIME_LIMIT_NS (100 * MILLISECOND_NS)
+
+void space_join(struct fast_thread *thread, struct space *space)
+{
+    thread->space = space;
+    thread->next = space->threads;
+    space->threads = thread;
+}
+
+void space_create(struct fast_thread *thread)
+{
+    space_join(thread, allocate(sizeof(struct space)));
+}
+
+void space_fork(struct fast_thread *thread, const struct space *parent)
+{
+    space_create(thread);
+    thread->space->state = parent->state;
+    thread->space->pool = pool_share(parent->pool);
+    thread->space->mapped_slots = parent->mapped_slots;
+    sites_copy(thread->space, parent);
+}
+
+void space_leave(struct fast_thread *thread)
+{
+    struct space *space = thread->space;
+    if (!space)
+        return;
+    struct fast_thread **link = &space->threads;
+    while (*link != thread)
+        link = &(*link)->next;
+    *link = thread->next;
+    thread->space = NULL;
+    if (space->threads)
+        return;
+    sites_release(space);
+    pool_release(space->pool);
+    free(space);
+}
+
+static void set_hold(struct space *space, uint32_t hold)
+{
+    for (struct fast_thread *thread = space->threads; thread; thread = thread->next)
+        if (thread->reader)
+            __atomic_store_n(&thread->reader->ring->hold, hold, __ATOMIC_SEQ_CST);
+}
+
+/* A thread in the recorder waits there for the hold to end, so its call need not be disturbed. */
+static bool is_held(const struct fast_thread *thread)
+{
+    if (thread->is_watched ||
+        (thread->reader && __atomic_load_n(&thread->reader->ring->phase, __ATOMIC_SEQ_CST)))
+        return true;
+    return stop_peek(thread->actor->tid, false).kind != STOP_NONE;
+}
+
+bool space_is_being_copied(const struct space *space)
+{
+    for (struct fast_thread *thread = space->threads; thread; thread = thread->next)
+        if (thread->is_forking)
+            return true;
+    return false;
+}
+
+bool space_hold(struct fast_thread *stopped)
+{
+    struct space *space = stopped->space;
+    if (space_is_being_copied(space))
+        return false;
+    set_hold(space, 1);
+
+    pid_t *interrupted = NULL;
+    size_t count = 0;
+    for (struct fast_thread *thread = space->threads; thread; thread = thread->next) {
+        if (thread == stopped || is_held(thread))
+            continue;
+        thread->was_interrupted = true;
+        ptrace(PTRACE_INTERRUPT, thread->actor->tid, NULL, NULL);
+        ARRAY_APPEND(interrupted, count, thread->actor->tid);
+    }
+    int64_t deadline = monotonic_ns() + HOLD_TIME_LIMIT_NS;
+    while (count > 0 && monotonic_ns() < deadline) {
+        if (stop_peek(interrupted[count - 1], false).kind != STOP_NONE)
+            count--;
+        else
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+    free(interrupted);
+    if (count > 0)
+        space_release(space);
+    return count == 0;
+}
+
+void space_release(struct space *space)
+{
+    set_hold(space, 0);
+}

@@ -1,0 +1,126 @@
+/* Calls that stop: their entries and exits. */
+#include <sys/syscall.h>
+
+#include "tracer/follow/resumption.h"
+#include "tracer/follow/tracer.h"
+
+static void count_foreign_call(struct tracer *tracer, struct thread *thread)
+{
+    struct account *account = thread->actor.account;
+    account->stopped_calls++;
+    observer_count(tracer->observer, account, SYSCALL_FOREIGN, 1);
+    if (thread->process->ran_foreign_code)
+        return;
+    thread->process->ran_foreign_code = true;
+    blind_spots_note(&tracer->observer->blind_spots, account, NOTE_FOREIGN_CODE,
+                     text_of(account->program));
+    observer_forget_files(tracer->observer, &thread->actor);
+}
+
+static void begin_call(struct tracer *tracer, struct thread *thread, struct registers *registers)
+{
+    struct actor *actor = &thread->actor;
+    struct raw_call *raw = &actor->raw;
+    raw->number = syscall_row_number(registers_number(registers));
+    raw->stopped = true;
+    raw->start = tracer->now;
+    raw->positions = (struct asked_positions){UNKNOWN, UNKNOWN};
+    registers_arguments(registers, raw->arguments);
+    const struct call_plan *plan = &tracer->observer->plans[raw->number];
+    if (!tracer->app_has_started && plan->row->role != ROLE_EXEC)
+        return;
+    /* It continues a call that never stopped, and was not counted either. */
+    if (raw->number == SYS_restart_syscall && !tracer->observer->policy->count_uncaptured)
+        return;
+
+    actor->account->stopped_calls++;
+    if (plan->observed) {
+        raw_call_copy_inputs(raw, actor->tid);
+        observer_enter(tracer->observer, actor);
+    } else {
+        observer_count(tracer->observer, actor->account, raw->number, 1);
+    }
+    if (plan->row->role == ROLE_CLONE)
+        birth_prepare(thread, registers);
+    if (plan->observed || !(plan->row->traits & TRAIT_NO_RETURN))
+        thread->state = THREAD_IN_CALL;
+}
+
+static void take_over_from_recorder(struct tracer *tracer, struct thread *thread,
+                                    struct registers *registers)
+{
+    if (fast_thread_return_to_app(&thread->fast, registers) == AFTER_CALL)
+        call_returned(tracer, thread, registers);
+    registers_cancel_call(registers);
+    registers_set(thread->actor.tid, registers);
+}
+
+void on_call_entry(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    struct registers registers;
+    if (!registers_get(stop->tid, &registers))
+        return;
+    bool is_resumed = thread->state == THREAD_SUSPENDED;
+    if (registers_show_foreign_call(&registers)) {
+        count_foreign_call(tracer, thread);
+    } else if (thread->fast.reader && recorder_is_consulting(&registers)) {
+        take_over_from_recorder(tracer, thread, &registers);
+    } else if (fast_thread_enter_call(&thread->fast, &registers, is_resumed)) {
+        /* An injected call may have found the thread dying: that stop is the loop's to handle. */
+        enum stop_kind present = stop_peek(stop->tid, false).kind;
+        if (present != STOP_CALL_ENTRY && present != STOP_CALL_EXIT)
+            return;
+    } else if (is_resumed) {
+        resumption_continue(tracer, thread, &registers);
+        thread->state = THREAD_IN_CALL;
+    } else {
+        begin_call(tracer, thread, &registers);
+    }
+    thread_resume(tracer, thread, 0);
+}
+
+void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
+{
+    struct actor *actor = &thread->actor;
+    thread->state = THREAD_RUNNING;
+    thread->resumption.is_active = false;
+    if (!actor->call.is_open)
+        return;
+    actor->raw.stopped = true;
+    actor->raw.end = tracer->now;
+    actor->raw.result = result;
+    if (tracer->app_has_started) {
+        raw_call_copy_outputs(&actor->raw, actor->tid);
+        observer_exit(tracer->observer, actor);
+    } else {
+        /* One of our own tries along PATH. */
+        observer_withdraw(tracer->observer, actor);
+        actor->account->stopped_calls--;
+    }
+}
+
+bool call_returned(struct tracer *tracer, struct thread *thread, struct registers *registers)
+{
+    bool changed = thread->resumption.is_active;
+    if (thread->birth.is_expected)
+        changed |= birth_conclude(thread, registers);
+    if (resumption_suspend(tracer, thread, registers)) {
+        thread->state = THREAD_SUSPENDED;
+        return changed || thread->resumption.is_ours;
+    }
+    call_finish(tracer, thread, registers_result(registers));
+    return changed;
+}
+
+void on_call_exit(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    struct registers registers;
+    if (!registers_get(stop->tid, &registers))
+        return;
+    if (thread->state == THREAD_IN_CALL) {
+        if (call_returned(tracer, thread, &registers))
+            registers_set(stop->tid, &registers);
+        fast_thread_leave_call(&thread->fast, &registers);
+    }
+    thread_resume(tracer, thread, 0);
+}

@@ -1,0 +1,64 @@
+/* Threads and processes that end. The launcher cannot see a rank's death until we reap it. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tracer/follow/tracer.h"
+#include "tracer/inspect/process_status.h"
+
+void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    struct process *process = thread->process;
+    int64_t peak = process ? process_peak_bytes(stop->tid) : UNKNOWN;
+    if (process && peak > process->peak_bytes)
+        process->peak_bytes = peak;
+    birth_claim_for_dying(tracer, thread);
+    thread->state = THREAD_EXITING;
+    thread_resume(tracer, thread, 0);
+}
+
+static void end_process(struct tracer *tracer, struct process *process, int wait_status)
+{
+    struct account *account = &process->account;
+    aio_forget_process(tracer->observer, account);
+    account_report(account, tracer->journal, tracer->now);
+    struct record record = account_record(account, RECORD_PROCESS_END, account->pid, tracer->now);
+    record.process_end.wait_status = wait_status;
+    record.process_end.peak_bytes = process->peak_bytes;
+    process_cpu_times(account->pid, &record.process_end.user_ns, &record.process_end.system_ns);
+    journal_add(tracer->journal, &record);
+    int_map_remove(&tracer->processes, account->number);
+    account_release(account);
+    free(process);
+}
+
+static void hold_rank(struct tracer *tracer, int wait_status)
+{
+    bool is_last = tracer->threads.count == 0;
+    if (is_last) {
+        outlet_end(tracer->outlet, tracer->now);
+    } else {
+        journal_begin_calls_before(tracer->journal, INT64_MAX);
+        tracer_report_counts(tracer);
+        outlet_flush(tracer->outlet);
+    }
+    sender_hold_rank(tracer->sender, wait_status, is_last);
+    tracer->rank_pid = 0;
+    /* The launcher waits for whoever holds its pipes, and a daemon may keep us for long. */
+    int nothing = is_last ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nothing >= 0) {
+        dup2(nothing, STDERR_FILENO);
+        close(nothing);
+    }
+}
+
+void on_death(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    struct process *process = thread->process;
+    thread_destroy(tracer, thread);
+    if (process && process->thread_count == 0)
+        end_process(tracer, process, stop->wait_status);
+    if (stop->tid == tracer->rank_pid)
+        hold_rank(tracer, stop->wait_status);
+    stop_consume(stop);
+}

@@ -1,0 +1,137 @@
+/* Waits for stops, and keeps records flowing while there are none. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/time.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "tracer/follow/tracer.h"
+
+#define TICK_NS (250 * MILLISECOND_NS)
+#define LONG_CALL_NS (100 * MILLISECOND_NS)
+
+enum {
+    TICKS_BETWEEN_COUNTS = 4,
+    STOPS_BETWEEN_SWEEPS = 8,
+};
+
+static volatile sig_atomic_t tick_is_due;
+
+static void on_alarm(int signal)
+{
+    (void)signal;
+    tick_is_due = true;
+}
+
+static void set_ticks(int64_t period_ns)
+{
+    /* Without SA_RESTART, so that it ends the wait. */
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+    struct timeval period = {.tv_usec = period_ns / 1000};
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
+static void on_job_control(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    (void)tracer, (void)thread;
+    ptrace(PTRACE_LISTEN, stop->tid, NULL, NULL);
+}
+
+static void on_interrupt(struct tracer *tracer, struct thread *thread, const struct stop *stop)
+{
+    (void)stop;
+    thread_resume(tracer, thread, 0);
+}
+
+static stop_handler *const handlers[] = {
+    [STOP_CALL_ENTRY] = on_call_entry,
+    [STOP_CALL_EXIT] = on_call_exit,
+    [STOP_SIGNAL] = on_signal,
+    [STOP_JOB_CONTROL] = on_job_control,
+    [STOP_INTERRUPT] = on_interrupt,
+    [STOP_BIRTH] = on_birth,
+    [STOP_EXEC] = on_exec,
+    [STOP_EXITING] = on_exiting,
+    [STOP_DEATH] = on_death,
+};
+
+static void dispatch(struct tracer *tracer, const struct stop *stop)
+{
+    if (stop->kind == STOP_NONE || stop->kind == STOP_NO_THREADS)
+        return;
+    tracer->now = fast_path_drain(tracer->fast_path);
+    struct thread *thread = int_map_get(&tracer->threads, stop->tid);
+    if (!thread)
+        thread = thread_create(tracer, stop->tid);
+    bool is_dying = stop->kind == STOP_EXITING || stop->kind == STOP_DEATH;
+    if (thread->state == THREAD_UNCLAIMED && !is_dying) {
+        thread->first_stop = *stop;
+        stop_consume(stop);
+    } else if (thread->state == THREAD_NEW && !is_dying && stop->kind != STOP_EXEC) {
+        on_first_stop(tracer, thread, stop);
+    } else if (thread->state != THREAD_ENTERING_HANDLER ||
+               !on_handler_entry(tracer, thread, stop)) {
+        handlers[stop->kind](tracer, thread, stop);
+    }
+}
+
+/* The kernel always reports the same thread first, so a busy one could starve the others. */
+static void sweep(struct tracer *tracer)
+{
+    pid_t *tids = NULL;
+    size_t count = 0;
+    size_t cursor = 0;
+    for (const struct thread *thread; (thread = int_map_next(&tracer->threads, &cursor));)
+        ARRAY_APPEND(tids, count, thread->actor.tid);
+    for (size_t i = 0; i < count; i++) {
+        struct stop stop = stop_peek(tids[i], false);
+        dispatch(tracer, &stop);
+    }
+    free(tids);
+}
+
+void tracer_report_counts(struct tracer *tracer)
+{
+    fast_path_take_counts(tracer->fast_path);
+    size_t cursor = 0;
+    for (struct process *process; (process = int_map_next(&tracer->processes, &cursor));)
+        account_report(&process->account, tracer->journal, tracer->now);
+}
+
+static void tick(struct tracer *tracer, bool with_counts)
+{
+    tracer->now = fast_path_drain(tracer->fast_path);
+    fast_path_refresh_hints(tracer->fast_path);
+    birth_adopt_orphans(tracer);
+    if (with_counts)
+        tracer_report_counts(tracer);
+    journal_begin_calls_before(tracer->journal, tracer->now - LONG_CALL_NS);
+    outlet_flush(tracer->outlet);
+}
+
+void tracer_run(struct tracer *tracer)
+{
+    tracer->now = monotonic_ns();
+    struct thread *first = thread_create(tracer, tracer->rank_pid);
+    thread_adopt(tracer, first);
+    first->state = THREAD_RUNNING;
+    set_ticks(TICK_NS);
+
+    unsigned ticks = 0;
+    size_t stops_since_sweep = 0;
+    for (struct stop stop; (stop = stop_peek(ANY_THREAD, true)).kind != STOP_NO_THREADS;) {
+        dispatch(tracer, &stop);
+        size_t thread_count = tracer->threads.count;
+        if (thread_count > 1 && ++stops_since_sweep > thread_count + STOPS_BETWEEN_SWEEPS) {
+            stops_since_sweep = 0;
+            sweep(tracer);
+        }
+        if (tick_is_due) {
+            tick_is_due = false;
+            tick(tracer, ++ticks % TICKS_BETWEEN_COUNTS == 0);
+        }
+    }
+    set_ticks(0);
+    outlet_end(tracer->outlet, monotonic_ns());
+}

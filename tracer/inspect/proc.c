@@ -1,0 +1,37 @@
+#include "tracer/inspect/proc.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *proc_path(char path[PROC_PATH_SIZE], pid_t tid, const char *format, ...)
+{
+    int length = snprintf(path, PROC_PATH_SIZE, "/proc/%d/", tid);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path + length, PROC_PATH_SIZE - length, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+ssize_t proc_read(const char *path, char *text, size_t capacity)
+{
+    text[0] = '\0';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    ssize_t size = read(fd, text, capacity - 1);
+    close(fd);
+    if (size > 0)
+        text[size] = '\0';
+    return size;
+}
+
+uint64_t proc_field(const char *text, const char *label, int base)
+{
+    const char *field = strstr(text, label);
+    return field ? strtoull(field + strlen(label), NULL, base) : 0;
+}

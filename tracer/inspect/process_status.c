@@ -1,0 +1,84 @@
+#include "tracer/inspect/process_status.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/record.h"
+#include "tracer/inspect/proc.h"
+
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+enum {
+    STATUS_SIZE = 64 * 1024, /* a long list of groups comes before the fields that we need */
+    STAT_UTIME_FIELD = 14,
+};
+
+static const char *read_status(pid_t tid)
+{
+    static char text[STATUS_SIZE];
+    char path[PROC_PATH_SIZE];
+    proc_read(proc_path(path, tid, "status"), text, sizeof text);
+    return text;
+}
+
+struct signal_state signal_state_read(pid_t tid)
+{
+    const uint64_t ignored_by_default =
+        SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH);
+    const char *status = read_status(tid);
+    uint64_t pending = proc_field(status, "\nSigPnd:", 16) | proc_field(status, "\nShdPnd:", 16);
+    uint64_t caught = proc_field(status, "\nSigCgt:", 16);
+    return (struct signal_state){
+        .deliverable = pending & ~proc_field(status, "\nSigBlk:", 16),
+        .ignored = proc_field(status, "\nSigIgn:", 16) | (ignored_by_default & ~caught),
+        .caught = caught,
+    };
+}
+
+enum signal_effect signal_state_effect(const struct signal_state *state, int signal)
+{
+    if (state->caught & SIGNAL_BIT(signal))
+        return SIGNAL_RUNS_HANDLER;
+    if (state->ignored & SIGNAL_BIT(signal))
+        return SIGNAL_IS_IGNORED;
+    bool stops = signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+    return stops ? SIGNAL_STOPS : SIGNAL_KILLS;
+}
+
+int64_t process_peak_bytes(pid_t tid)
+{
+    uint64_t kibibytes = proc_field(read_status(tid), "\nVmHWM:", 10);
+    return kibibytes ? (int64_t)kibibytes * 1024 : UNKNOWN;
+}
+
+void process_cpu_times(pid_t pid, int64_t *user_ns, int64_t *system_ns)
+{
+    char path[PROC_PATH_SIZE];
+    char text[1024];
+    proc_read(proc_path(path, pid, "stat"), text, sizeof text);
+    char *field = strrchr(text, ')'); /* ends the name, which is field 2 and may hold spaces */
+    for (int number = 2; field && number < STAT_UTIME_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    int64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
+    *user_ns = field ? strtoll(field, &field, 10) * tick_ns : UNKNOWN;
+    *system_ns = field ? strtoll(field, NULL, 10) * tick_ns : UNKNOWN;
+}
+
+bool program_wants_privilege(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    proc_path(path, pid, "exe");
+    struct stat program;
+    if (stat(path, &program) != 0)
+        return false;
+    bool wants = ((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
+                 ((program.st_mode & S_ISGID) && program.st_gid != getegid()) ||
+                 (geteuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
+    struct statvfs mount;
+    return wants && statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOSUID);
+}

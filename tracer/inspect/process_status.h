@@ -1,0 +1,29 @@
+/* What the kernel says of a traced thread and its process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum signal_effect {
+    SIGNAL_IS_IGNORED,
+    SIGNAL_RUNS_HANDLER,
+    SIGNAL_STOPS,
+    SIGNAL_KILLS,
+};
+
+struct signal_state {     /* bit N-1 is signal N */
+    uint64_t deliverable; /* pending and not blocked */
+    uint64_t ignored;     /* by request or by default */
+    uint64_t caught;
+};
+
+struct signal_state signal_state_read(pid_t tid);
+enum signal_effect signal_state_effect(const struct signal_state *state, int signal);
+
+/* These give UNKNOWN if it cannot be read. The peak goes with the memory, the times at reaping. */
+int64_t process_peak_bytes(pid_t tid);
+void process_cpu_times(pid_t pid, int64_t *user_ns, int64_t *system_ns);
+
+/* Whether the program just executed would have gained privilege if it were not traced. */
+bool program_wants_privilege(pid_t pid);

@@ -1,0 +1,16 @@
+/* What must be learned when a descriptor is used. The recorder keeps one byte of this for each
+ * descriptor, because the model runs too late to ask the kernel itself. */
+#pragma once
+
+enum fd_hint {
+    HINT_STOP,       /* not in the model, or the tracer must see the data: stop */
+    HINT_QUIET,      /* nothing */
+    HINT_DEVICE,     /* nothing, but a signal can cut its reads short */
+    HINT_ASK_ONCE,   /* the position after its next transfer, which shows if it has one */
+    HINT_ASK_AFTER,  /* the position after each transfer: it appends */
+    HINT_ASK_AROUND, /* before and after: a process that we do not trace may move it */
+};
+
+enum {
+    FD_HINT_COUNT = 65536 /* higher descriptors always stop */
+};

@@ -1,0 +1,20 @@
+# The recorder is a flat image for a fixed address. The user's CFLAGS must not reach it.
+RECORDER := tracer/arch/x86_64/recorder
+RECORDER_FLAGS := -std=c11 -D_GNU_SOURCE -I. -O2 -fpie -fvisibility=hidden -ffreestanding \
+	-fbuiltin -mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
+	-fno-asynchronous-unwind-tables -fno-jump-tables -fno-strict-aliasing -U_FORTIFY_SOURCE
+RECORDER_ADDRESS := $(shell sed -n 's/^.define RECORDER_ADDRESS //p' tracer/fast/ring.h)
+
+$(BUILD)/$(RECORDER)/%.o: $(RECORDER)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(RECORDER_FLAGS) $(WARNINGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/$(RECORDER)/%.o: $(RECORDER)/%.S
+	@mkdir -p $(@D)
+	$(CC) -I. -MMD -MP -c -o $@ $<
+
+$(BUILD)/recorder.bin: $(RECORDER)/recorder.ld $(BUILD)/$(RECORDER)/entry.o $(BUILD)/$(RECORDER)/record.o
+	$(LD) --oformat binary -Ttext=$(RECORDER_ADDRESS) -o $@ -T $^
+
+$(BUILD)/tracer/arch/x86_64/recorder_image.o: $(BUILD)/recorder.bin
+$(BUILD)/tracer/arch/x86_64/recorder_image.o: SOURCE_FLAGS += -Wa,-I$(BUILD)

@@ -1,0 +1,17 @@
+/* The app keeps the pid that the launcher started. The tracer forks itself away, into a session of
+ * its own, and takes hold of the process that it came from. */
+#pragma once
+
+#include <linux/filter.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+/* Returns twice: 0 in the original process, once it is traced, and that process's pid in the
+ * tracer. Or once, with -1. */
+pid_t start_tracer(struct error *error);
+
+/* In the original process: installs the filter and executes the program as execvp does. Returns
+ * only on failure, with the exit status that a shell would give. */
+int start_app(const struct sock_fprog *filter, const char *program, char **command,
+              struct error *error);
