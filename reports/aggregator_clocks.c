@@ -8,7 +8,8 @@
 #include "common/memory.h"
 
 #define SHORTEST_INTERVAL_NS (100 * MILLISECOND_NS)
-#define LONGEST_INTERVAL_NS (60 * SECOND_NS)
+/* The error bound grows with the gap between bursts, and the stored samples with the hosts. */
+#define LONGEST_INTERVAL_NS(hosts) (8 * SECOND_NS + (int64_t)(hosts)*50 * MILLISECOND_NS)
 
 enum {
     INTERVAL_DIVISOR = 4, /* of the time since the host's first burst */
@@ -78,8 +79,8 @@ struct surveyed_host *clock_survey_host(struct clock_survey *survey, const char 
 bool surveyed_host_begin(struct surveyed_host *host, int64_t now, bool leaving)
 {
     int64_t interval = leaving ? 0 : (now - host->first_burst) / INTERVAL_DIVISOR;
-    if (interval > LONGEST_INTERVAL_NS)
-        interval = LONGEST_INTERVAL_NS;
+    if (interval > LONGEST_INTERVAL_NS(host->survey->host_count))
+        interval = LONGEST_INTERVAL_NS(host->survey->host_count);
     if (host->in_burst || (host->last_burst && now - host->last_burst < SHORTEST_INTERVAL_NS) ||
         (host->last_burst && now - host->last_burst < interval))
         return false;
