@@ -12,28 +12,25 @@ enum {
     REMEMBERED_NAMES = 4096
 };
 
-struct remembered_name {
-    struct buffer name, json;
-};
-
 struct json_names {
-    struct remembered_name *latest;
-    struct remembered_name slots[REMEMBERED_NAMES];
+    struct json_name slots[REMEMBERED_NAMES];
 };
 
 struct json_names *json_names_create(void)
 {
-    struct json_names *names = allocate(sizeof *names);
-    names->latest = names->slots;
-    return names;
+    return allocate(sizeof(struct json_names));
+}
+
+void json_name_release(struct json_name *name)
+{
+    buffer_release(&name->name);
+    buffer_release(&name->json);
 }
 
 void json_names_destroy(struct json_names *names)
 {
-    for (size_t i = 0; names && i < REMEMBERED_NAMES; i++) {
-        buffer_release(&names->slots[i].name);
-        buffer_release(&names->slots[i].json);
-    }
+    for (size_t i = 0; names && i < REMEMBERED_NAMES; i++)
+        json_name_release(&names->slots[i]);
     free(names);
 }
 
@@ -55,7 +52,7 @@ static int collect(const char *bytes, size_t size, void *buffer)
     return 0;
 }
 
-static void remember(struct remembered_name *slot, struct text name)
+static void remember(struct json_name *slot, struct text name)
 {
     slot->name.size = slot->json.size = 0;
     put_bytes(&slot->name, name.data, name.size);
@@ -67,22 +64,26 @@ static void remember(struct remembered_name *slot, struct text name)
     json_decref(string);
 }
 
-static bool holds(const struct remembered_name *slot, struct text name)
+static bool holds(const struct json_name *slot, struct text name)
 {
     return text_equal((struct text){slot->name.data, slot->name.size}, name);
 }
 
-void put_json_name(struct buffer *buffer, struct json_names *names, struct text name)
+void put_json_name(struct buffer *buffer, struct json_names *names, struct json_name *latest,
+                   struct text name)
 {
     if (!name.size) {
         put_string(buffer, name.data ? "\"\"" : "null");
         return;
     }
-    if (!holds(names->latest, name)) {
+    if (!holds(latest, name)) {
         uLong hash = crc32(0, (const Bytef *)name.data, name.size);
-        names->latest = &names->slots[hash % REMEMBERED_NAMES];
-        if (!holds(names->latest, name))
-            remember(names->latest, name);
+        struct json_name *slot = &names->slots[hash % REMEMBERED_NAMES];
+        if (!holds(slot, name))
+            remember(slot, name);
+        latest->name.size = latest->json.size = 0;
+        put_bytes(&latest->name, name.data, name.size);
+        put_bytes(&latest->json, slot->json.data, slot->json.size);
     }
-    put_bytes(buffer, names->latest->json.data, names->latest->json.size);
+    put_bytes(buffer, latest->json.data, latest->json.size);
 }

@@ -6,15 +6,19 @@
 #include "common/memory.h"
 #include "reports/run/stored_records.h"
 
+enum {
+    ENDS_KEPT = 4096
+};
+
 struct cursor {
     struct stored_records records;
     /* The search for ends goes through the stream once, and leaves each id's frame here. */
     struct int_map end_frames;
     size_t searched_frames;
-    /* The begun call that is being given out: a copy of it, then of its continuations. */
-    struct record *parts;
-    size_t part_count, parts_given;
-    bool ended; /* the last begun call had an end, which stands for its continuations too */
+    /* Copies by id. Asynchronous requests begin by the thousand and end side by side, so all the
+     * ends of a frame are taken together. */
+    struct int_map ends;
+    struct record *given; /* the begun call that was given out last */
 };
 
 struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds)
@@ -27,116 +31,103 @@ struct cursor *cursor_create(const struct run *run, const struct stream *stream,
     return cursor;
 }
 
-static void drop_parts(struct cursor *cursor)
-{
-    for (size_t i = 0; i < cursor->part_count; i++) {
-        free((char *)cursor->parts[i].call.path.data);
-        for (int k = 0; k < CALL_ARGUMENTS; k++)
-            free((char *)cursor->parts[i].call.texts[k].data);
-    }
-    free(cursor->parts);
-    cursor->parts = NULL;
-    cursor->part_count = cursor->parts_given = 0;
-}
-
 void cursor_destroy(struct cursor *cursor)
 {
     if (!cursor)
         return;
-    drop_parts(cursor);
+    free(cursor->given);
+    int_map_clear(&cursor->ends, free);
     int_map_clear(&cursor->end_frames, NULL);
     stored_records_release(&cursor->records);
     free(cursor);
 }
 
-static void own_text(struct text *text)
+static char *move_text(struct text *text, char *storage)
 {
     if (text->data)
-        text->data = copy_bytes(text->data, text->size);
+        text->data = memcpy(storage, text->data, text->size);
+    return storage + text->size;
 }
 
-static void add_part(struct cursor *cursor, const struct record *source, int64_t start)
+/* One block, texts included. */
+static struct record *copy_call(const struct record *source)
 {
-    struct record part = *source;
-    part.kind = RECORD_CALL;
-    part.time = start;
-    own_text(&part.call.path);
+    size_t size = sizeof *source + source->call.path.size;
     for (int i = 0; i < CALL_ARGUMENTS; i++)
-        own_text(&part.call.texts[i]);
-    ARRAY_APPEND(cursor->parts, cursor->part_count, part);
+        size += source->call.texts[i].size;
+    struct record *copy = allocate(size);
+    *copy = *source;
+    char *storage = move_text(&copy->call.path, (char *)(copy + 1));
+    for (int i = 0; i < CALL_ARGUMENTS; i++)
+        storage = move_text(&copy->call.texts[i], storage);
+    return copy;
 }
 
-static struct stored_records ends_from(const struct cursor *cursor, size_t frame)
+/* A walk over the ends in one frame. */
+static struct stored_records ends_in(const struct cursor *cursor, size_t frame)
 {
     return (struct stored_records){.run = cursor->records.run,
                                    .stream = cursor->records.stream,
                                    .kinds = KIND(RECORD_CALL_END),
-                                   .next_frame = frame};
+                                   .next_frame = frame,
+                                   .frame_limit = frame + 1};
 }
 
 /* The frame in which the call ends, or NULL if it never does. */
 static const struct frame_place *find_end(struct cursor *cursor, int64_t id)
 {
-    const struct frame_place *found = int_map_remove(&cursor->end_frames, id);
-    if (found)
-        return found;
-    struct frame_place *frames = cursor->records.stream->frames;
-    struct stored_records ends = ends_from(cursor, cursor->searched_frames);
-    for (const struct record *end; (end = stored_records_next(&ends));) {
-        struct frame_place *frame = &frames[ends.next_frame - 1];
-        if (found && frame != found)
-            break;
-        if (end->call.flags & CALL_CONTINUES)
-            continue;
-        if (end->call.id == id)
-            found = frame;
-        else
-            int_map_put(&cursor->end_frames, end->call.id, frame);
+    const struct stream *stream = cursor->records.stream;
+    while (!int_map_get(&cursor->end_frames, id) && cursor->searched_frames < stream->frame_count) {
+        size_t frame = cursor->searched_frames++;
+        struct stored_records ends = ends_in(cursor, frame);
+        for (const struct record *end; (end = stored_records_next(&ends));)
+            int_map_put(&cursor->end_frames, end->call.id, &stream->frames[frame]);
     }
-    stored_records_release(&ends);
-    cursor->searched_frames = found ? (size_t)(found - frames) + 1 : ends.next_frame;
-    return found;
+    return int_map_get(&cursor->end_frames, id);
 }
 
-static void take_end(struct cursor *cursor, const struct record *begin,
-                     const struct frame_place *frame)
+static void keep_ends(struct cursor *cursor, const struct frame_place *frame)
 {
-    struct stored_records ends = ends_from(cursor, frame - cursor->records.stream->frames);
-    const struct record *end = stored_records_next(&ends);
-    while (end && end->call.id != begin->call.id)
-        end = stored_records_next(&ends);
-    for (; end && end->call.id == begin->call.id; end = stored_records_next(&ends))
-        if (!(end->call.flags & CALL_WITHDRAWN))
-            add_part(cursor, end, begin->time);
-    stored_records_release(&ends);
+    if (cursor->ends.count > ENDS_KEPT)
+        int_map_clear(&cursor->ends, free);
+    struct stored_records ends = ends_in(cursor, frame - cursor->records.stream->frames);
+    for (const struct record *end; (end = stored_records_next(&ends));)
+        if (int_map_get(&cursor->end_frames, end->call.id) &&
+            !int_map_get(&cursor->ends, end->call.id))
+            int_map_put(&cursor->ends, end->call.id, copy_call(end));
 }
 
-static void resolve_begin(struct cursor *cursor, const struct record *begin)
+static struct record *resolve_begin(struct cursor *cursor, const struct record *begin)
 {
-    if (!(begin->call.flags & CALL_CONTINUES)) {
-        const struct frame_place *frame = find_end(cursor, begin->call.id);
-        cursor->ended = frame != NULL;
-        if (frame)
-            take_end(cursor, begin, frame);
+    int64_t id = begin->call.id;
+    const struct frame_place *frame = find_end(cursor, id);
+    if (frame && !int_map_get(&cursor->ends, id))
+        keep_ends(cursor, frame);
+    int_map_remove(&cursor->end_frames, id);
+    struct record *whole = int_map_remove(&cursor->ends, id);
+    if (!whole) {
+        whole = copy_call(begin);
+        whole->call.bytes = UNKNOWN;
+        /* A request is begun while it waits for its completion, maybe after io_submit returned. */
+        if (!(whole->call.flags & CALL_REQUEST))
+            whole->call.duration = whole->call.result = UNKNOWN;
     }
-    if (cursor->ended)
-        return;
-    add_part(cursor, begin, begin->time);
-    struct call_record *call = &cursor->parts[0].call;
-    call->duration = call->result = call->bytes = UNKNOWN;
+    whole->kind = RECORD_CALL;
+    whole->time = begin->time;
+    return whole;
 }
 
 const struct record *cursor_next(struct cursor *cursor)
 {
-    while (cursor->parts_given == cursor->part_count) {
-        if (cursor->parts)
-            drop_parts(cursor);
+    for (;;) {
         const struct record *record = stored_records_next(&cursor->records);
         if (!record || record->kind != RECORD_CALL_BEGIN)
             return record;
-        resolve_begin(cursor, record);
+        free(cursor->given);
+        cursor->given = resolve_begin(cursor, record);
+        if (!(cursor->given->call.flags & CALL_WITHDRAWN))
+            return cursor->given;
     }
-    return &cursor->parts[cursor->parts_given++];
 }
 
 size_t cursor_frames_done(const struct cursor *cursor)

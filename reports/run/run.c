@@ -127,6 +127,7 @@ static void describe_streams(struct indexing *indexing)
         qsort(run->streams, run->stream_count, sizeof(struct stream *), compare_streams);
     struct frame_decoder *decoder = frame_decoder_create();
     for (size_t i = 0; i < run->stream_count; i++) {
+        run->streams[i]->index = i;
         order_frames(run->streams[i]);
         run->frame_count += run->streams[i]->frame_count;
         identify_sender(indexing, run->streams[i], decoder);

@@ -27,6 +27,7 @@ struct frame_place {
 /* All that one tracer sent. */
 struct stream {
     uint64_t id;
+    size_t index;
     uint32_t rank;
     const struct host *host;
     int64_t wall_offset;

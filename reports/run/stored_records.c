@@ -2,7 +2,8 @@
 
 static bool load_next_frame(struct stored_records *records)
 {
-    while (records->next_frame < records->stream->frame_count) {
+    size_t limit = records->frame_limit ? records->frame_limit : records->stream->frame_count;
+    while (records->next_frame < limit) {
         const struct frame_place *place = &records->stream->frames[records->next_frame++];
         if (!(place->kinds & records->kinds))
             continue;

@@ -3,11 +3,12 @@
 
 #include "reports/run/run.h"
 
-struct stored_records { /* fill in the first four */
+struct stored_records { /* fill in the first three */
     const struct run *run;
     const struct stream *stream;
     uint32_t kinds; /* others are passed over, and frames that hold only others are not read */
     size_t next_frame;
+    size_t frame_limit;            /* where to stop, or 0 for the end */
     struct frame_decoder *decoder; /* while on frame next_frame - 1 */
 };
 

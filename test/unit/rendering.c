@@ -185,13 +185,15 @@ static void names_stay_distinct_in_json(void **state)
         {NULL, "null"},
     };
     struct json_names *names = json_names_create();
+    struct json_name latest = {0};
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         struct buffer buffer = {0};
-        put_json_name(&buffer, names, text_of(cases[i % COUNT_OF(cases)][0]));
+        put_json_name(&buffer, names, &latest, text_of(cases[i % COUNT_OF(cases)][0]));
         char *json = buffer_take_string(&buffer);
         assert_string_equal(json, cases[i % COUNT_OF(cases)][1]);
         free(json);
     }
+    json_name_release(&latest);
     json_names_destroy(names);
 }
 

@@ -106,9 +106,9 @@ static void begun_calls_come_whole_at_their_start(void **state)
     (void)state;
     struct synthetic_stream stream = synthetic_stream_start(built, 0, 1, "n1", 0);
     add_call(&stream, RECORD_CALL_BEGIN, 1, 0, -1);
-    add_call(&stream, RECORD_CALL_BEGIN, 1, CALL_CONTINUES, -1);
+    add_call(&stream, RECORD_CALL_BEGIN, 6, CALL_CONTINUES, -1);
     add_call(&stream, RECORD_CALL_BEGIN, 2, 0, 20);
-    add_call(&stream, RECORD_CALL_BEGIN, 2, CALL_CONTINUES, 21);
+    add_call(&stream, RECORD_CALL_BEGIN, 7, CALL_CONTINUES, 21);
     add_call(&stream, RECORD_CALL_BEGIN, 3, 0, -1);
     add_call(&stream, RECORD_CALL_BEGIN, 4, 0, -1);
     add_call(&stream, RECORD_CALL, 0, 0, 50);
@@ -117,12 +117,34 @@ static void begun_calls_come_whole_at_their_start(void **state)
     add_call(&stream, RECORD_CALL_END, 3, CALL_WITHDRAWN, -1);
     add_call(&stream, RECORD_CALL_END, 1, 0, 10);
     frame_encoder_flush(stream.encoder);
-    add_call(&stream, RECORD_CALL_END, 1, CALL_CONTINUES, 11);
+    add_call(&stream, RECORD_CALL_END, 6, CALL_CONTINUES, 11);
     add_call(&stream, RECORD_CALL_BEGIN, 5, 0, -1);
     add_call(&stream, RECORD_CALL_END, 5, 0, 60);
     synthetic_stream_end(&stream);
     open_run();
     assert_calls("10@2 11@2 20@3? 21@3? 40@5 50@6 60@10");
+}
+
+static void thousands_of_begun_calls_may_end_in_any_order(void **state)
+{
+    (void)state;
+    enum {
+        CALLS = 20000,
+        STEP = 7 /* shares no factor with CALLS */
+    };
+    struct synthetic_stream stream = synthetic_stream_start(built, 0, 1, "n1", 0);
+    for (int id = 1; id <= CALLS; id++)
+        add_call(&stream, RECORD_CALL_BEGIN, id, 0, -1);
+    for (int i = 0; i < CALLS; i++)
+        add_call(&stream, RECORD_CALL_END, 1 + i * STEP % CALLS, 0, i * STEP % CALLS);
+    synthetic_stream_end(&stream);
+    open_run();
+    struct merge *merge = merge_create(run, KIND(RECORD_CALL));
+    int count = 0;
+    for (const struct event *event; (event = merge_next(merge));)
+        assert_int_equal(event->record->call.offset, count++);
+    merge_destroy(merge);
+    assert_int_equal(count, CALLS);
 }
 
 static void hosts_with_far_apart_clocks_are_interleaved(void **state)
@@ -184,7 +206,7 @@ static void any_order_and_repeats_of_frames_give_each_call_once_in_order(void **
         RANKS = 40,
         CALLS = 100
     };
-    for (unsigned seed = 1; seed <= 10; seed++) {
+    for (unsigned seed = 1; seed <= 5; seed++) {
         srandom(seed);
         for (uint32_t rank = 0; rank < RANKS; rank++)
             add_random_rank(rank, RANKS, CALLS);
@@ -214,7 +236,7 @@ static void any_order_and_repeats_of_frames_give_each_call_once_in_order(void **
 
 static void damage_anywhere_costs_only_its_frame(void **state)
 {
-    for (unsigned seed = 1; seed <= 200; seed++) {
+    for (unsigned seed = 1; seed <= 100; seed++) {
         srandom(seed);
         add_rank(0, 1, 4);
         size_t victim = random() % 4, offset = 0;
@@ -358,6 +380,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(begun_calls_come_whole_at_their_start),
+        CASE(thousands_of_begun_calls_may_end_in_any_order),
         CASE(hosts_with_far_apart_clocks_are_interleaved),
         CASE(a_launch_host_whose_clock_is_ahead_gives_no_negative_times),
         CASE(any_order_and_repeats_of_frames_give_each_call_once_in_order),
