@@ -19,7 +19,8 @@ struct request {
     bool help;
 };
 
-static int parse(struct request *request, int argc, char **argv, struct error *error)
+/* Returns the name of the format, or NULL. */
+static const char *parse(struct request *request, int argc, char **argv, struct error *error)
 {
     static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                             {"output", required_argument, NULL, 'o'},
@@ -33,15 +34,18 @@ static int parse(struct request *request, int argc, char **argv, struct error *e
             request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
         else if (option == 'h')
             request->help = true;
-        else
-            return error_set(error, "%s %s; %s", argv[optind - 1],
-                             option == ':' ? "needs a value" : "is not an option", usage);
+        else {
+            error_set(error, "%s %s; %s", argv[optind - 1],
+                      option == ':' ? "needs a value" : "is not an option", usage);
+            return NULL;
+        }
     }
-    if (argc - optind != 1 && !request->help)
-        return error_set(error, "export takes one run directory; %s", usage);
+    if (argc - optind != 1 && !request->help) {
+        error_set(error, "export takes one run directory; %s", usage);
+        return NULL;
+    }
     request->run_directory = argv[optind];
-    request->format = export_format_find(format, error);
-    return request->format ? 0 : -1;
+    return format;
 }
 
 static int write_export(const struct run *run, const struct request *request, struct error *error)
@@ -81,7 +85,9 @@ int command_export(int argc, char **argv)
 {
     struct error error;
     struct request request = {0};
-    if (parse(&request, argc, argv, &error) < 0) {
+    const char *format = parse(&request, argc, argv, &error);
+    request.format = format ? export_format_find(format, &error) : NULL;
+    if (!request.format) {
         print_message("%s", error.text);
         return EXIT_USAGE;
     }

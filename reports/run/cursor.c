@@ -7,7 +7,8 @@
 #include "reports/run/stored_records.h"
 
 enum {
-    ENDS_KEPT = 4096
+    /* Well above the requests that a tracer lets wait, or frames would be decoded over and over. */
+    ENDS_KEPT = 32768
 };
 
 struct cursor {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "common/memory.h"
 #include "reports/text/arguments.h"
 #include "reports/text/names.h"
 #include "reports/text/structures.h"
@@ -14,16 +13,15 @@ enum {
 };
 
 static const char *const restart_meanings[] = {
-    [ERESTARTSYS - ERESTARTSYS] = "To be restarted if SA_RESTART is set",
-    [ERESTARTNOINTR - ERESTARTSYS] = "To be restarted",
-    [ERESTARTNOHAND - ERESTARTSYS] = "To be restarted if no handler",
-    [ERESTART_RESTARTBLOCK - ERESTARTSYS] = "Interrupted by signal",
+    [ERESTARTSYS] = "To be restarted if SA_RESTART is set",
+    [ERESTARTNOINTR] = "To be restarted",
+    [ERESTARTNOHAND] = "To be restarted if no handler",
+    [ERESTART_RESTARTBLOCK] = "Interrupted by signal",
 };
 
 static void put_failure(struct buffer *buffer, int code)
 {
-    size_t restart = code - ERESTARTSYS;
-    const char *meaning = restart < COUNT_OF(restart_meanings) ? restart_meanings[restart] : NULL;
+    const char *meaning = code <= ERESTART_RESTARTBLOCK ? restart_meanings[code] : NULL;
     put_string(buffer, meaning ? "? " : "-1 ");
     put_errno(buffer, code);
     put_string(buffer, " (");

@@ -91,9 +91,10 @@ static void measure(const struct work *work, const char *directory, long ranks, 
         rounds[i] = wait_for(child);
     }
     qsort(rounds, ROUNDS, sizeof *rounds, compare_usage);
-    double seconds = cpu_seconds(&rounds[ROUNDS / 2]);
+    const struct rusage *median = &rounds[ROUNDS / 2];
+    double seconds = cpu_seconds(median);
     printf("%-17s %6ld %9ld %9.4f %11.1f %9.1f\n", work->name, ranks, events, seconds,
-           (double)events / seconds / 1e6, (double)rounds[ROUNDS / 2].ru_maxrss / 1024);
+           (double)events / seconds / 1e6, (double)median->ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv)
