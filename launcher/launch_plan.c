@@ -163,6 +163,9 @@ int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_la
     if (result < 0 ||
         check_list(plan, &plan->list, (struct surroundings){.directory = ""}, error) < 0)
         return -1;
+    if (!plan->first_program && plan->list.count && plan->list.entries[0].file)
+        return error_set(error, "%s %s lists no program", plan->list.entries[0].file_option,
+                         plan->list.entries[0].file);
     if (!plan->first_program)
         return error_set(error, "the command names no program to trace; add one after the "
                                 "launcher's options");

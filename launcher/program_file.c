@@ -6,8 +6,19 @@
 
 #include "common/memory.h"
 
-#define BLANKS " \t\r\v\f"
+#define BLANKS " \t\v\f"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* A line ends at LF, CRLF or CR. */
+static char *take_line(const char **text)
+{
+    size_t length = strcspn(*text, "\r\n");
+    char *line = copy_bytes(*text, length);
+    *text += length;
+    *text += **text == '\r';
+    *text += **text == '\n';
+    return line;
+}
 
 static void cut_comment(char *line, const struct dialect *dialect)
 {
@@ -28,7 +39,7 @@ static void split_line(struct words *words, const char *line, bool has_quoting)
         for (bool quoted = false; *line && (quoted || !strchr(BLANKS, *line)); line++) {
             if (has_quoting && *line == '\'')
                 quoted = !quoted;
-            else if (has_quoting && *line == '\\' && line[1] && line[1] != '\r')
+            else if (has_quoting && *line == '\\' && line[1])
                 line++;
         }
         words_take(words, copy_bytes(start, line - start));
@@ -80,20 +91,19 @@ int program_file_parse(struct launch_list *list, const struct dialect *dialect, 
 {
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
-    char *copy = copy_string(text), *rest = copy;
     struct words words = {0};
     int result = 0;
-    for (size_t number = 1; result == 0 && rest; number++) {
-        char *line = strsep(&rest, "\n");
+    for (size_t number = 1; result == 0 && *text; number++) {
+        char *line = take_line(&text);
         cut_comment(line, dialect);
         split_line(&words, line, dialect->traits & DIALECT_FILE_OF_RANKS);
-        if (remove_continuation(&words) && rest)
+        free(line);
+        if (remove_continuation(&words) && *text)
             continue;
         if (parse_line(list, dialect, &words, error) < 0)
             result = error_add_context(error, "line %zu", number);
         words_release(&words);
     }
-    free(copy);
     return result;
 }
 
@@ -118,7 +128,7 @@ static int print_entry(FILE *out, const struct launch_entry *entry, const struct
 char *program_file_rewrite(const struct launch_list *list, const struct dialect *dialect,
                            char *const *tracer, struct error *error)
 {
-    if (strpbrk(tracer[0], BLANKS "\n#%'\\")) {
+    if (strpbrk(tracer[0], BLANKS "\r\n#%'\\")) {
         error_set(error,
                   "such a file cannot name the tracer at \"%s\"; install lanltrace under a plainer "
                   "path, or list the programs on the command line",

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/command_variables.h"
 #include "common/paths.h"
 #include "common/version.h"
 #include "tracer/follow/tracer.h"
@@ -132,6 +133,7 @@ static int run(struct settings *settings, struct error *error)
         return EXIT_SUCCESS;
     }
     give_back_descriptor_limit(options->descriptor_limit);
+    command_variables_restore(options->command);
     return start_app(&settings->filter, program_of(options), options->command, error);
 }
 

@@ -114,7 +114,7 @@ static void files_are_rewritten(void **state)
     static const struct example examples[] = {
         {V4, "-q --app F", "--app R/records/programs.0 -q\n-n 1 T -- a : b\n-n 2 T -- c\n",
          "\xEF\xBB\xBF# two\r\n\r\n -n\t1  a : b // c\r\n-n 2 c#d"},
-        {V5, "-q --app F", "-q -n 1 T -- a : -n 2 T -- b", "-n 1 a\n\n# c\n-n 2 b\n"},
+        {V5, "-q --app F", "-q -n 1 T -- a : -n 2 T -- b", "-n 1 a\r\r# c\r-n 2 b\r"},
         {HYDRA, "-configfile=F -l",
          "-configfile R/records/programs.0 -l\n-n 1 T -- a //x\n-n 2 T -- b\nT -- c y\n",
          "-n 1 a //x : -n 2 \\\r\n b :\nc y # z\n"},
