@@ -8,7 +8,7 @@
 #include "common/memory.h"
 
 enum {
-    DIGITS_MAX = 24 /* of 64 bits, in octal with a leading zero */
+    DECIMAL_DIGITS_MAX = 20
 };
 
 void buffer_grow(struct buffer *buffer, size_t more)
@@ -31,23 +31,26 @@ char *buffer_take_string(struct buffer *buffer)
     return string;
 }
 
-/* Inlined, so that each base divides by a constant. */
-static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned base, size_t least)
+/* Written from the last digit back, two at a time: numbers are most of a line's cost. */
+static void write_decimal(char *out, uint64_t value, size_t count)
 {
-    char digits[2 * DIGITS_MAX] = {0};
-    size_t count = 0;
-    do {
-        digits[DIGITS_MAX - ++count] = "0123456789abcdef"[value % base];
-        value /= base;
-    } while (value || count < least);
-    /* A copy of fixed size is a few moves, where one of `count` bytes is a call. */
-    memcpy(buffer_room(buffer, DIGITS_MAX), digits + DIGITS_MAX - count, DIGITS_MAX);
-    buffer->size += count;
+#define TENS(t) #t "0" #t "1" #t "2" #t "3" #t "4" #t "5" #t "6" #t "7" #t "8" #t "9"
+    static const char pairs[] =
+        TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
+#undef TENS
+    for (; count >= 2; count -= 2, value /= 100)
+        memcpy(out + count - 2, pairs + 2 * (value % 100), 2);
+    if (count)
+        *out = (char)('0' + value);
 }
 
 void put_unsigned(struct buffer *buffer, uint64_t value)
 {
-    put_digits(buffer, value, 10, 1);
+    size_t count = 1;
+    for (uint64_t limit = 10; count < DECIMAL_DIGITS_MAX && value >= limit; limit *= 10)
+        count++;
+    write_decimal(buffer_room(buffer, count), value, count);
+    buffer->size += count;
 }
 
 void put_signed(struct buffer *buffer, int64_t value)
@@ -57,24 +60,35 @@ void put_signed(struct buffer *buffer, int64_t value)
     put_unsigned(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
+/* In a base of `bits` bits a digit, with at least `least` digits. */
+static void put_bit_groups(struct buffer *buffer, uint64_t value, int bits, int least)
+{
+    int count = least;
+    while (count * bits < 64 && value >> count * bits)
+        count++;
+    while (count--)
+        put_char(buffer, "0123456789abcdef"[value >> count * bits & ((1U << bits) - 1)]);
+}
+
 void put_hex(struct buffer *buffer, uint64_t value)
 {
     if (value)
         put_string(buffer, "0x");
-    put_digits(buffer, value, 16, 1);
+    put_bit_groups(buffer, value, 4, 1);
 }
 
 void put_octal(struct buffer *buffer, uint64_t value)
 {
     put_char(buffer, '0');
-    put_digits(buffer, value, 8, 2);
+    put_bit_groups(buffer, value, 3, 2);
 }
 
 void put_seconds(struct buffer *buffer, uint64_t ns)
 {
     put_unsigned(buffer, ns / SECOND_NS);
     put_char(buffer, '.');
-    put_digits(buffer, ns % SECOND_NS / 1000, 10, 6);
+    write_decimal(buffer_room(buffer, 6), ns % SECOND_NS / 1000, 6);
+    buffer->size += 6;
 }
 
 void put_padding(struct buffer *buffer, size_t size)

@@ -36,6 +36,15 @@ static char *write_escape(char *out, uint8_t byte, bool before_digit)
 
 static void put_escaped(struct buffer *buffer, struct text text, enum context context)
 {
+    /* Nearly every name is plain, and a scan without branches finds that out quickly. */
+    unsigned contexts = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < text.size; i++)
+        contexts |= escaped_in[(uint8_t)text.data[i]];
+    if (!(contexts & context)) {
+        put_bytes(buffer, text.data, text.size);
+        return;
+    }
     char *out = buffer_room(buffer, 4 * text.size);
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];

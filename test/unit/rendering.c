@@ -171,6 +171,31 @@ static void calls_that_do_not_return_signals_and_ends(void **state)
                 "+++ killed by SIGSEGV (core dumped) +++");
 }
 
+static void numbers_read_as_printf_writes_them(void **state)
+{
+    (void)state;
+    for (int bits = 0; bits <= 64; bits++) {
+        uint64_t power = 1;
+        for (int i = 0; i < bits % 20; i++)
+            power *= 10;
+        uint64_t ones = bits ? UINT64_MAX >> (64 - bits) : 0;
+        const uint64_t values[] = {ones, ones + 1, power, power - 1};
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            struct buffer buffer = {0};
+            unsigned long long value = values[i];
+            put_unsigned(&buffer, value);
+            put_signed(&buffer, (int64_t)value);
+            put_hex(&buffer, value);
+            put_octal(&buffer, value);
+            char *text = buffer_take_string(&buffer);
+            char *expected = format_string("%llu%lld%#llx%#03llo", value, value, value, value);
+            assert_string_equal(text, expected);
+            free(text);
+            free(expected);
+        }
+    }
+}
+
 static void names_stay_distinct_in_json(void **state)
 {
     (void)state;
@@ -244,6 +269,7 @@ int main(void)
         cmocka_unit_test(a_submission_lists_its_requests),
         cmocka_unit_test(structures_and_results_are_decoded),
         cmocka_unit_test(calls_that_do_not_return_signals_and_ends),
+        cmocka_unit_test(numbers_read_as_printf_writes_them),
         cmocka_unit_test(names_stay_distinct_in_json),
         cmocka_unit_test(jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown),
     };

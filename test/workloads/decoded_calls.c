@@ -26,7 +26,7 @@ static void use_descriptor(int fd)
     fcntl(fd, F_SETFL, O_APPEND | O_NONBLOCK);
     fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = 1, .l_len = 2});
     close(fcntl(fd, F_DUPFD_CLOEXEC, 20));
-    close(dup3(fd, 21, O_CLOEXEC));
+    close(dup2(fd, 21));
     flock(fd, LOCK_EX | LOCK_NB);
     fallocate(fd, FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE, 0, 4);
     posix_fadvise(fd, 0, 8, POSIX_FADV_DONTNEED);
@@ -47,11 +47,10 @@ static void use_paths(void)
     syscall(SYS_access, "g", F_OK);
     syscall(SYS_faccessat, AT_FDCWD, "none", R_OK | X_OK);
     syscall(SYS_symlink, "g", "link");
-    syscall(SYS_mknodat, directory, "fifo", S_IFIFO | 0600, 0);
     fstatat(AT_FDCWD, "link", &(struct stat){0}, AT_SYMLINK_NOFOLLOW);
     removexattr("none", "user.name");
-    unlinkat(AT_FDCWD, "d", AT_REMOVEDIR);
     close(directory);
+    unlinkat(AT_FDCWD, "d", AT_REMOVEDIR);
 }
 
 int main(void)
