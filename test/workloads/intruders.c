@@ -1,0 +1,115 @@
+/* Programs that touch what the fast path relies on. Each writes its files 8 bytes at a time. */
+#include <asm/prctl.h>
+#include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "test/workloads/scenario.h"
+#include "tracer/fast/ring.h"
+
+static int fd;
+
+static void write_some(void)
+{
+    if (!fd)
+        fd = create_file("f");
+    for (int i = 0; i < 100; i++)
+        CHECK(write(fd, "12345678", 8) == 8);
+}
+
+static void loads_library(void)
+{
+    write_some();
+    for (int round = 0; round < 4; round++) {
+        void *library = dlopen(getenv("PLUGIN"), RTLD_NOW);
+        CHECK(library);
+        long (*plugin_write)(int, const void *, long);
+        *(void **)&plugin_write = dlsym(library, "plugin_write");
+        for (int i = 0; i < 100; i++)
+            CHECK(plugin_write(fd, "12345678", 8) == 8);
+        CHECK(dlclose(library) == 0);
+    }
+}
+
+static void generates_code(void)
+{
+    static const char code[] = "\xb8\x01\0\0\0\x0f\x05\xc3"; /* mov $1, %eax; syscall; ret */
+    write_some();
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(page + 1000, code, sizeof code);
+    CHECK(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
+    long (*generated_write)(int, const void *, long);
+    *(void **)&generated_write = page + 1000;
+    for (int i = 0; i < 100; i++)
+        CHECK(generated_write(fd, "12345678", 8) == 8);
+    CHECK(memcmp(page + 1000, code, sizeof code) == 0);
+}
+
+/* A library that is about to hook a function must find it as it was built. */
+static void hooks_libc(void)
+{
+    char *code = dlsym(RTLD_NEXT, "write");
+    char before[128];
+    memcpy(before, code, sizeof before);
+    write_some();
+    CHECK(mprotect(code - (uintptr_t)code % 4096, 8192, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    write_some();
+    CHECK(memcmp(before, code, sizeof before) == 0);
+}
+
+static void uses_gs(void)
+{
+    write_some();
+    uint64_t base = 1;
+    CHECK(syscall(SYS_arch_prctl, ARCH_GET_GS, &base) == 0 && base == 0);
+    static uint64_t own[1] = {42};
+    CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, own) == 0);
+    write_some();
+    pid_t child = fork();
+    uint64_t value;
+    __asm__ volatile("mov %%gs:0, %0" : "=r"(value));
+    CHECK(value == 42);
+    if (child == 0)
+        _exit(0);
+    await_success(child);
+}
+
+static void takes_address(void)
+{
+    write_some();
+    CHECK(mmap((void *)RECORDER_ADDRESS, 1 << 24, PROT_NONE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
+    write_some();
+}
+
+/* Its filter kills it for lseek, which the recorder would use on the new file. */
+static void sandboxes_itself(void)
+{
+    write_some();
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_lseek, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+    fd = open("f", O_WRONLY | O_APPEND);
+    write_some();
+}
+
+static void overwrites_ring(void)
+{
+    write_some();
+    struct ring *ring = (struct ring *)(POOL_ADDRESS + POOL_SLOT_SIZE);
+    CHECK(ring->self == (uintptr_t)ring);
+    ring->head = UINT64_MAX / 2;
+    write_some();
+}
+
+SCENARIOS(SCENARIO(loads_library), SCENARIO(generates_code), SCENARIO(hooks_libc),
+          SCENARIO(uses_gs), SCENARIO(takes_address), SCENARIO(sandboxes_itself),
+          SCENARIO(overwrites_ring))

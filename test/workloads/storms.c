@@ -1,0 +1,139 @@
+/* Signals that land at every instruction of the recorder. Each prints what the trace must hold. */
+#include <execinfo.h>
+#include <setjmp.h>
+
+#include "test/workloads/scenario.h"
+
+enum {
+    SIGNALS_WANTED = 1500,
+    PERIOD_US = 70,
+};
+
+static volatile long signals_seen;
+static int main_file, handler_file;
+static sigjmp_buf loop_start;
+
+/* One shot at a time, so that the main loop runs however slow delivery is. */
+static void arm(void)
+{
+    if (signals_seen < SIGNALS_WANTED)
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = PERIOD_US}, NULL);
+}
+
+static void write_in_handler(int signal)
+{
+    (void)signal;
+    CHECK(write(handler_file, "h", 1) == 1);
+    signals_seen++;
+    arm();
+}
+
+static void handler_writes(void)
+{
+    main_file = create_file("main");
+    handler_file = create_file("handler");
+    handle_signal(SIGALRM, write_in_handler, 0);
+    arm();
+    long rounds = 0;
+    for (char byte; signals_seen < SIGNALS_WANTED; rounds++) {
+        CHECK(write(main_file, "m", 1) == 1 && getppid() > 0);
+        int fd = open("main", O_RDONLY);
+        CHECK(read(fd, &byte, 1) == 1 && close(fd) == 0);
+    }
+    printf("%ld\n", rounds);
+}
+
+static void jump_out(int signal)
+{
+    (void)signal;
+    signals_seen++;
+    siglongjmp(loop_start, 1);
+}
+
+static void handler_jumps(void)
+{
+    main_file = create_file("main");
+    handle_signal(SIGALRM, jump_out, 0);
+    sigsetjmp(loop_start, 1);
+    arm();
+    while (signals_seen < SIGNALS_WANTED)
+        CHECK(write(main_file, "m", 1) == 1);
+}
+
+static void *outermost;
+
+static void check_backtrace(int signal)
+{
+    (void)signal;
+    void *frames[32];
+    int count = backtrace(frames, 32);
+    CHECK(count > 3 && frames[count - 1] == outermost);
+    signals_seen++;
+    arm();
+}
+
+static void handler_unwinds(void)
+{
+    void *frames[32];
+    outermost = frames[backtrace(frames, 32) - 1];
+    main_file = create_file("main");
+    handle_signal(SIGALRM, check_backtrace, 0);
+    arm();
+    while (signals_seen < SIGNALS_WANTED)
+        CHECK(write(main_file, "m", 1) == 1 && read(main_file, frames, 1) == 0);
+}
+
+struct machine_state {
+    uint64_t registers[12];
+    uint64_t red_zone[16];
+    uint64_t vector;
+    uint64_t flags;
+};
+
+/* Loads the state, makes lseek(rdi, rsi, rdx) from both kinds of site, and stores it again. */
+void seek_with_state(const struct machine_state *in, struct machine_state *out);
+__asm__(".text\n.balign 512\n.fill 256, 1, 0x90\n"
+        "seek_with_state:\n"
+        ".irp r, rbx, rbp, r12, r13, r14, r15, rsi\n push %\\r\n.endr\n"
+        "mov %rdi, %rax\n pushq 232(%rax)\n popfq\n movq 224(%rax), %xmm0\n"
+        ".set i, 0\n.rept 16\n mov 96+i(%rax), %rcx\n mov %rcx, -128+i(%rsp)\n.set i, i+8\n.endr\n"
+        ".set i, 0\n.irp r, rdi, rsi, rdx, r10, r8, r9, rbx, rbp, r12, r13, r14, r15\n"
+        " mov i(%rax), %\\r\n.set i, i+8\n.endr\n"
+        "mov $8, %eax\n syscall\n"
+        "mov $8, %ecx\n mov %ecx, %eax\n syscall\n .byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n"
+        "mov (%rsp), %rax\n"
+        ".set i, 0\n.irp r, rdi, rsi, rdx, r10, r8, r9, rbx, rbp, r12, r13, r14, r15\n"
+        " mov %\\r, i(%rax)\n.set i, i+8\n.endr\n"
+        ".set i, 0\n.rept 16\n mov -128+i(%rsp), %rcx\n mov %rcx, 96+i(%rax)\n.set i, i+8\n.endr\n"
+        "movq %xmm0, 224(%rax)\n pushfq\n popq 232(%rax)\n cld\n"
+        ".irp r, rsi, r15, r14, r13, r12, rbp, rbx\n pop %\\r\n.endr\n ret\n");
+
+static void registers_survive(void)
+{
+    enum {
+        ALWAYS_SET = 0x202,
+        ARITHMETIC_AND_DIRECTION = 0xcd5
+    };
+    main_file = create_file("main");
+    handler_file = create_file("handler");
+    handle_signal(SIGALRM, write_in_handler, 0);
+    arm();
+    long rounds = 0;
+    for (; signals_seen < SIGNALS_WANTED; rounds++) {
+        struct machine_state in;
+        struct machine_state out;
+        for (size_t i = 0; i < sizeof in / sizeof(uint64_t); i++)
+            ((uint64_t *)&in)[i] = (uint64_t)random() << 20 ^ random();
+        in.registers[0] = main_file;
+        in.registers[1] = 1;
+        in.registers[2] = SEEK_CUR;
+        in.flags = ALWAYS_SET | (in.flags & ARITHMETIC_AND_DIRECTION);
+        seek_with_state(&in, &out);
+        CHECK(memcmp(&in, &out, sizeof in) == 0);
+    }
+    CHECK(lseek(main_file, 0, SEEK_CUR) == 2 * rounds);
+    printf("%ld\n", 2 * rounds + 1);
+}
+
+SCENARIOS(SCENARIO(handler_writes), SCENARIO(handler_jumps), SCENARIO(handler_unwinds),
+          SCENARIO(registers_survive))
