@@ -1,7 +1,7 @@
 /* Runs inside the app, on the ring's stack, with no libc and no vector registers. It may be cut
  * off at any instruction, so all that counts is the one store that each half returns to entry.S. */
 #include <errno.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
