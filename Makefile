@@ -3,12 +3,12 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson nettle
+PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson nettle libdw
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lm -pthread
+LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm -pthread
 
 # Not linked into either program: the recorder runs inside the app, the probe is built by mpicc.
 STANDALONE := tracer/arch/x86_64/recorder/% skew/probe/%

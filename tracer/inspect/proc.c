@@ -1,11 +1,14 @@
 #include "tracer/inspect/proc.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common/memory.h"
 
 const char *proc_path(char path[PROC_PATH_SIZE], pid_t tid, const char *format, ...)
 {
@@ -34,4 +37,20 @@ uint64_t proc_field(const char *text, const char *label, int base)
 {
     const char *field = strstr(text, label);
     return field ? strtoull(field + strlen(label), NULL, base) : 0;
+}
+
+char *proc_link(const char *path)
+{
+    char name[PATH_MAX];
+    ssize_t size = readlink(path, name, sizeof name);
+    return size < 0 ? NULL : copy_bytes(name, size);
+}
+
+bool proc_drop_deleted_mark(char *name)
+{
+    char *mark = strrchr(name, ' ');
+    bool is_marked = mark && strcmp(mark, " (deleted)") == 0;
+    if (is_marked)
+        *mark = '\0';
+    return is_marked;
 }

@@ -1,6 +1,7 @@
 /* Reading /proc/TID. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -17,3 +18,8 @@ ssize_t proc_read(const char *path, char *text, size_t capacity);
 
 /* The number after `label`, as in "\nSigCgt:", or 0. */
 uint64_t proc_field(const char *text, const char *label, int base);
+
+/* What a link such as "exe" points at, for the caller to free; or NULL. */
+char *proc_link(const char *path);
+/* Cuts the " (deleted)" from the name of a file that has gone. Returns whether it was there. */
+bool proc_drop_deleted_mark(char *name);

@@ -1,0 +1,48 @@
+#include "common/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+static Elf *keep_if_elf(Elf *elf)
+{
+    if (elf_kind(elf) == ELF_K_ELF)
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+Elf *elf_file_open(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = keep_if_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+    elf_cntl(elf, ELF_C_FDREAD);
+    close(fd);
+    return elf;
+}
+
+Elf *elf_file_of_image(char *image, size_t size)
+{
+    elf_version(EV_CURRENT);
+    return keep_if_elf(elf_memory(image, size));
+}
+
+char *elf_file_build_id(Elf *elf)
+{
+    const void *id = NULL;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+    char *hex = allocate(size > 0 ? 2 * size + 1 : 1);
+    for (ssize_t i = 0; i < size; i++)
+        sprintf(hex + 2 * i, "%02x", ((const unsigned char *)id)[i]);
+    return hex;
+}

@@ -1,0 +1,11 @@
+/* Opening ELF files, for libelf and libdw. */
+#pragma once
+
+#include <libelf.h>
+
+/* Maps a regular file, keeping no descriptor. Returns NULL unless it is ELF. End with elf_end. */
+Elf *elf_file_open(const char *path);
+/* The same for an image in memory, which must outlive the result. */
+Elf *elf_file_of_image(char *image, size_t size);
+/* In hex, or empty; for the caller to free. Accepts NULL. */
+char *elf_file_build_id(Elf *elf);

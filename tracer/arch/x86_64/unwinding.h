@@ -1,0 +1,41 @@
+/* What unwinding needs to know of the CPU. */
+#pragma once
+
+#include "common/snapshot.h"
+#include "tracer/arch/x86_64/registers.h"
+
+enum { /* DWARF's numbers */
+    FRAME_POINTER = 6,
+    STACK_POINTER = 7,
+    PROGRAM_COUNTER = 16,
+};
+
+enum {
+    CALLEE_SAVED_REGISTERS = 1 << 3 | 1 << FRAME_POINTER | 0xf << 12,
+    WORD_SIZE = 8,
+    RED_ZONE_SIZE = 128,
+    CALL_INSTRUCTION_MAX = 8,
+};
+
+struct frame_registers frame_registers_of(const struct registers *registers);
+/* All that /proc gives for a blocked thread. `arguments` is NULL outside a system call. */
+struct frame_registers frame_registers_of_blocked(uint64_t stack, uint64_t address,
+                                                  const uint64_t arguments[CALL_ARGUMENTS]);
+
+/* Where a call or jump leads. */
+struct branch {
+    enum {
+        BRANCH_NONE,
+        BRANCH_DIRECT,
+        BRANCH_THROUGH_SLOT, /* `target` is the address of a pointer */
+        BRANCH_COMPUTED,
+    } kind;
+    uint64_t target;
+};
+
+/* The call instruction that ends at `end`, given the bytes before that. */
+struct branch code_call_before(const uint8_t code[CALL_INSTRUCTION_MAX], uint64_t end);
+/* The jump with which the code at `address` starts, as a PLT entry does. */
+struct branch code_leading_jump(const uint8_t *code, size_t size, uint64_t address);
+/* How far the straight run of code at the start of `code` surely lowers the stack pointer. */
+uint64_t code_stack_growth(const uint8_t *code, size_t size);

@@ -1,0 +1,163 @@
+#include "tracer/stacks/capture.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/elf_file.h"
+#include "common/memory.h"
+#include "filters/syscall.h"
+#include "tracer/inspect/proc.h"
+#include "tracer/stacks/frame_search.h"
+#include "tracer/stacks/process_stat.h"
+#include "tracer/stacks/variable_memory.h"
+
+enum {
+    DEPTH_MAX = 4 << 20, /* a 64 MiB stack of the smallest frames */
+    KEPT_AT_EACH_END = SNAPSHOT_FRAMES_MAX / 2,
+};
+
+struct capture {
+    struct snapshot *snapshot;
+    bool wants_variables;
+    struct address_space *space;
+};
+
+/* The innermost frames, then a ring of the latest ones. */
+struct walk {
+    size_t depth;
+    bool is_complete;
+    struct unwind_cursor *frames;
+};
+
+struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsigned parts)
+{
+    struct capture *capture = allocate(sizeof *capture);
+    struct snapshot *snapshot = capture->snapshot = allocate(sizeof *snapshot);
+    capture->wants_variables = parts & SNAPSHOT_VARIABLES;
+    struct process_stat stat;
+    if (!process_stat_read(pid, &stat) || (stat.state == 'Z' && stat.threads <= 1))
+        capture_note_trouble(capture, "it has ended");
+    char path[PROC_PATH_SIZE];
+    char *program = proc_link(proc_path(path, pid, "exe"));
+    snapshot->program = program ? program : copy_string(stat.name);
+    proc_drop_deleted_mark(snapshot->program);
+    snapshot->rank = rank;
+    snapshot->pid = pid;
+    snapshot->host = copy_string(host);
+    snapshot->state = stat.state;
+    snapshot->live_threads = stat.threads;
+    snapshot->resident_bytes = stat.resident_bytes;
+    snapshot->virtual_bytes = stat.virtual_bytes;
+    snapshot->cpu_ns = stat.cpu_ns;
+    snapshot->age_ns = clock_ns(CLOCK_BOOTTIME) - stat.started_ns;
+    return capture;
+}
+
+void capture_note_trouble(struct capture *capture, const char *trouble)
+{
+    if (!capture->snapshot->trouble)
+        capture->snapshot->trouble = copy_string(trouble);
+}
+
+static size_t slot_at(size_t depth)
+{
+    return depth < KEPT_AT_EACH_END ? depth : KEPT_AT_EACH_END + depth % KEPT_AT_EACH_END;
+}
+
+static struct walk walk_stack(struct address_space *space, const struct thread_view *view)
+{
+    struct walk walk = {.frames = reallocate(NULL, SNAPSHOT_FRAMES_MAX * sizeof *walk.frames)};
+    struct unwind_cursor cursor = {.frame.registers = view->registers}, caller;
+    Dwarf_Frame *rules = NULL;
+    uint64_t rules_address = 0;
+    enum unwind_step step = UNWIND_MOVED;
+    for (; step == UNWIND_MOVED && walk.depth < DEPTH_MAX; cursor = caller) {
+        if (unwind_address(&cursor) != rules_address) {
+            free(rules);
+            rules = unwind_rules(space, rules_address = unwind_address(&cursor));
+        }
+        step = unwind_step(space, rules, &cursor, &caller);
+        if (step == UNWIND_NEEDS_REGISTER && frame_search(space, rules, &cursor))
+            step = unwind_step(space, rules, &cursor, &caller);
+        walk.frames[slot_at(walk.depth++)] = cursor;
+    }
+    free(rules);
+    walk.is_complete = step == UNWIND_AT_END;
+    return walk;
+}
+
+static int32_t module_index(struct snapshot *snapshot, const struct loaded_module *module)
+{
+    for (size_t i = 0; i < snapshot->module_count; i++)
+        if (strcmp(snapshot->modules[i].path, module->path) == 0)
+            return i;
+    ARRAY_APPEND(snapshot->modules, snapshot->module_count,
+                 (struct code_module){copy_string(module->path), elf_file_build_id(module->elf)});
+    return snapshot->module_count - 1;
+}
+
+static struct stack_frame describe_frame(struct capture *capture, struct unwind_cursor cursor)
+{
+    const struct loaded_module *module =
+        address_space_module(capture->space, unwind_address(&cursor));
+    cursor.frame.bias = module ? module->bias : 0;
+    return (struct stack_frame){
+        .module = module ? module_index(capture->snapshot, module) : NO_MODULE,
+        .offset = unwind_address(&cursor) - cursor.frame.bias,
+        .is_signal = cursor.is_signal,
+        .state = capture->wants_variables ? copy_bytes(&cursor.frame, sizeof cursor.frame) : NULL};
+}
+
+static struct thread_stack read_thread(struct capture *capture, const struct thread_view *view)
+{
+    if (!capture->space)
+        capture->space = address_space_create(view->tid);
+    address_space_forget_memory(capture->space);
+    struct walk walk = walk_stack(capture->space, view);
+    struct thread_stack thread = {.tid = view->tid, .is_complete = walk.is_complete};
+    size_t omitted = walk.depth > SNAPSHOT_FRAMES_MAX ? walk.depth - SNAPSHOT_FRAMES_MAX : 0;
+    for (size_t depth = 0; depth < walk.depth; depth++) {
+        ARRAY_APPEND(thread.frames, thread.frame_count,
+                     describe_frame(capture, walk.frames[slot_at(depth)]));
+        if (depth == KEPT_AT_EACH_END - 1)
+            depth += thread.frames[depth].omitted_callers = omitted;
+    }
+    free(walk.frames);
+    if (view->call != NOT_IN_CALL) {
+        thread.call = copy_string(syscall_row(view->call)->name);
+        thread.file = thread_view_file(view);
+    }
+    return thread;
+}
+
+static void keep_thread(struct capture *capture, struct thread_stack thread)
+{
+    if (capture->wants_variables)
+        variable_memory_collect(capture->snapshot, &thread, capture->space);
+    ARRAY_APPEND(capture->snapshot->threads, capture->snapshot->thread_count, thread);
+}
+
+void capture_add_stopped(struct capture *capture, const struct thread_view *view)
+{
+    keep_thread(capture, read_thread(capture, view));
+}
+
+bool capture_add_blocked(struct capture *capture, const struct thread_view *view)
+{
+    struct thread_stack thread = read_thread(capture, view);
+    bool holds = thread_view_still_holds(view);
+    if (holds)
+        keep_thread(capture, thread);
+    else
+        thread_stack_release(&thread);
+    return holds;
+}
+
+struct snapshot *capture_finish(struct capture *capture)
+{
+    struct snapshot *snapshot = capture->snapshot;
+    address_space_destroy(capture->space);
+    free(capture);
+    return snapshot;
+}

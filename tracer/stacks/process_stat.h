@@ -1,0 +1,18 @@
+/* /proc/PID/stat. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process_stat {
+    char name[16];
+    char state;
+    pid_t parent;
+    uint32_t threads;
+    uint64_t cpu_ns, started_ns; /* the second since boot */
+    uint64_t resident_bytes, virtual_bytes;
+};
+
+/* Returns false, and the state 'X', if the process has gone. */
+bool process_stat_read(pid_t pid, struct process_stat *stat);

@@ -1,0 +1,117 @@
+#include "tracer/stacks/unwind.h"
+
+#include <dwarf.h>
+
+Dwarf_Frame *unwind_rules(struct address_space *space, uint64_t address)
+{
+    const struct loaded_module *module = address_space_module(space, address);
+    Dwarf_Frame *rules;
+    bool found = module && dwarf_cfi_addrframe(module->cfi, address - module->bias, &rules) == 0;
+    return found ? rules : NULL;
+}
+
+int unwind_base_register(Dwarf_Frame *rules)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(rules, &ops, &count) != 0 || count == 0)
+        return -1;
+    uint64_t number = ops->atom == DW_OP_bregx ? ops->number : ops->atom - 0U - DW_OP_breg0;
+    return number < FRAME_REGISTERS ? (int)number : -1;
+}
+
+struct branch unwind_call_before(struct address_space *space, uint64_t address)
+{
+    const struct region *region = address_space_region(space, address - 1);
+    uint8_t code[CALL_INSTRUCTION_MAX];
+    if (!region || !region->is_code ||
+        !address_space_read(space, address - sizeof code, code, sizeof code))
+        return (struct branch){BRANCH_NONE, 0};
+    return code_call_before(code, address);
+}
+
+static bool return_through(struct address_space *space, uint64_t slot, struct unwind_cursor *cursor,
+                           struct unwind_cursor *caller)
+{
+    uint64_t address;
+    if (!address_space_read(space, slot, &address, sizeof address) ||
+        unwind_call_before(space, address).kind == BRANCH_NONE)
+        return false;
+    cursor->frame.cfa = slot + WORD_SIZE;
+    register_set(&caller->frame.registers, PROGRAM_COUNTER, address);
+    register_set(&caller->frame.registers, STACK_POINTER, cursor->frame.cfa);
+    return true;
+}
+
+/* For generated code, and a call through a bad pointer: a bare return address, or a frame pointer.
+ */
+static enum unwind_step step_without_rules(struct address_space *space,
+                                           struct unwind_cursor *cursor,
+                                           struct unwind_cursor *caller)
+{
+    const struct frame_registers *own = &cursor->frame.registers;
+    uint64_t stack = own->values[STACK_POINTER], base = own->values[FRAME_POINTER], saved_base;
+    if (!cursor->is_after_call && return_through(space, stack, cursor, caller))
+        return UNWIND_MOVED;
+    if (!register_is_known(own, FRAME_POINTER) || base < stack ||
+        !address_space_read(space, base, &saved_base, sizeof saved_base))
+        return UNWIND_LOST;
+    caller->frame.registers.known = 0;
+    register_set(&caller->frame.registers, FRAME_POINTER, saved_base);
+    return return_through(space, base + WORD_SIZE, cursor, caller) ? UNWIND_MOVED : UNWIND_LOST;
+}
+
+/* Returns false if there is no rule for it. libdw's own idea of which registers a call keeps is
+ * wrong in some releases, so that is left to the caller. */
+static bool restore_register(const struct expression_scope *scope, Dwarf_Frame *rules, int number,
+                             struct frame_registers *registers)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(rules, number, room, &ops, &count) != 0 || count == 0)
+        return false;
+    uint64_t value;
+    registers->known &= ~(1U << number);
+    if (location_read(scope, expression_evaluate(scope, ops, count), &value, sizeof value))
+        register_set(registers, number, value);
+    return true;
+}
+
+enum unwind_step unwind_step(struct address_space *space, Dwarf_Frame *rules,
+                             struct unwind_cursor *cursor, struct unwind_cursor *caller)
+{
+    const struct frame_registers *own = &cursor->frame.registers;
+    struct frame_registers *restored = &caller->frame.registers;
+    *caller = (struct unwind_cursor){.frame.registers = *own, .is_after_call = true};
+    restored->known &= CALLEE_SAVED_REGISTERS;
+    if (!rules)
+        return step_without_rules(space, cursor, caller);
+
+    int base = unwind_base_register(rules);
+    if (base >= 0 && !register_is_known(own, base))
+        return UNWIND_NEEDS_REGISTER;
+    struct expression_scope scope = {&cursor->frame, .read = address_space_read, .memory = space};
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(rules, &ops, &count) != 0 ||
+        !(cursor->frame.cfa = expression_evaluate(&scope, ops, count).number))
+        return UNWIND_LOST;
+    if (!restore_register(&scope, rules, PROGRAM_COUNTER, restored))
+        return UNWIND_AT_END;
+    if (!register_is_known(restored, PROGRAM_COUNTER))
+        return UNWIND_LOST;
+    register_set(restored, STACK_POINTER, cursor->frame.cfa);
+    for (int number = 0; number < PROGRAM_COUNTER; number++)
+        restore_register(&scope, rules, number, restored);
+
+    /* A signal's frame may lead to another stack, and to any address. */
+    dwarf_frame_info(rules, NULL, NULL, &cursor->is_signal);
+    caller->is_after_call = !cursor->is_signal;
+    if (cursor->is_signal)
+        return UNWIND_MOVED;
+    if (!restored->values[PROGRAM_COUNTER])
+        return UNWIND_AT_END;
+    /* vfork keeps its return address in a register, so the innermost frame can be empty. */
+    bool rises = cursor->frame.cfa >= own->values[STACK_POINTER] + cursor->is_after_call;
+    return rises ? UNWIND_MOVED : UNWIND_LOST;
+}
