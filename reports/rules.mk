@@ -1,0 +1,1 @@
+$(BUILD)/reports/stacks/tree_html.o: reports/stacks/page.css

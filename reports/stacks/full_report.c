@@ -1,0 +1,30 @@
+#include <stdlib.h>
+#include <time.h>
+
+#include "reports/stacks/render.h"
+#include "reports/text/quote.h"
+
+void put_missing_files(struct buffer *out, const struct symbolizer *symbolizer)
+{
+    size_t cursor = 0;
+    for (const char *path; (path = symbolizer_missing_file(symbolizer, &cursor));) {
+        char *name = quote_if_needed(text_of(path));
+        put_format(out,
+                   "no names for %s: it is not on this host, or has changed since it was loaded\n",
+                   name);
+        free(name);
+    }
+}
+
+void put_full_report(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey,
+                     const struct stack_tree *tree)
+{
+    char date[64];
+    strftime(date, sizeof date, "%F %T %z", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    put_format(out, "lanltrace report on %s at %s\n\n== Processes\n",
+               tree->program ? tree->program : "the job", date);
+    put_process_table(out, survey);
+    put_string(out, "\n== Stacks\n");
+    put_tree_text(out, tree);
+    put_missing_files(out, symbolizer);
+}

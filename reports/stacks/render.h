@@ -1,0 +1,22 @@
+/* Stacks for people and for other tools. Each adds to `out`. */
+#pragma once
+
+#include "reports/stacks/tree.h"
+
+/* The indented tree, then the ranks that have no stack and why. */
+void put_tree_text(struct buffer *out, const struct stack_tree *tree);
+/* For STAT's viewer and for Graphviz. */
+void put_tree_dot(struct buffer *out, const struct stack_tree *tree);
+/* A page that needs no other file. */
+void put_tree_html(struct buffer *out, const struct stack_tree *tree);
+
+/* One thread as ATP prints it: every frame, outermost first, a line each. */
+void put_walkback(struct buffer *out, struct symbolizer *symbolizer,
+                  const struct snapshot *snapshot, const struct thread_stack *thread);
+/* What `lanltrace ps` prints: a row for each rank that was asked. */
+void put_process_table(struct buffer *out, const struct survey *survey);
+/* All that a survey holds, in one text: the processes, the tree, and what lacks symbols. */
+void put_full_report(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey,
+                     const struct stack_tree *tree);
+/* A line for each module whose frames have no names because its file is not here. */
+void put_missing_files(struct buffer *out, const struct symbolizer *symbolizer);

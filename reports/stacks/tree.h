@@ -1,0 +1,54 @@
+/* Stacks merged into one prefix tree, each node labelled with the ranks that passed through it.
+ * All of its texts are printable ASCII. */
+#pragma once
+
+#include "reports/stacks/fact.h"
+#include "reports/stacks/survey.h"
+#include "reports/stacks/symbolizer.h"
+
+enum tree_detail {
+    TREE_LINES = 1 << 0,      /* calls from different lines of a function are different nodes */
+    TREE_ALL_FRAMES = 1 << 1, /* also those above main and inside MPI */
+};
+
+struct stack_node {
+    char *function;
+    char *file; /* or NULL */
+    int line;
+    bool is_inlined;
+    bool is_odd; /* few ranks came this way, where many took another */
+    struct rank_set ranks;
+    struct rank_set ending_ranks; /* whose first thread goes no deeper */
+    uint64_t visits;              /* by how many snapshots */
+    uint64_t last_visitor;
+    char *process;       /* the first to come here, as "pid 12 on n01" */
+    struct fact blocked; /* values like "read on /data/in" */
+    size_t variable_count;
+    struct fact *variables;
+    size_t child_count;
+    struct stack_node **children; /* fewest ranks first */
+};
+
+struct stack_tree {
+    unsigned detail;
+    char *program; /* the lowest rank's, without its directory; NULL until there is one */
+    unsigned sample_count;
+    struct stack_node root;
+    struct fact troubles; /* values like "did not answer" */
+};
+
+struct stack_tree *stack_tree_create(unsigned detail);
+/* Accepts NULL. */
+void stack_tree_destroy(struct stack_tree *tree);
+/* Merges every thread of one more sample. The tree keeps nothing of the survey. */
+void stack_tree_add(struct stack_tree *tree, struct symbolizer *symbolizer,
+                    const struct survey *survey);
+
+/* The ranks of each distinct stack of a first thread, in the order that the text shows them. The
+ * caller frees the array, whose sets still belong to the tree. */
+struct rank_set *stack_tree_groups(const struct stack_tree *tree, size_t *count);
+
+/* Whether a child starts a branch, rather than carry on its parent's. */
+bool stack_node_branches(const struct stack_node *parent, const struct stack_node *child);
+/* Nodes with the same ranks get the same pale colour, as 0xRRGGBB. */
+unsigned stack_node_color(const struct stack_node *node);

@@ -1,0 +1,97 @@
+#include "reports/stacks/variables.h"
+
+#include <ctype.h>
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "reports/stacks/type_name.h"
+#include "reports/stacks/value_text.h"
+
+static bool read_snapshot(void *snapshot, uint64_t address, void *bytes, size_t size)
+{
+    return snapshot_read_memory(snapshot, address, bytes, size);
+}
+
+/* Returns false if the compiler kept no such thing at that address. */
+static bool locate(const struct expression_scope *scope, Dwarf_Die *die, unsigned name,
+                   uint64_t address, struct location *location)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_getlocation_addr(dwarf_attr(die, name, &attribute), address, &ops, &count, 1) != 1 ||
+        !count)
+        return false;
+    *location = expression_evaluate(scope, ops, count);
+    return true;
+}
+
+static bool find_constant(Dwarf_Die *variable, struct location *location)
+{
+    Dwarf_Attribute attribute;
+    if (!dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
+        return false;
+    *location = (struct location){LOCATION_VALUE, 0};
+    Dwarf_Block block;
+    if (dwarf_formblock(&attribute, &block) != 0)
+        return dwarf_formudata(&attribute, &location->number) == 0;
+    if (block.length <= sizeof location->number)
+        memcpy(&location->number, block.data, block.length);
+    else
+        location->kind = LOCATION_UNKNOWN;
+    return true;
+}
+
+/* Strings are quoted already; this is for names out of a damaged or hostile file. */
+static char *take_printable(struct buffer *buffer)
+{
+    char *text = buffer_take_string(buffer);
+    for (char *at = text; *at; at++)
+        *at = isprint((unsigned char)*at) ? *at : '?';
+    return text;
+}
+
+static void visit(const struct expression_scope *scope, Dwarf_Die *variable, uint64_t address,
+                  variable_handler *handle, void *context)
+{
+    int tag = dwarf_tag(variable);
+    const char *name = die_string(variable, DW_AT_name);
+    if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !name ||
+        dwarf_hasattr(variable, DW_AT_declaration) ||
+        (dwarf_hasattr_integrate(variable, DW_AT_artificial) && strcmp(name, "this") != 0))
+        return;
+    Dwarf_Die room, *type = die_type(variable, &room);
+    struct buffer text = {0};
+    put_type_name(&text, type);
+    bool is_pointer = text.size && strchr("*&", text.data[text.size - 1]);
+    put_format(&text, "%s%s", is_pointer ? "" : " ", name);
+    char *declaration = take_printable(&text);
+
+    struct location location;
+    if (locate(scope, variable, DW_AT_location, address, &location) ||
+        find_constant(variable, &location))
+        put_value(&text, scope, type, location);
+    else
+        put_string(&text, "<optimized out>");
+    char *value = take_printable(&text);
+    handle(context, declaration, value);
+    free(declaration);
+    free(value);
+}
+
+void variables_visit(const struct snapshot *snapshot, const struct call_step *step,
+                     variable_handler *handle, void *context)
+{
+    if (!step->source->scope_count || !step->frame->state)
+        return;
+    struct expression_scope scope = {step->frame->state, .read = read_snapshot,
+                                     .memory = (void *)snapshot};
+    struct location base;
+    if (locate(&scope, step->place->frames[0].scopes, DW_AT_frame_base, step->frame->offset, &base))
+        scope.frame_base = base.number;
+    for (size_t i = 0; i < step->source->scope_count; i++) {
+        Dwarf_Die variable;
+        FOR_EACH_CHILD (&variable, &step->source->scopes[i])
+            visit(&scope, &variable, step->frame->offset, handle, context);
+    }
+}
