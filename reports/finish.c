@@ -1,5 +1,11 @@
 #include "reports/finish.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "common/memory.h"
 #include "reports/files/run_summary.h"
 #include "skew/timing.h"
@@ -23,6 +29,37 @@ static int write_processes(const struct run *run, const char *directory,
         completeness_release(completeness);
         notes_release(&contents->notes);
     }
+}
+
+static void remove_text(const char *directory)
+{
+    DIR *files = opendir(directory);
+    if (!files)
+        return;
+    for (const struct dirent *file; (file = readdir(files));)
+        if (fnmatch("*.trace", file->d_name, 0) == 0)
+            unlinkat(dirfd(files), file->d_name, 0);
+    closedir(files);
+}
+
+/* The text is far larger than the rest, and a full disk must not cost the run its SUMMARY. */
+static int write_what_fits(const struct run *run, const char *directory,
+                           const struct finish_settings *settings, struct run_contents *contents,
+                           struct completeness *completeness, struct error *error)
+{
+    int status = write_processes(run, directory, settings, contents, completeness, error);
+    if (status == 0 || !settings->render_text || (errno != ENOSPC && errno != EDQUOT))
+        return status;
+    char *remark = format_string("the .trace files are left out: %s; make room and run "
+                                 "`lanltrace finish`",
+                                 strerror(errno));
+    remove_text(directory);
+    completeness_release(completeness);
+    notes_release(&contents->notes);
+    struct finish_settings no_text = {false, settings->progress, settings->context};
+    status = write_processes(run, directory, &no_text, contents, completeness, error);
+    remarks_add(&completeness->harmless, remark);
+    return status;
 }
 
 static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
@@ -57,7 +94,7 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
         return -1;
     struct run_contents contents;
     struct completeness completeness;
-    int status = write_processes(run, run_directory, settings, &contents, &completeness, error);
+    int status = write_what_fits(run, run_directory, settings, &contents, &completeness, error);
     if (status == 0)
         status = write_overview(run, run_directory, &contents, &completeness, error);
     if (status == 0) {
