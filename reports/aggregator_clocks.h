@@ -19,7 +19,7 @@ void clock_survey_destroy(struct clock_survey *survey);
 void clock_survey_save(struct clock_survey *survey);
 
 /* Owned by the survey. NULL for the aggregator's own host. */
-struct surveyed_host *clock_survey_host(struct clock_survey *survey, const char *host);
+struct surveyed_host *clock_survey_host(struct clock_survey *survey, const char *name);
 
 /* Whether to ping the host at `now`, which begins a burst. Bursts grow rarer as the run goes on,
  * but one is due when a rank is `leaving`, for that may be the last chance. */

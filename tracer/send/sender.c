@@ -1,11 +1,8 @@
 #include "tracer/send/sender.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -54,16 +51,6 @@ static uint64_t spool_limit(void)
     return mebibytes << 20;
 }
 
-/* libuv aborts rather than close 0, 1 or 2, and a message must never land in a spool file. */
-static void occupy_standard_descriptors(void)
-{
-    int fd;
-    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    if (fd >= 0)
-        close(fd);
-}
-
 static void describe_destination(struct destination *destination,
                                  const struct trace_options *options,
                                  const struct stream_identity *identity)
@@ -87,9 +74,6 @@ struct sender *sender_create(const struct trace_options *options,
     struct sender *sender = allocate(sizeof *sender);
     sender->jammed_at = UINT64_MAX;
     describe_destination(&sender->destination, options, identity);
-    occupy_standard_descriptors();
-    /* Passing the job's file size limit must fail a write, not kill the tracer and so the rank. */
-    signal(SIGXFSZ, SIG_IGN);
 
     struct error error;
     if (identity->rank == 0 &&

@@ -17,7 +17,8 @@ struct sender;
 int sender_prepare_run(const struct trace_options *options, struct rank rank, struct error *error);
 
 /* Called in the tracer. Rank 0 also starts the aggregator. Never waits for it, and never fails:
- * trouble shows as frames that cannot be kept. The arguments outlive the sender. */
+ * trouble shows as frames that cannot be kept. The arguments outlive the sender.
+ * Descriptors 0 to 2 must be open, and SIGXFSZ ignored. */
 struct sender *sender_create(const struct trace_options *options,
                              const struct stream_identity *identity);
 
