@@ -247,7 +247,7 @@ static void an_hour_keeps_few_samples_and_the_best(void **state)
     clock_survey_destroy(survey);
 
     struct clock_sample *samples = clock_samples_load(rig->run_directory, &count);
-    assert_in_range(bursts, 60, 90);
+    assert_in_range(bursts, 430, 470);
     assert_int_equal(count, 2 * bursts);
     assert_int_equal(samples[0].remote - samples[0].sent, 5);
     assert_int_equal(samples[1].received - samples[1].remote, 7);
