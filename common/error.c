@@ -43,7 +43,7 @@ int error_add_context(struct error *error, const char *format, ...)
     return -1;
 }
 
-void print_message(const char *format, ...)
+void tell_user(const char *format, ...)
 {
     char message[8192];
     va_list arguments;

@@ -15,4 +15,4 @@ int error_add_context(struct error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Prints "lanltrace: MESSAGE\n" on stderr in one write, so that ranks do not interleave. */
-void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));

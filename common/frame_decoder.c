@@ -17,6 +17,7 @@ struct frame_decoder {
     size_t text_count;
     struct call_history *history;
     size_t history_count;
+    size_t previous_call;                      /* as in history_index */
     uint16_t history_index[CALL_NUMBER_LIMIT]; /* from 1; 0 for none */
     struct record other;
 };
@@ -91,6 +92,9 @@ static struct record *read_call(struct frame_decoder *decoder, const struct valu
     if (tag >= CALL_KINDS * CALL_NUMBER_LIMIT || changed >> (CALL_NUMBER_FIELDS + CALL_TEXT_FIELDS))
         return NULL;
     struct call_history *history = history_of(decoder, tag / CALL_KINDS);
+    if (decoder->previous_call)
+        decoder->history[decoder->previous_call - 1].follower = tag / CALL_KINDS;
+    decoder->previous_call = history - decoder->history + 1;
     struct record *record = &history->record;
     record->kind = tag % CALL_KINDS;
     record->time = (int64_t)(decoder->previous_end_time + value[2].number);
@@ -110,6 +114,19 @@ static struct record *read_call(struct frame_decoder *decoder, const struct valu
     }
     history->stride = record->call.offset - previous_offset;
     return record;
+}
+
+static struct record *read_short_call(struct frame_decoder *decoder, struct value_list *list)
+{
+    if (!decoder->previous_call)
+        return NULL;
+    size_t number = decoder->history[decoder->previous_call - 1].follower;
+    struct value *value = list->values;
+    value[3].number = history_of(decoder, number)->record.call.duration + value[1].number;
+    value[2].number = value[0].number;
+    value[1].number = 0;
+    value[0].number = CALL_KINDS * number + RECORD_CALL;
+    return read_call(decoder, list);
 }
 
 static struct record *read_other(struct frame_decoder *decoder, const struct value_list *list)
@@ -146,8 +163,11 @@ const struct record *frame_decoder_next(struct frame_decoder *decoder)
         return NULL;
     struct value_list list;
     struct record *record = NULL;
-    if (value_list_parse(&list, decoder->records, decoder->size, &decoder->offset) &&
-        list.count >= CALL_LEADING_VALUES && list.values[0].is_number)
+    if (!value_list_parse(&list, decoder->records, decoder->size, &decoder->offset))
+        list.count = 0;
+    if (list.count == SHORT_CALL_VALUES)
+        record = read_short_call(decoder, &list);
+    else if (list.count >= CALL_LEADING_VALUES && list.values[0].is_number)
         record = (int64_t)list.values[0].number < 0 ? read_other(decoder, &list)
                                                     : read_call(decoder, &list);
     if (record)

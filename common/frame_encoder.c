@@ -18,6 +18,10 @@
 
 enum {
     COMPRESSION_LEVEL = 1,
+    /* A frame of short calls holds little but the noise of their times. Halving that would cost
+     * 20 ns an event, an eighth of all that tracing it does. */
+    DENSE_COMPRESSION_LEVEL = -100,
+    DENSE_BYTES_A_CALL = 5,
     KNOWN_TEXT_BITS = 8
 };
 
@@ -34,6 +38,7 @@ struct frame_encoder {
     struct frame_header header;
     char *end; /* of `records` so far */
     uint64_t previous_end_time;
+    struct call_history *previous_call;
     uint32_t text_count;
     struct known_text known_texts[1 << KNOWN_TEXT_BITS];
     bool has_history[CALL_NUMBER_LIMIT];
@@ -109,45 +114,25 @@ static struct text pack_call_text(struct frame_encoder *encoder, struct text tex
     return known->text;
 }
 
-static void pack_call(struct frame_encoder *encoder, const struct record *record, int64_t gap)
+/* Word by word, because memcmp's wide loads stall on fields that were stored a moment ago. */
+static uint32_t find_changes(const struct record *record, const struct record *expected)
 {
-    size_t number = record->call.number & (CALL_NUMBER_LIMIT - 1);
-    struct call_history *history = &encoder->history[number];
-    if (!encoder->has_history[number]) {
-        encoder->has_history[number] = true;
-        memset(history, 0, sizeof *history);
-    }
-    struct record *expected = &history->record;
-    uint64_t previous_offset = expected->call.offset;
-    expected->call.offset = (int64_t)(previous_offset + history->stride);
-    history->stride = record->call.offset - previous_offset;
-
     uint32_t changed = 0;
-    int value_count = CALL_LEADING_VALUES;
 #pragma GCC unroll 16
-    for (int i = 0; i < CALL_NUMBER_FIELDS; i++) {
-        if (NUMBER_AT(record, call_number_fields[i]) !=
-            NUMBER_AT(expected, call_number_fields[i])) {
+    for (int i = 0; i < CALL_NUMBER_FIELDS; i++)
+        if (NUMBER_AT(record, call_number_fields[i]) != NUMBER_AT(expected, call_number_fields[i]))
             changed |= 1U << i;
-            value_count++;
-        }
-    }
 #pragma GCC unroll 8
-    for (int i = 0; i < CALL_TEXT_FIELDS; i++) {
+    for (int i = 0; i < CALL_TEXT_FIELDS; i++)
         if (!text_equal(TEXT_AT(record, call_text_fields[i]),
-                        TEXT_AT(expected, call_text_fields[i]))) {
+                        TEXT_AT(expected, call_text_fields[i])))
             changed |= 1U << (CALL_NUMBER_FIELDS + i);
-            value_count++;
-        }
-    }
+    return changed;
+}
 
-    char *cursor = encoder->end;
-    pack_array(&cursor, value_count);
-    pack_uint32(&cursor, CALL_KINDS * number + record->kind);
-    pack_uint32(&cursor, changed);
-    pack_int64(&cursor, gap);
-    pack_int64(&cursor, record->call.duration);
-    encoder->end = cursor;
+static void pack_changes(struct frame_encoder *encoder, const struct record *record,
+                         struct record *expected, uint32_t changed)
+{
     for (; changed; changed &= changed - 1) {
         int field = __builtin_ctz(changed);
         if (field < CALL_NUMBER_FIELDS) {
@@ -159,6 +144,42 @@ static void pack_call(struct frame_encoder *encoder, const struct record *record
             TEXT_AT(expected, at) = pack_call_text(encoder, TEXT_AT(record, at));
         }
     }
+}
+
+static void pack_call(struct frame_encoder *encoder, const struct record *record, int64_t gap)
+{
+    size_t number = record->call.number & (CALL_NUMBER_LIMIT - 1);
+    struct call_history *history = &encoder->history[number];
+    if (!encoder->has_history[number]) {
+        encoder->has_history[number] = true;
+        memset(history, 0, sizeof *history);
+    }
+    struct record *expected = &history->record;
+    uint64_t previous_offset = expected->call.offset;
+    uint64_t previous_duration = expected->call.duration;
+    expected->call.offset = (int64_t)(previous_offset + history->stride);
+    expected->call.duration = record->call.duration;
+    history->stride = record->call.offset - previous_offset;
+
+    uint32_t changed = find_changes(record, expected);
+    struct call_history *previous = encoder->previous_call;
+    char *cursor = encoder->end;
+    if (!changed && record->kind == RECORD_CALL && previous && previous->follower == number) {
+        pack_array(&cursor, SHORT_CALL_VALUES);
+        pack_int64(&cursor, gap);
+        pack_int64(&cursor, (int64_t)(record->call.duration - previous_duration));
+    } else {
+        pack_array(&cursor, CALL_LEADING_VALUES + __builtin_popcount(changed));
+        pack_uint32(&cursor, CALL_KINDS * number + record->kind);
+        pack_uint32(&cursor, changed);
+        pack_int64(&cursor, gap);
+        pack_int64(&cursor, record->call.duration);
+    }
+    encoder->end = cursor;
+    pack_changes(encoder, record, expected, changed);
+    if (previous)
+        previous->follower = number;
+    encoder->previous_call = history;
     encoder->header.calls +=
         record->kind != RECORD_CALL_END && !(record->call.flags & CALL_CONTINUES);
 }
@@ -188,6 +209,7 @@ static void open_frame(struct frame_encoder *encoder, int64_t time)
     encoder->header.kinds = 1U << RECORD_SENDER;
     encoder->header.calls = 0;
     encoder->previous_end_time = time;
+    encoder->previous_call = NULL;
     encoder->text_count = 0;
     memset(encoder->known_texts, 0, sizeof encoder->known_texts);
     memset(encoder->has_history, 0, sizeof encoder->has_history);
@@ -223,9 +245,11 @@ void frame_encoder_flush(struct frame_encoder *encoder)
     header->records_size = encoder->end - encoder->records;
     if (header->records_size == 0)
         return;
+    bool is_dense = header->records_size < header->calls * DENSE_BYTES_A_CALL;
     size_t size = ZSTD_compressCCtx(encoder->compressor, encoder->frame + FRAME_HEADER_SIZE,
                                     sizeof encoder->frame - FRAME_HEADER_SIZE, encoder->records,
-                                    header->records_size, COMPRESSION_LEVEL);
+                                    header->records_size,
+                                    is_dense ? DENSE_COMPRESSION_LEVEL : COMPRESSION_LEVEL);
     encoder->end = encoder->records;
     /* Only a lack of memory can fail here. The sequence number left out then shows the loss. */
     if (!ZSTD_isError(size)) {

@@ -10,7 +10,7 @@
 static void *require(void *block)
 {
     if (!block) {
-        print_message("out of memory");
+        tell_user("out of memory");
         abort();
     }
     return block;

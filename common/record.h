@@ -23,15 +23,15 @@ enum record_kind {
     RECORD_SENDER,        /* first in every frame, so that a frame can be read alone */
     RECORD_PROCESS_START, /* before any other record of that process */
     RECORD_PROGRAM,       /* the process has executed a program */
-    RECORD_PROCESS_END,
-    RECORD_SIGNAL,     /* delivered to the thread */
-    RECORD_OUTPUT,     /* bytes written to the rank's stdout */
-    RECORD_UNCAPTURED, /* calls that ran but were not logged, since the last such record */
-    RECORD_ROUTES,     /* how calls reached the tracer, since the last such record */
-    RECORD_NOTE,       /* something that the tracer could not see or keep as it was */
-    RECORD_GAP,        /* records were lost */
-    RECORD_STREAM_END, /* the rank and all its descendants have ended */
-    RECORD_TOTALS,     /* logged calls of one number that ended since the last such record */
+    RECORD_PROCESS_END,   /* after all others of that process */
+    RECORD_SIGNAL,        /* delivered to the thread */
+    RECORD_OUTPUT,        /* bytes written to the rank's stdout */
+    RECORD_UNCAPTURED,    /* calls that ran but were not logged, since the last such record */
+    RECORD_ROUTES,        /* how calls reached the tracer, since the last such record */
+    RECORD_NOTE,          /* something that the tracer could not see or keep as it was */
+    RECORD_GAP,           /* records were lost */
+    RECORD_STREAM_END,    /* the rank and all its descendants have ended */
+    RECORD_TOTALS,        /* logged calls of one number that ended since the last such record */
     RECORD_KINDS,
 };
 
@@ -55,7 +55,7 @@ enum call_flag {
 
 struct call_record {
     int64_t number;   /* a row of the syscall table */
-    int64_t id;       /* pairs a begin with its end; otherwise 0 */
+    int64_t id;       /* a begin's own, which its end repeats; otherwise 0 */
     int64_t flags;    /* enum call_flag */
     int64_t duration; /* UNKNOWN if the call never returned */
     int64_t result;   /* -errno on failure, the kernel's restart codes included; or UNKNOWN */
@@ -63,10 +63,10 @@ struct call_record {
     int64_t transfer; /* enum transfer */
     int64_t offset;   /* of the transfer; UNKNOWN also where the file has no positions */
     int64_t bytes;    /* moved: 0 if the call failed, UNKNOWN if it never returned */
-    struct text path; /* absolute, or /proc's name for a pipe or socket */
     /* filters/syscall.h says what each type of argument keeps in these two. */
     int64_t arguments[CALL_ARGUMENTS];
     struct text texts[CALL_ARGUMENTS];
+    struct text path; /* absolute, or /proc's name for a pipe or socket */
 };
 
 enum note_kind {

@@ -1,11 +1,14 @@
 /* The order of a record's fields in its msgpack array: shared by the encoder and the decoder.
  *
- *   a call:  [3 * number + kind, changed, gap, duration, one value for each bit of `changed`]
- *   others:  [-kind, gap, process, pid, tid, the kind's own fields]
+ *   a call:   [3 * number + kind, changed, gap, duration, one value for each bit of `changed`]
+ *   in short: [gap, change of duration]
+ *   others:   [-kind, gap, process, pid, tid, the kind's own fields]
  *
  * `gap` is the time since the previous record ended. A call is coded against the previous call of
  * its number in the frame: a changed number as the difference, a changed text as bytes, nil, or
- * the index of bytes that an earlier call of the frame gave. */
+ * the index of bytes that an earlier call of the frame gave. The short form is for a whole call in
+ * which nothing else changed, and whose number is the one that last followed the previous call's.
+ */
 #pragma once
 
 #include "common/record.h"
@@ -16,6 +19,7 @@ enum {
     CALL_NUMBER_FIELDS = 16,
     CALL_TEXT_FIELDS = 1 + CALL_ARGUMENTS,
     CALL_LEADING_VALUES = 4,
+    SHORT_CALL_VALUES = 2,
     OTHER_LEADING_VALUES = 5,
     OTHER_FIELDS_MAX = 8,
 };
@@ -74,6 +78,7 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
 struct call_history {
     struct record record;
     uint64_t stride;
+    size_t follower; /* the number of the call that came next; at first 0 */
 };
 
 static inline uint64_t record_end_time(const struct record *record)

@@ -37,16 +37,16 @@ static struct phrase sized(uint64_t bytes)
 
 void print_closing_lines(const char *run_name, const struct run_totals *totals)
 {
-    print_message("%s, %s, %s; %s read, %s written", counted(totals->ranks, "rank", "ranks").text,
-                  counted(totals->processes, "process", "processes").text,
-                  counted(totals->events, "event", "events").text, sized(totals->bytes_read).text,
-                  sized(totals->bytes_written).text);
+    tell_user("%s, %s, %s; %s read, %s written", counted(totals->ranks, "rank", "ranks").text,
+              counted(totals->processes, "process", "processes").text,
+              counted(totals->events, "event", "events").text, sized(totals->bytes_read).text,
+              sized(totals->bytes_written).text);
     for (size_t i = 0; i < totals->remark_count && i < REMARKS_SHOWN; i++)
-        print_message("%s", totals->remarks[i]);
+        tell_user("%s", totals->remarks[i]);
     if (totals->remark_count > REMARKS_SHOWN)
-        print_message("and %zu more in SUMMARY", totals->remark_count - REMARKS_SHOWN);
+        tell_user("and %zu more in SUMMARY", totals->remark_count - REMARKS_SHOWN);
 
     char *name = shell_quote(run_name);
-    print_message("the run is in %s%s", name, totals->complete ? "" : ", but it is incomplete");
+    tell_user("the run is in %s%s", name, totals->complete ? "" : ", but it is incomplete");
     free(name);
 }

@@ -92,7 +92,7 @@ static void describe_file_systems(const struct request *request, enum dirinfo_mo
     struct error error;
     if (dirinfo_append(request->run_directory, moment, request->job->directory,
                        request->directories, request->directory_count, &error) < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
 }
 
 static void record_end(const struct request *request, int wait_status)
@@ -101,7 +101,7 @@ static void record_end(const struct request *request, int wait_status)
     request->job->ended_wall_ns = clock_ns(CLOCK_REALTIME);
     request->job->wait_status = wait_status;
     if (job_save(request->job, request->run_directory, &error) < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
 }
 
 /* Returns all that this process has printed: its stderr is a file, but a rank has the user's. */
@@ -112,7 +112,7 @@ static char *finish_run(void *context, int wait_status)
     if (wait_status >= 0)
         record_end(request, wait_status);
     if (aggregator_collect_spools(request->run_directory, &error) < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     describe_file_systems(request, DIRINFO_AFTER);
 
     struct finish_settings settings = {.render_text = !request->no_text};
@@ -121,7 +121,7 @@ static char *finish_run(void *context, int wait_status)
         print_closing_lines(request->run_directory, &totals);
         run_totals_release(&totals);
     } else {
-        print_message("%s; complete the run with `lanltrace finish`", error.text);
+        tell_user("%s; complete the run with `lanltrace finish`", error.text);
     }
     size_t size;
     char *log = path_join(request->run_directory, RUN_AGGREGATOR_LOG);
@@ -148,11 +148,11 @@ int command_aggregate(int argc, char **argv)
     struct error error;
     int status = EXIT_SUCCESS;
     if (!parse(&request, argc, argv)) {
-        print_message("usage: lanltrace aggregate RUN [--loopback] [--cpu-mask LIST] "
-                      "[--finish [--no-text] [--dir PATH]...]");
+        tell_user("usage: lanltrace aggregate RUN [--loopback] [--cpu-mask LIST] "
+                  "[--finish [--no-text] [--dir PATH]...]");
         status = EXIT_USAGE;
     } else if (aggregate(&request, &error) < 0) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         status = EXIT_FAILURE;
     }
     job_destroy(request.job);

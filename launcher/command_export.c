@@ -73,11 +73,11 @@ static void say_what_is_missing(const struct run *run)
     completeness_assess(run, &completeness);
     bool complete = !completeness.missing.count;
     if (!complete)
-        print_message("this run is incomplete:");
+        tell_user("this run is incomplete:");
     const struct remarks *remarks =
         complete ? &frame_store_damage(run->store)->places : &completeness.missing;
     for (size_t i = 0; i < remarks->count; i++)
-        print_message(complete ? "%s; no call is lost" : "  %s", remarks->lines[i]);
+        tell_user(complete ? "%s; no call is lost" : "  %s", remarks->lines[i]);
     completeness_release(&completeness);
 }
 
@@ -88,7 +88,7 @@ int command_export(int argc, char **argv)
     const char *format = parse(&request, argc, argv, &error);
     request.format = format ? export_format_find(format, &error) : NULL;
     if (!request.format) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         return EXIT_USAGE;
     }
     if (request.help) {
@@ -99,7 +99,7 @@ int command_export(int argc, char **argv)
     struct run *run = run_open(request.run_directory, &error);
     int status = run ? write_export(run, &request, &error) : -1;
     if (status < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     else
         say_what_is_missing(run);
     run_close(run);

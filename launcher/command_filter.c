@@ -41,7 +41,7 @@ int command_filter(int argc, char **argv)
     struct error error;
     int result = trace_options_parse(&options, argc, argv, &error);
     if (result < 0) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         return EXIT_USAGE;
     }
     if (options.help)
@@ -55,6 +55,6 @@ int command_filter(int argc, char **argv)
         fputs(default_filter_text(), stdout);
     trace_options_release(&options);
     if (result < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     return result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
 }

@@ -17,7 +17,7 @@ static bool collect_records(const char *run_directory)
     struct error error;
     bool collected = aggregator_settle(run_directory, &error) == 0;
     if (!collected)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     return collected;
 }
 
@@ -32,7 +32,7 @@ static bool write_files(const char *run_directory)
     if (written)
         print_closing_lines(run_directory, &totals);
     else
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     run_totals_release(&totals);
     return written;
 }
@@ -45,14 +45,14 @@ int command_finish(int argc, char **argv)
     }
     bool after_dashes = argc > 1 && strcmp(argv[1], "--") == 0;
     if (argc != 2 + after_dashes || (!after_dashes && argv[1][0] == '-')) {
-        print_message("finish takes one run directory; %s", usage);
+        tell_user("finish takes one run directory; %s", usage);
         return EXIT_USAGE;
     }
     const char *run_directory = argv[argc - 1];
     struct error error;
     struct job *job = job_load(run_directory, &error);
     if (!job) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         return EXIT_FAILURE;
     }
     job_destroy(job);

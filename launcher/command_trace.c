@@ -36,8 +36,8 @@ static int check_command(const struct trace_options *options, struct error *erro
             first, first);
     for (size_t i = 0; i < options->described_directory_count; i++)
         if (access(options->described_directories[i], F_OK) < 0)
-            print_message("--dir %s: %s; dirinfo will look again after the job",
-                          options->described_directories[i], strerror(errno));
+            tell_user("--dir %s: %s; dirinfo will look again after the job",
+                      options->described_directories[i], strerror(errno));
     return 0;
 }
 
@@ -127,7 +127,7 @@ int command_trace(const struct trace_options *options)
     else if (result == 0 && (result = compose(&run, &settings, true, &error)) == 0)
         result = wait_status = traced_run_perform(&run, &error);
     if (result < 0) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         status = run.plan.refusal_status ? run.plan.refusal_status : EXIT_USAGE;
     }
 

@@ -62,7 +62,7 @@ static int dispatch(int argc, char **argv)
     struct trace_options options;
     struct error error;
     if (trace_options_parse(&options, argc, argv, &error) < 0) {
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
         return EXIT_USAGE;
     }
     int status = EXIT_SUCCESS;
@@ -80,7 +80,7 @@ int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
-        print_message("cannot write to stdout: %s", strerror(errno));
+        tell_user("cannot write to stdout: %s", strerror(errno));
         return EXIT_FAILURE;
     }
     return status;

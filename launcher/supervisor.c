@@ -97,7 +97,7 @@ static _Noreturn void become_job(const struct supervised_job *job, const sigset_
 
     execvp(job->command[0], job->command);
     int cause = errno;
-    print_message("cannot run %s: %s", job->command[0], strerror(cause));
+    tell_user("cannot run %s: %s", job->command[0], strerror(cause));
     _exit(cause == ENOENT ? 127 : 126);
 }
 

@@ -37,7 +37,7 @@ static void describe_file_systems(const struct traced_run *run, enum dirinfo_mom
     if (dirinfo_append(run->directory, moment, run->job->directory,
                        run->options->described_directories, run->options->described_directory_count,
                        &error) < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
 }
 
 static bool measure_clocks(const struct traced_run *run, struct probe *probe,
@@ -51,7 +51,7 @@ static bool measure_clocks(const struct traced_run *run, struct probe *probe,
     progress_end(&progress);
     words_release(&command);
     if (result < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     return result == 0;
 }
 
@@ -67,7 +67,7 @@ static struct probe *probe_before(const struct traced_run *run)
         probe_create(run->plan.launcher, run->directory, run->plan.first_program, &error);
     progress_end(&progress);
     if (!probe)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     else if (measure_clocks(run, probe, PROBE_BEFORE))
         return probe;
     probe_destroy(probe);
@@ -90,19 +90,19 @@ static void collect_records(const struct traced_run *run)
 {
     struct error error;
     if (job_save(run->job, run->directory, &error) < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     struct progress progress = progress_start("collecting records");
     progress_show(&progress);
     int result = aggregator_settle(run->directory, &error);
     progress_end(&progress);
     if (result < 0)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
 }
 
 static void suggest_finish(const struct traced_run *run, const char *cause)
 {
     char *name = shell_quote(run->name);
-    print_message("%s; to complete the run: lanltrace finish %s", cause, name);
+    tell_user("%s; to complete the run: lanltrace finish %s", cause, name);
     free(name);
 }
 

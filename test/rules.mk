@@ -14,9 +14,8 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS) $(MPI_WORKLOADS)
 test: test-programs
 	BUILD=$(BUILD) test/run
 
-# cmocka reports through a print_message of its own, which ours must not replace.
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(ALL_ARCHIVES)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka -Wl,--exclude-libs,libcommon.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka
 
 $(TEST_TOOLS): %: %.o $(TEST_SUPPORT) $(ALL_ARCHIVES)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)

@@ -151,6 +151,6 @@ int main(int argc, char **argv)
     else
         status = run(&settings, &error);
     if (status != EXIT_SUCCESS)
-        print_message("%s", error.text);
+        tell_user("%s", error.text);
     return status;
 }

@@ -20,7 +20,7 @@
 static void require(bool condition, const char *otherwise)
 {
     if (!condition) {
-        print_message("transport rig: %s", otherwise);
+        tell_user("transport rig: %s", otherwise);
         abort();
     }
 }

@@ -78,8 +78,7 @@ static void assert_same_record(const struct record *actual, const struct record 
     if (record_is_call(expected)) {
         const struct call_record *a = &actual->call;
         const struct call_record *b = &expected->call;
-        assert_memory_equal(a, b, offsetof(struct call_record, path));
-        assert_memory_equal(a->arguments, b->arguments, sizeof a->arguments);
+        assert_memory_equal(a, b, offsetof(struct call_record, texts));
         assert_true(text_equal(a->path, b->path));
         for (int i = 0; i < CALL_ARGUMENTS; i++)
             assert_true(text_equal(a->texts[i], b->texts[i]));
@@ -137,6 +136,25 @@ static void any_records_come_back_equal(void **state)
     assert_int_equal(comparison.next, RECORD_COUNT);
 }
 
+static void regular_calls_come_back_equal(void **state)
+{
+    (void)state;
+    static struct record records[RECORD_COUNT];
+    srandom(2);
+    for (int i = 0; i < RECORD_COUNT; i++) {
+        records[i] = (struct record){.time = 1000 * i + random() % 50,
+                                     .call = {.number = i % 3,
+                                              .duration = i % 701 ? 700 + random() % 200 : UNKNOWN,
+                                              .offset = 4096 * (i % 999),
+                                              .path = text_of(i % 503 ? "/a" : "/b")}};
+        if (i % 307 == 0)
+            records[i] = random_record(records[i].time);
+    }
+    struct comparison comparison = {.records = records};
+    encode(records, RECORD_COUNT, compare_frame, &comparison);
+    assert_int_equal(comparison.next, RECORD_COUNT);
+}
+
 static void time_never_goes_back(void **state)
 {
     (void)state;
@@ -177,6 +195,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_records_come_back_equal),
+        cmocka_unit_test(regular_calls_come_back_equal),
         cmocka_unit_test(time_never_goes_back),
         cmocka_unit_test(cuts_damage_and_later_versions_are_told_apart),
     };

@@ -35,4 +35,5 @@ struct actor {
     struct working_directory *directory;
     struct raw_call raw;
     struct call call;
+    struct record plain_transfer; /* the last one, whose constant fields serve again */
 };

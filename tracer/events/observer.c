@@ -23,6 +23,9 @@ struct observer *observer_create(const struct stop_policy *policy, struct patter
             .row = row,
             .observed = stop_policy_observes(policy, number),
             .selected = policy->logged.selected[number],
+            .is_plain_transfer = policy->logged.selected[number] &&
+                                 (row->role == ROLE_READ || row->role == ROLE_WRITE) &&
+                                 row->arguments[1] == ARG_BUFFER,
             .argument_count = end < 0 ? CALL_ARGUMENTS : end,
             .fd_index = syscall_find_argument(row, ARG_FD, 0),
             .path_index = syscall_find_argument(row, ARG_PATH, 0),

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "tracer/events/plain_transfer.h"
+
 #define LOAD(shared) __atomic_load_n(&(shared), __ATOMIC_ACQUIRE)
 #define NEVER UINT64_MAX
 
@@ -116,6 +118,29 @@ static bool feed_exit(struct ring_feed *feed, struct ring_reader *reader)
     return true;
 }
 
+/* Feeds whole reads and writes that end by `until`, for as long as they are plain. */
+static void feed_plain_transfers(struct ring_feed *feed, struct ring_reader *reader, uint64_t until)
+{
+    while (reader->tail + sizeof(struct ring_record) <= reader->head) {
+        const struct ring_record *record = record_at_tail(reader);
+        uint64_t start = record->start;
+        uint64_t end = record->end;
+        unsigned number = LOAD(record->number);
+        if (end > until || start > end || number >= SYSCALL_LIMIT ||
+            record->size != sizeof *record || record->position_after != UNKNOWN)
+            return;
+        struct finished_call call = {.number = (int)number,
+                                     .arguments = record->arguments,
+                                     .start = ring_clock_convert(&feed->clock, start),
+                                     .end = ring_clock_convert(&feed->clock, end),
+                                     .result = record->result};
+        if (!plain_transfer_log(feed->observer, reader->actor, &call))
+            return;
+        reader->actor->account->fast_calls++;
+        reader->tail += sizeof *record;
+    }
+}
+
 void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count)
 {
     /* Heads are read after the clock, so a call that led to one we feed cannot be missed. */
@@ -138,6 +163,8 @@ void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, si
         while (first->next_stamp <= until) {
             if (!(first->entered ? feed_exit(feed, first) : feed_entry(feed, first)))
                 first->damaged = true;
+            else if (!first->entered)
+                feed_plain_transfers(feed, first, until);
             find_next_stamp(first);
         }
     }

@@ -44,8 +44,8 @@ static uint64_t spool_limit(void)
     char *end;
     uint64_t mebibytes = strtoull(setting, &end, 10);
     if (!isdigit((unsigned char)*setting) || *end || mebibytes > UINT32_MAX) {
-        print_message("LANLTRACE_SPOOL_MIB=%s is not a whole number of MiB; using %d", setting,
-                      DEFAULT_SPOOL_MIB);
+        tell_user("LANLTRACE_SPOOL_MIB=%s is not a whole number of MiB; using %d", setting,
+                  DEFAULT_SPOOL_MIB);
         mebibytes = DEFAULT_SPOOL_MIB;
     }
     return mebibytes << 20;
@@ -78,7 +78,7 @@ struct sender *sender_create(const struct trace_options *options,
     struct error error;
     if (identity->rank == 0 &&
         aggregator_process_start(options, launch_is_on_one_host(identity->ranks), &error) < 0)
-        print_message("%s; each rank will store its own records", error.text);
+        tell_user("%s; each rank will store its own records", error.text);
     sender->backlog = backlog_create(spool_create(sender->destination.job_id, spool_limit()));
     sender->courier = courier_start(&sender->destination, sender->backlog);
     return sender;
@@ -151,11 +151,11 @@ static void report_leftovers(struct sender *sender)
                                destination->identity.rank, destination->identity.host, size,
                                destination->run_directory);
     if (spool)
-        print_message("%s; they are in %s: run `lanltrace finish` on that host, or copy its files "
-                      "into the run's records/ first",
-                      what, spool);
+        tell_user("%s; they are in %s: run `lanltrace finish` on that host, or copy its files "
+                  "into the run's records/ first",
+                  what, spool);
     else
-        print_message("%s, and some are lost: %s", what, error.text);
+        tell_user("%s, and some are lost: %s", what, error.text);
     free(what);
 }
 
@@ -172,9 +172,9 @@ static void hold(struct sender *sender, int wait_status, bool stream_ended)
         fputs(closing_words, stderr);
     if (!answered && wait_status == 0 && destination->placed_by_hand &&
         destination->identity.rank == 0)
-        print_message("the aggregator did not answer; once the job has ended, complete the run "
-                      "with: lanltrace finish %s",
-                      destination->run_directory);
+        tell_user("the aggregator did not answer; once the job has ended, complete the run "
+                  "with: lanltrace finish %s",
+                  destination->run_directory);
 }
 
 void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_submitted)

@@ -1,0 +1,50 @@
+#include "tracer/events/plain_transfer.h"
+
+/* Moves the file's position if the call uses it. Returns false if the offset needs more thought. */
+static bool find_offset(const struct call_plan *plan, struct open_file *file,
+                        const struct finished_call *call, int64_t *offset)
+{
+    if (plan->position_index >= 0) {
+        *offset = (int64_t)call->arguments[plan->position_index];
+        return *offset >= 0;
+    }
+    if (file->kind > FILE_SEEKABLE) {
+        *offset = UNKNOWN;
+        return true;
+    }
+    *offset = file->position;
+    if (file->kind != FILE_SEEKABLE || file->foreign || file->movers > 0 || *offset == UNKNOWN ||
+        *offset > INT64_MAX - call->result)
+        return false;
+    file->position += call->result;
+    return true;
+}
+
+bool plain_transfer_log(struct observer *observer, struct actor *actor,
+                        const struct finished_call *call)
+{
+    const struct call_plan *plan = &observer->plans[call->number];
+    int fd = (int)call->arguments[0];
+    struct open_file *file = plan->is_plain_transfer ? fd_table_get(actor->files, fd) : NULL;
+    struct record *whole = &actor->plain_transfer;
+    struct call_record *record = &whole->call;
+    if (!file || file->appends || file->is_stdout || call->result < 0 ||
+        !observer_wants_file(observer, file) || !find_offset(plan, file, call, &record->offset))
+        return false;
+
+    whole->time = call->start;
+    whole->process = actor->account->number;
+    whole->pid = actor->account->pid;
+    whole->tid = actor->tid;
+    record->number = call->number;
+    record->duration = call->end - call->start;
+    record->result = record->bytes = call->result;
+    record->fd = record->arguments[0] = fd;
+    record->arguments[1] = call->arguments[1] != 0;
+    record->arguments[2] = (int64_t)call->arguments[2];
+    record->transfer = plan->row->role == ROLE_READ ? TRANSFER_READ : TRANSFER_WRITE;
+    record->path = file->name;
+    account_add_logged(actor->account, record);
+    journal_add(observer->journal, whole);
+    return true;
+}
