@@ -1,7 +1,6 @@
 #include "common/rank.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +18,8 @@ static const struct {
     {"SLURM_PROCID", "SLURM_NTASKS"},
 };
 
-static bool read_number(char *const *environment, const char *name, uint32_t *number)
+/* Returns the entry, or NULL. */
+static const char *read_number(char *const *environment, const char *name, uint32_t *number)
 {
     size_t length = strlen(name);
     for (; *environment; environment++) {
@@ -28,11 +28,11 @@ static bool read_number(char *const *environment, const char *name, uint32_t *nu
         char *digits = *environment + length + 1, *end;
         unsigned long value = strtoul(digits, &end, 10);
         if (!isdigit((unsigned char)*digits) || *end || value > INT32_MAX)
-            return false;
+            return NULL;
         *number = value;
-        return true;
+        return *environment;
     }
-    return false;
+    return NULL;
 }
 
 struct rank rank_from_environment(char *const *environment)
@@ -47,4 +47,12 @@ struct rank rank_from_environment(char *const *environment)
         return rank;
     }
     return (struct rank){.number = 0, .count = 1};
+}
+
+const char *rank_variable(char *const *environment)
+{
+    const char *entry = NULL;
+    for (size_t i = 0; !entry && i < COUNT_OF(launcher_variables); i++)
+        entry = read_number(environment, launcher_variables[i].number, &(uint32_t){0});
+    return entry;
 }

@@ -14,3 +14,6 @@ int command_filter(int argc, char **argv);
 int command_aggregate(int argc, char **argv);
 int command_finish(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_stacks(int argc, char **argv);
+int command_ps(int argc, char **argv);
+int command_kill(int argc, char **argv);

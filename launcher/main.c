@@ -17,6 +17,10 @@ static const struct subcommand {
      "print the default filter file, or the calls selected"},
     {"finish", command_finish, "RUN", "complete a run that was cut off, and render its text"},
     {"export", command_export, "RUN [--format jsonl] [-o FILE]", "print every call in time order"},
+    {"stacks", command_stacks, "RUN|LAUNCHER_PID [-o DIR]",
+     "show where every rank of a running job is"},
+    {"ps", command_ps, "RUN|LAUNCHER_PID", "list the ranks of a running job"},
+    {"kill", command_kill, "RUN|LAUNCHER_PID [--ranks LIST] [--signal SIGNAL]", "signal them"},
     {"aggregate", command_aggregate, NULL, NULL},
     {0},
 };

@@ -25,7 +25,7 @@ void tracer_words_add_value(struct words *words, const char *option, const char 
     free(escaped);
 }
 
-static int add_tracer_path(struct words *words, struct error *error)
+int tracer_words_add_path(struct words *words, struct error *error)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
@@ -97,7 +97,7 @@ static void add_cpu_mask(struct words *words)
 int tracer_words_add_settings(struct words *words, const struct trace_options *options,
                               struct error *error)
 {
-    if (add_tracer_path(words, error) < 0)
+    if (tracer_words_add_path(words, error) < 0)
         return -1;
     words_add(words, "--escaped");
     if (add_filter(words, options, error) < 0 ||

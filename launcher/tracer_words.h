@@ -11,3 +11,5 @@ int tracer_words_add_settings(struct words *words, const struct trace_options *o
                               struct error *error);
 /* Adds one more setting. */
 void tracer_words_add_value(struct words *words, const char *option, const char *value);
+/* Adds only the tracer's path. Returns 0 or -1. */
+int tracer_words_add_path(struct words *words, struct error *error);

@@ -10,6 +10,7 @@
 #include "common/command_variables.h"
 #include "common/paths.h"
 #include "common/version.h"
+#include "tracer/attach/attach.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/start.h"
 
@@ -139,6 +140,8 @@ static int run(struct settings *settings, struct error *error)
 
 int main(int argc, char **argv)
 {
+    if (argc == 3 && strcmp(argv[1], ATTACH_OPTION) == 0)
+        return attach_main(argv[2]);
     static struct settings settings;
     struct error error;
     int status = EXIT_SUCCESS;

@@ -1,0 +1,33 @@
+# Programs whose stacks are sampled. Their trees depend on the flags, so the user's do not apply.
+STACK_PROGRAMS := $(addprefix $(BUILD)/test/stacks/,hang.openmpi hang.mpich places.O0 places.O2 \
+	places.nodebug places.static places.split unharmed cxx_names fortran_names)
+STACK_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -pthread
+stack_flags.O0 := -O0 -g
+stack_flags.O2 := -O2 -g
+stack_flags.nodebug := -O1 -fno-omit-frame-pointer -fno-inline
+stack_flags.static := -O0 -static
+
+test-programs: $(STACK_PROGRAMS)
+$(STACK_PROGRAMS): test/workloads/scenario.h | $(BUILD)/test/stacks
+
+$(BUILD)/test/stacks:
+	mkdir -p $@
+
+$(BUILD)/test/stacks/hang.%: test/stacks/hang.c
+	mpicc.$* $(STACK_FLAGS) -O0 -g -o $@ $<
+
+$(BUILD)/test/stacks/places.split: $(BUILD)/test/stacks/places.O0
+	objcopy --only-keep-debug $< $@.debug
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+$(addprefix $(BUILD)/test/stacks/places,.O0 .O2 .nodebug .static): test/stacks/places.c
+	gcc $(STACK_FLAGS) $(stack_flags$(suffix $@)) -o $@ test/stacks/places.c
+
+$(BUILD)/test/stacks/unharmed: test/stacks/unharmed.c
+	$(CC) $(STACK_FLAGS) -O0 -g -o $@ $<
+
+$(BUILD)/test/stacks/cxx_names: test/stacks/cxx_names.cc
+	g++ -Wall -Wextra -O0 -g -o $@ $<
+
+$(BUILD)/test/stacks/fortran_names: test/stacks/fortran_names.f90
+	gfortran -Wall -O0 -g -J$(@D) -o $@ $<

@@ -1,0 +1,96 @@
+#include "tracer/attach/launcher_signs.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/attach_protocol.h"
+#include "common/memory.h"
+#include "common/paths.h"
+#include "common/whole_file.h"
+#include "tracer/inspect/proc.h"
+
+enum {
+    NAME_LENGTH_MAX = 15 /* of a process */
+};
+
+bool is_daemon_name(const char *name)
+{
+    return name_is_among(name, "orted prted hydra_pmi_proxy");
+}
+
+/* The daemon's words may still be one string for a remote shell, with quotes in it. */
+char *daemon_address(char *const *command)
+{
+    static const char *const options[] = {"orte_hnp_uri", "prte_hnp_uri", "--control-port"};
+    for (; *command; command++) {
+        for (size_t i = 0; i < COUNT_OF(options); i++) {
+            const char *at = strstr(*command, options[i]);
+            if (!at)
+                continue;
+            at += strlen(options[i]);
+            if (!*at && command[1])
+                at = command[1];
+            at += strspn(at, " \"'");
+            return copy_bytes(at, strcspn(at, " \"'"));
+        }
+    }
+    return NULL;
+}
+
+static bool is_host_name(const char *word)
+{
+    while (isalnum((unsigned char)*word) || (*word && strchr("._-@:%", *word)))
+        word++;
+    return !*word;
+}
+
+size_t agent_host_index(char *const *command, const char *process_name)
+{
+    static const char ssh_letters_with_values[] = "BbcDEeFIiJLlmOoPpQRSWw";
+    size_t at = 0;
+    /* A script has its own name, and its interpreter's words before it. */
+    for (size_t i = 1; command[i - 1] && command[i] && i <= 2 && !at; i++)
+        if (strchr(command[i], '/') &&
+            strncmp(basename(command[i]), process_name, NAME_LENGTH_MAX) == 0)
+            at = i;
+    while (command[at] && command[++at] && command[at][0] == '-') {
+        const char *letter = strpbrk(command[at] + 1, ssh_letters_with_values);
+        at += command[at][1] != '-' && letter && !letter[1];
+    }
+    return command[at] && command[at + 1] && is_host_name(command[at]) ? at : 0;
+}
+
+/* The tracer has unescaped its values in place, which can leave stray words between them. */
+static const char *output_option(char *const *command)
+{
+    const char *directory = "lanltrace-run";
+    for (; *command && strcmp(*command, "--") != 0; command++) {
+        if (command[1] && name_is_among(*command, "-o --output"))
+            directory = command[1];
+        else if (strncmp(*command, "--output=", 9) == 0)
+            directory = *command + 9;
+        else if (strncmp(*command, "-o", 2) == 0)
+            directory = *command + 2;
+    }
+    return directory;
+}
+
+char *traced_run_directory(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    char *status = read_whole_file(proc_path(path, pid, "status"), &(size_t){0});
+    pid_t tracer = status ? (pid_t)proc_field(status, "\nTracerPid:", 10) : 0;
+    free(status);
+    if (!tracer)
+        return NULL;
+    char **command = process_strings(tracer, "cmdline");
+    char *directory = proc_link(proc_path(path, tracer, "cwd")), *run = NULL;
+    if (directory && command[0] && command[1] &&
+        strcmp(basename(command[0]), "lanltrace-tracer") == 0 &&
+        strcmp(command[1], ATTACH_OPTION) != 0)
+        run = path_join(directory, output_option(command));
+    free(directory);
+    free(command);
+    return run;
+}

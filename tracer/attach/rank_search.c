@@ -1,0 +1,187 @@
+#include "tracer/attach/rank_search.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/attach_protocol.h"
+#include "common/escape.h"
+#include "common/memory.h"
+#include "common/rank.h"
+#include "common/text.h"
+#include "common/whole_file.h"
+#include "tracer/attach/launcher_signs.h"
+#include "tracer/inspect/proc.h"
+
+struct search {
+    struct int_map *ranks;
+    bool is_traced;
+};
+
+static void print_word(const char *before, const char *word)
+{
+    char *escaped = word_escape(word);
+    printf("%s%s", before, escaped);
+    free(escaped);
+}
+
+static bool uses_mpi(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    char *maps = read_whole_file(proc_path(path, pid, "maps"), &(size_t){0});
+    bool found = maps && strstr(maps, "/libmpi");
+    free(maps);
+    return found;
+}
+
+static const struct listed_process *find_mpi_user(const struct listed_process *process)
+{
+    const struct listed_process *found = uses_mpi(process->pid) ? process : NULL;
+    for (process = process->first_child; process && !found; process = process->next_sibling)
+        found = find_mpi_user(process);
+    return found;
+}
+
+static bool is_wrapper(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    char *program = proc_link(proc_path(path, pid, "exe"));
+    bool found =
+        program && name_is_among(basename(program), "sh bash dash zsh ksh csh tcsh time timeout");
+    free(program);
+    return found;
+}
+
+/* The launcher may have started a script, or `time`, that started the program. */
+static const struct listed_process *find_program(const struct listed_process *process)
+{
+    const struct listed_process *mpi_user = process->first_child ? find_mpi_user(process) : NULL;
+    while (!mpi_user && process->first_child && is_wrapper(process->pid))
+        for (process = process->first_child; process->next_sibling;)
+            process = process->next_sibling;
+    return mpi_user ? mpi_user : process;
+}
+
+/* Of two that claim a rank, the later is something that the rank has started. */
+static void add_rank(struct search *search, const struct listed_process *process, struct rank rank)
+{
+    process = find_program(process);
+    const struct listed_process *rival = int_map_get(search->ranks, rank.number);
+    if (!rival || process->stat.started_ns < rival->stat.started_ns)
+        int_map_put(search->ranks, rank.number, (void *)process);
+    printf(ATTACH_RANK "%u %u\n", rank.number, rank.count);
+}
+
+/* Returns whether the process is starting one of the launcher's daemons somewhere. */
+static bool report_agent(const struct listed_process *process)
+{
+    char **command = process_strings(process->pid, "cmdline");
+    char *address = daemon_address(command);
+    size_t host = address ? agent_host_index(command, process->stat.name) : 0;
+    if (host) {
+        print_word(ATTACH_HOST, command[host]);
+        print_word(" " ATTACH_BY_DAEMON, address);
+        for (size_t i = 0; i < host; i++)
+            print_word(" ", command[i]);
+        putchar('\n');
+    }
+    free(address);
+    free(command);
+    return host;
+}
+
+static bool report_tracing(struct search *search, pid_t pid)
+{
+    char *run = search->is_traced ? NULL : traced_run_directory(pid);
+    if (run) {
+        print_word(ATTACH_TRACED, run);
+        putchar('\n');
+        search->is_traced = true;
+    }
+    free(run);
+    return search->is_traced;
+}
+
+/* A rank is the first process to have a rank's variable that it did not inherit: a batch script
+ * has one too, and so has all that it runs. */
+static void visit(struct search *search, const struct listed_process *process,
+                  const char *inherited, bool is_under_agent)
+{
+    if (report_tracing(search, process->pid))
+        return;
+    if (strcmp(process->stat.name, "srun") == 0) {
+        printf(ATTACH_SRUN "%d\n", process->pid);
+        return;
+    }
+    char **environment = process_strings(process->pid, "environ");
+    const char *variable = rank_variable(environment);
+    bool is_daemon = is_daemon_name(process->stat.name);
+    if (variable && !is_daemon && !text_equal(text_of(variable), text_of(inherited))) {
+        add_rank(search, process, rank_from_environment(environment));
+    } else {
+        is_under_agent = !is_daemon && (is_under_agent || report_agent(process));
+        for (process = process->first_child; process; process = process->next_sibling)
+            visit(search, process, variable, is_under_agent);
+    }
+    free(environment);
+}
+
+static bool has_pid(const struct listed_process *process, const char *pid)
+{
+    return process->pid == strtol(pid, NULL, 10);
+}
+
+static bool is_daemon_for(const struct listed_process *process, const char *address)
+{
+    if (!is_daemon_name(process->stat.name))
+        return false;
+    char **command = process_strings(process->pid, "cmdline");
+    char *own_address = daemon_address(command);
+    bool matches = own_address && strcmp(own_address, address) == 0;
+    free(own_address);
+    free(command);
+    return matches;
+}
+
+static bool is_in_step(const struct listed_process *process, const char *step)
+{
+    int dot = (int)strcspn(step, ".");
+    char *job_entry = format_string("SLURM_JOB_ID=%.*s", dot, step);
+    char *step_entry = format_string("SLURM_STEP_ID=%s", step + dot + (step[dot] == '.'));
+    char **environment = process_strings(process->pid, "environ");
+    int matches = 0;
+    for (char **entry = environment; *entry; entry++)
+        matches += strcmp(*entry, job_entry) == 0 || strcmp(*entry, step_entry) == 0;
+    free(environment);
+    free(job_entry);
+    free(step_entry);
+    return matches == 2;
+}
+
+int rank_search(const struct process_list *list, const char *job, struct int_map *ranks,
+                struct error *error)
+{
+    static const struct {
+        const char *prefix;
+        bool (*matches)(const struct listed_process *process, const char *value);
+        bool may_be_rank;
+    } kinds[] = {{ATTACH_BY_PID, has_pid, false},
+                 {ATTACH_BY_DAEMON, is_daemon_for, false},
+                 {ATTACH_BY_STEP, is_in_step, true}};
+    size_t kind = 0;
+    while (strncmp(job, kinds[kind].prefix, strlen(kinds[kind].prefix)) != 0)
+        if (++kind == COUNT_OF(kinds))
+            return error_set(error,
+                             ATTACH_OPTION " is for lanltrace's own use; run lanltrace stacks");
+    const char *value = job + strlen(kinds[kind].prefix);
+    struct search search = {ranks, false};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct listed_process *root = &list->processes[i];
+        if (!kinds[kind].matches(root, value) ||
+            (root->parent && kinds[kind].matches(root->parent, value)))
+            continue;
+        char **environment = process_strings(root->pid, "environ");
+        visit(&search, root, kinds[kind].may_be_rank ? NULL : rank_variable(environment), false);
+        free(environment);
+    }
+    return 0;
+}
