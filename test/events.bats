@@ -52,7 +52,7 @@ strace_calls() {
     selected=$(lanltrace filter >default && lanltrace filter --filter-file default | sed 's/^/?/' | paste -sd,)
     mkdir strace
     touch archive.tar
-    (cd strace && strace -f -o ../strace.txt -e "trace=$selected" "${command[@]}" >../strace.stdout)
+    (cd strace && strace -f -o ../strace.txt -e "trace=$selected" "${command[@]}" >../strace.stdout) 3>&- 4>&-
     [ "$(strace_calls strace.txt | wc -l)" -gt 100 ]
     for engine in "${ENGINES[@]}"; do
         trace_with "$engine" --sockets -- "${command[@]}"
