@@ -181,6 +181,16 @@ static void reuse(void)
     EXPECT(write(sent + 1, data, 1), "write sent write 9 1");
     EXPECT(write(sent, data, 1), "write sent write 10 1");
 
+    int second = create("second");
+    EXPECT(write(second, data, 4), "write second write 0 4");
+    memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &second, sizeof second);
+    struct mmsghdr batch[] = {{.msg_hdr = {.msg_iov = message.msg_iov, .msg_iovlen = 1}},
+                              {.msg_hdr = message}};
+    CHECK(sendmmsg(pair[1], batch, 2, 0) == 2 && recv(pair[0], data, 2, 0) == 2 &&
+          recvmsg(pair[0], &message, 0) == 2);
+    EXPECT(write(second + 1, data, 1), "write second write 4 1");
+    EXPECT(write(second, data, 1), "write second write 5 1");
+
     CHECK(syscall(SYS_close_range, 3, ~0U, 0) == 0 && pipe(pair) == 0);
     CHECK(dup(pair[1]) == sent && write(sent, data, 1) == 1);
 }

@@ -1,6 +1,7 @@
 /* Calls that stop: their entries and exits. */
 #include <sys/syscall.h>
 
+#include "tracer/events/passed_files.h"
 #include "tracer/follow/resumption.h"
 #include "tracer/follow/tracer.h"
 
@@ -84,6 +85,7 @@ void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
     struct actor *actor = &thread->actor;
     thread->state = THREAD_RUNNING;
     thread->resumption.is_active = false;
+    passed_files_notice(tracer->observer, actor, result);
     if (!actor->call.is_open)
         return;
     actor->raw.stopped = true;

@@ -238,6 +238,25 @@ static bool may_be_cut_short(const struct ring *ring, const struct recorder_rule
            (rule->fragile && ring->result > 0 && ring->result < expected_size(ring, frame));
 }
 
+static bool may_have_sent_descriptors(const struct ring *ring, const struct recorder_frame *frame)
+{
+    const struct mmsghdr *messages = (const struct mmsghdr *)frame->arguments[1];
+    int64_t count = frame->number == SYS_sendmmsg
+                        ? ring->result
+                        : frame->number == SYS_sendmsg && ring->result >= 0;
+    for (int64_t i = 0; i < count; i++)
+        if (messages[i].msg_hdr.msg_controllen)
+            return true;
+    return false;
+}
+
+static bool needs_tracer_after(const struct ring *ring, const struct recorder_rule *rule,
+                               const struct recorder_frame *frame)
+{
+    return may_be_cut_short(ring, rule, frame) ||
+           (rule->fragile && may_have_sent_descriptors(ring, frame));
+}
+
 static int64_t ask_position(struct ring *ring, uint64_t fd)
 {
     int64_t position = position_of(fd);
@@ -261,8 +280,8 @@ struct store recorder_after(struct ring *ring)
     const struct recorder_frame *frame = recorder_frame_of(ring);
     const struct recorder_rule *rule = rule_of(frame->number);
     if (rule->action == ACTION_COUNT)
-        return may_be_cut_short(ring, rule, frame) ? to_tracer
-                                                   : (struct store){&ring->discarded, 0};
+        return needs_tracer_after(ring, rule, frame) ? to_tracer
+                                                     : (struct store){&ring->discarded, 0};
 
     uint64_t head = ring->head;
     if (head > (uint64_t)RING_CAPACITY - rule->room)
@@ -272,7 +291,7 @@ struct store recorder_after(struct ring *ring)
     record->position_after =
         ring->hint >= HINT_ASK_ONCE ? ask_position(ring, frame->arguments[0]) : UNKNOWN;
     record->end = read_clock(ring);
-    if (may_be_cut_short(ring, rule, frame))
+    if (needs_tracer_after(ring, rule, frame))
         return to_tracer;
     record->result = ring->result;
     record->size = sizeof *record;
