@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Zero-filled. */
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull));

@@ -69,6 +69,11 @@ enum argument_type {
     ARG_STATX,          /* the same */
 };
 
+enum {
+    /* rename and link have two paths and no dirfd, so this text names their working directory. */
+    WORKING_DIRECTORY_TEXT = CALL_ARGUMENTS - 1
+};
+
 struct file_status {
     int64_t mode;
     int64_t size;

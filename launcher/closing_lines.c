@@ -1,39 +1,13 @@
 #include "launcher/closing_lines.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
 #include "common/shell_quote.h"
+#include "reports/text/amounts.h"
 
 enum {
     REMARKS_SHOWN = 5,
 };
-
-struct phrase {
-    char text[48];
-};
-
-static struct phrase counted(uint64_t count, const char *one, const char *many)
-{
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s", count, count == 1 ? one : many);
-    return phrase;
-}
-
-static struct phrase sized(uint64_t bytes)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    if (bytes < 1024)
-        return counted(bytes, "byte", "bytes");
-    size_t unit = 0;
-    for (; bytes >= 1024 * 1024; bytes /= 1024)
-        unit++;
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.1f %s", (double)bytes / 1024, units[unit]);
-    return phrase;
-}
 
 void print_closing_lines(const char *run_name, const struct run_totals *totals)
 {

@@ -13,6 +13,7 @@
 #include "common/memory.h"
 #include "common/paths.h"
 #include "common/shell_quote.h"
+#include "launcher/mount_survey.h"
 
 /* Shell commands, given the directory as $1. A hung server must not hold the job up. */
 static const struct {
@@ -146,5 +147,6 @@ int dirinfo_append(const char *run_directory, enum dirinfo_moment moment,
     }
     int result = out && fclose(out) == 0 ? 0 : error_set_errno(error, "cannot write %s", name);
     free(name);
-    return result;
+    return result == 0 && moment == DIRINFO_BEFORE ? mount_survey_save(run_directory, error)
+                                                   : result;
 }

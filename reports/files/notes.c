@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "reports/run/mpi_files.h"
 #include "reports/text/quote.h"
 
 static const char *const meanings[NOTE_KINDS] = {
@@ -29,13 +28,13 @@ static void add_subject(struct note_topic *topic, char *subject)
     free(subject);
 }
 
-void notes_add(struct notes *notes, uint32_t rank, const struct record *note)
+void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const struct record *note)
 {
     int64_t kind = note->note.kind;
     struct text subject = note->note.subject;
     if (kind < 0 || kind >= NOTE_KINDS)
         return;
-    if (kind == NOTE_MAPPED_FILE && path_belongs_to_mpi(subject)) {
+    if (kind == NOTE_MAPPED_FILE && path_class_of(run->set_apart, subject) == PATH_MPI) {
         rank_list_add(&notes->with_mpi_memory, rank);
         return;
     }

@@ -3,7 +3,7 @@
 
 #include "common/record.h"
 #include "reports/run/rank_list.h"
-#include "reports/run/remarks.h"
+#include "reports/run/run.h"
 
 struct note_topic {
     char *subjects[REMARKS_OF_A_KIND];
@@ -18,7 +18,8 @@ struct notes { /* all zeros is none */
 };
 
 /* Ranks must come in rising order. */
-void notes_add(struct notes *notes, uint32_t rank, const struct record *note);
+void notes_add(struct notes *notes, const struct run *run, uint32_t rank,
+               const struct record *note);
 /* One line for each kind of note, MPI's shared memory aside. */
 void notes_describe(const struct notes *notes, struct remarks *remarks);
 void notes_release(struct notes *notes);

@@ -96,6 +96,8 @@ static struct process *start_process(struct writer *writer, const struct record 
                                        : NULL;
     if (parent && parent->summary.program)
         process->summary.program = copy_string(parent->summary.program);
+    if (parent && parent->summary.why_no_fast_path)
+        process->summary.why_no_fast_path = copy_string(parent->summary.why_no_fast_path);
     int_map_put(&writer->alive, process->number, process);
     writer->room += room_of(process);
     writer->contents->processes++;
@@ -168,7 +170,10 @@ static int make_room(struct writer *writer, struct process *process, const struc
 static int add_record(struct writer *writer, const struct record *record)
 {
     if (record->kind == RECORD_NOTE) {
-        notes_add(&writer->contents->notes, writer->stream->rank, record);
+        notes_add(&writer->contents->notes, writer->run, writer->stream->rank, record);
+        struct process *concerned = int_map_get(&writer->alive, record->process);
+        if (concerned)
+            process_summary_add(&concerned->summary, record);
         return 0;
     }
     struct process *process = int_map_get(&writer->alive, record->process);

@@ -87,6 +87,9 @@ void process_summary_add(struct process_summary *summary, const struct record *r
     } else if (record->kind == RECORD_PROGRAM) {
         free(summary->program);
         summary->program = quote_if_needed(record->program.path);
+    } else if (record->kind == RECORD_NOTE && record->note.kind == NOTE_NO_FAST_PATH) {
+        free(summary->why_no_fast_path);
+        summary->why_no_fast_path = escape_controls(record->note.subject);
     } else if (record->kind == RECORD_PROCESS_END) {
         summary->ended = true;
         summary->wait_status = (int)record->process_end.wait_status;
@@ -101,6 +104,7 @@ void process_summary_release(struct process_summary *summary)
     int_map_clear(&summary->captured, free);
     int_map_clear(&summary->uncaptured, free);
     free(summary->program);
+    free(summary->why_no_fast_path);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -176,6 +180,8 @@ void put_process_summary(struct buffer *buffer, const struct process_summary *su
     put_char(buffer, '\n');
     put_captured(buffer, &summary->captured);
     put_resources(buffer, summary);
+    if (summary->why_no_fast_path)
+        put_format(buffer, "no fast path: %s\n", summary->why_no_fast_path);
     if (job->count_uncaptured)
         put_uncaptured(buffer, &summary->uncaptured);
     else

@@ -14,7 +14,8 @@ struct process_summary {                 /* all zeros before the first record */
     struct int_map captured, uncaptured; /* by call number */
     struct transfer_totals totals;
     uint64_t fast, stopped;
-    char *program; /* the last one executed */
+    char *program;          /* the last one executed */
+    char *why_no_fast_path; /* the last reason given, or NULL */
     bool ended;
     int wait_status;
     int64_t user_ns, system_ns, peak_bytes;

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
 #include "common/shell_quote.h"
 #include "reports/files/output_file.h"
+#include "reports/text/amounts.h"
 #include "reports/text/quote.h"
 #include "reports/text/trace_line.h"
 
@@ -35,16 +35,6 @@ static void put_count(struct buffer *buffer, const char *label, uint64_t count)
     put_field(buffer, label, format_string("%" PRIu64, count));
 }
 
-/* ISO 8601, in UTC: the file must not depend on where it is finished. */
-static char *format_date(int64_t wall_ns)
-{
-    uint64_t ns = wall_ns;
-    char date[64];
-    struct tm parts;
-    strftime(date, sizeof date, "%FT%T", gmtime_r(&(time_t){ns / SECOND_NS}, &parts));
-    return format_string("%s.%09" PRIu64 "Z", date, ns % SECOND_NS);
-}
-
 static void put_outcome(struct buffer *buffer, const struct job *job)
 {
     if (!job->ended_wall_ns) {
@@ -52,7 +42,7 @@ static void put_outcome(struct buffer *buffer, const struct job *job)
         put_field(buffer, "exit status", copy_string("unknown"));
         return;
     }
-    put_field(buffer, "ended", format_date(job->ended_wall_ns));
+    put_field(buffer, "ended", copy_string(dated(job->ended_wall_ns).text));
     int64_t elapsed = (int64_t)((uint64_t)job->ended_wall_ns - job->started_wall_ns);
     put_field(buffer, "elapsed", format_string("%.3f s", (double)elapsed / 1e9));
     put_label(buffer, "exit status");
@@ -114,7 +104,7 @@ int run_summary_write(const struct run *run, const char *directory,
     put_field(buffer, "command", shell_join(job->command));
     put_field(buffer, "directory", shell_quote(job->directory));
     put_field(buffer, "launched on", quote_if_needed(text_of(job->host)));
-    put_field(buffer, "started", format_date(run->start_wall_ns));
+    put_field(buffer, "started", copy_string(dated(run->start_wall_ns).text));
     put_outcome(buffer, job);
     put_settings(buffer, job);
     put_ranks(buffer, run);

@@ -5,8 +5,7 @@
 
 #include "common/int_map.h"
 #include "common/memory.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#include "reports/run/json_file.h"
 
 /* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
  * dates up to the year 2116. */
@@ -172,7 +171,8 @@ struct run *run_open(const char *directory, struct error *error)
     struct run *run = allocate(sizeof *run);
     struct indexing indexing = {.run = run};
     run->job = job_load(directory, error);
-    if (run->job)
+    if (run->job && mounts_load(&run->mounts, directory, error) == 0 &&
+        json_file_load(directory, SET_APART_FILE, &run->set_apart, error) == 0)
         run->store = frame_store_open(directory, index_frame, &indexing, error);
     int_map_clear(&indexing.streams, NULL);
     if (!run->store) {
@@ -201,6 +201,8 @@ void run_close(struct run *run)
     free(run->hosts);
     clock_model_destroy(run->clocks);
     frame_store_close(run->store);
+    mounts_release(&run->mounts);
+    json_decref(run->set_apart);
     job_destroy(run->job);
     free(run);
 }

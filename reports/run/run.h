@@ -5,6 +5,8 @@
 #include "common/job.h"
 #include "common/record.h"
 #include "reports/run/frame_store.h"
+#include "reports/run/mounts.h"
+#include "reports/run/path_class.h"
 #include "skew/clock_model.h"
 
 /* Sets of record kinds, as in frame_header.kinds. */
@@ -41,6 +43,8 @@ struct stream {
 struct run {
     struct job *job;
     struct frame_store *store;
+    struct mounts mounts;
+    json_t *set_apart;       /* for path_class_of; NULL unless the run is anonymised */
     struct stream **streams; /* by rank, then start */
     size_t stream_count;
     struct host **hosts; /* by their lowest rank */

@@ -1,5 +1,7 @@
 #include "reports/text/quote.h"
 
+#include <jansson.h>
+
 #include "common/memory.h"
 
 enum context { /* bits */
@@ -87,4 +89,29 @@ char *escape_controls(struct text sentence)
     struct buffer buffer = {0};
     put_escaped(&buffer, sentence, IN_SENTENCE);
     return buffer_take_string(&buffer);
+}
+
+bool is_utf8(struct text text)
+{
+    json_t *string = json_stringn(text.data, text.size);
+    bool valid = string != NULL;
+    json_decref(string);
+    return valid;
+}
+
+/* U+0080 to U+00A0 are controls and a space. U+2000 to U+207F hold more spaces, line breaks and the
+ * marks that change the direction of writing. */
+static bool starts_unseen_character(const uint8_t *at)
+{
+    return (at[0] == 0xc2 && at[1] <= 0xa0) || (at[0] == 0xe2 && at[1] <= 0x81);
+}
+
+char *display_name(struct text name)
+{
+    const uint8_t *bytes = (const uint8_t *)name.data;
+    bool plain = name.size && bytes[0] != ' ' && bytes[name.size - 1] != ' ' && is_utf8(name);
+    for (size_t i = 0; plain && i < name.size; i++)
+        plain = bytes[i] < 0x80 ? !(escaped_in[bytes[i]] & IN_QUOTES)
+                                : !starts_unseen_character(bytes + i);
+    return plain ? copy_bytes(name.data, name.size) : quote_if_needed(name);
 }

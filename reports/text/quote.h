@@ -13,3 +13,8 @@ void put_bracketed(struct buffer *buffer, struct text text);
 char *quote_if_needed(struct text name);
 /* A sentence with C escapes for all but printable ASCII. */
 char *escape_controls(struct text sentence);
+
+/* For reports, whose readers have names in their own languages: a name as it is if that is UTF-8
+ * with nothing that hides, moves the cursor or turns the text round; else as put_quoted has it. */
+char *display_name(struct text name);
+bool is_utf8(struct text text);

@@ -121,14 +121,19 @@ static void continue_line(struct buffer *buffer, size_t tail, const struct call_
     memmove(place, place + tail, added + tail);
 }
 
+bool trace_line_takes(const struct open_line *line, const struct record *record)
+{
+    return record->kind == RECORD_CALL && record->call.flags & CALL_CONTINUES && line->tail &&
+           line->tid == record->tid && line->time == record->time;
+}
+
 void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,
                     int64_t wall_offset)
 {
     enum record_kind kind = record->kind;
     if (kind != RECORD_CALL && kind != RECORD_SIGNAL && kind != RECORD_PROCESS_END)
         return;
-    if (kind == RECORD_CALL && record->call.flags & CALL_CONTINUES && line->tail &&
-        line->tid == record->tid && line->time == record->time) {
+    if (trace_line_takes(line, record)) {
         continue_line(buffer, line->tail, &record->call);
         return;
     }

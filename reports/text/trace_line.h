@@ -10,6 +10,8 @@ struct open_line { /* all zeros: there is none */
     int64_t tid, time;
 };
 
+/* Whether put_trace_line would add the record to that line, and not start another. */
+bool trace_line_takes(const struct open_line *line, const struct record *record);
 /* Calls, signals and process ends give a line; other kinds give nothing. `wall_offset` is the
  * stream's. Zero `line` whenever the buffer is emptied. */
 void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,

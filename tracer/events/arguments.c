@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "common/memory.h"
+#include "common/path_resolve.h"
 #include "tracer/events/lock_command.h"
-#include "tracer/model/path.h"
 
 static struct text name_of(const struct open_file *file)
 {
@@ -142,6 +142,9 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
     int fd_index = plan->fd_index;
     if (plan->path_index >= 0) {
         find_subject_by_path(actor, plan, record);
+        if (plan->row->arguments[0] == ARG_PATH && plan->row->arguments[1] == ARG_PATH)
+            record->texts[WORKING_DIRECTORY_TEXT] = hold(&actor->call, WORKING_DIRECTORY_TEXT,
+                                                         open_file_retain(actor->directory->file));
     } else if (fd_index >= 0 && record->arguments[fd_index] >= 0 &&
                (actor->call.files[fd_index] || plan->row->role != ROLE_MAP)) {
         record->fd = record->arguments[fd_index];

@@ -1,4 +1,4 @@
-#include "tracer/model/path.h"
+#include "common/path_resolve.h"
 
 static bool is_absolute(struct text path)
 {

@@ -1,0 +1,125 @@
+#include "reports/analysis/analysis.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "reports/analysis/access_pattern.h"
+#include "reports/analysis/gather.h"
+#include "reports/run/transfer.h"
+
+/* Never by name, so that an anonymised run has the same order. */
+static int busier_first(const struct traffic *a, const struct traffic *b)
+{
+    return traffic_bytes(a) != traffic_bytes(b) ? COMPARE(traffic_bytes(b), traffic_bytes(a))
+                                                : COMPARE(traffic_calls(b), traffic_calls(a));
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
+    int order =
+        a->class != b->class ? COMPARE(a->class, b->class) : busier_first(&a->traffic, &b->traffic);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+static int compare_mounts(const void *left, const void *right)
+{
+    const struct mount_traffic *a = left, *b = right;
+    int order = busier_first(&a->traffic, &b->traffic);
+    return order ? order : COMPARE((uintptr_t)a->mount, (uintptr_t)b->mount);
+}
+
+static void add_to_mount(struct analysis *analysis, const struct file *file)
+{
+    size_t at = 0;
+    while (at < analysis->mount_count && analysis->mounts[at].mount != file->mount)
+        at++;
+    if (at == analysis->mount_count)
+        ARRAY_APPEND(analysis->mounts, analysis->mount_count,
+                     (struct mount_traffic){.mount = file->mount, .block_size = file->block_size});
+    analysis->mounts[at].files += file_is_listed(file);
+    traffic_add(&analysis->mounts[at].traffic, &file->traffic);
+}
+
+static void finish_layout(struct layout *layout, uint64_t bytes)
+{
+    tally_finish(&layout->strides);
+    tally_finish(&layout->periods);
+    struct coverage *coverage = &layout->coverage;
+    coverage_release(coverage);
+    /* An estimate can overshoot. */
+    coverage->repeated = coverage->repeated < bytes ? coverage->repeated : bytes;
+    coverage->shared = coverage->shared < bytes ? coverage->shared : bytes;
+}
+
+static void finish_file(struct analysis *analysis, struct file *file)
+{
+    tally_finish(&file->sizes);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        finish_layout(&file->layouts[direction], file->traffic.flows[direction].bytes);
+    if (file->class == PATH_APP)
+        add_to_mount(analysis, file);
+    file->is_directory &= !traffic_requests(&file->traffic);
+    if (file_is_listed(file) && file->class != PATH_OTHER) {
+        analysis->listed[file->class]++;
+        ARRAY_APPEND(analysis->files, analysis->file_count, file);
+    }
+}
+
+static struct interval traced_time(const struct run *run)
+{
+    struct interval traced = {0};
+    for (size_t i = 0; i < run->stream_count; i++) {
+        const struct stream *stream = run->streams[i];
+        interval_widen(&traced,
+                       (struct interval){quantity(run_time(run, stream, stream->first_time)),
+                                         quantity(run_time(run, stream, stream->last_time))});
+    }
+    return traced;
+}
+
+struct analysis *analysis_create(const struct run *run, const struct progress_sink *progress)
+{
+    struct analysis *analysis = allocate(sizeof *analysis);
+    analysis->run = run;
+    analysis->traced = traced_time(run);
+    struct notes notes = {0};
+    gather(analysis, &notes, progress);
+    /* Only now, since some damage shows when the records are read. */
+    completeness_assess(run, &analysis->completeness);
+    notes_describe(&notes, &analysis->completeness.harmless);
+    notes_release(&notes);
+
+    for (size_t i = 0; i < analysis->paths.count; i++)
+        finish_file(analysis, analysis->paths.entries[i]->value);
+    access_patterns_name(analysis->files, analysis->file_count, run->ranks);
+    if (analysis->file_count)
+        qsort(analysis->files, analysis->file_count, sizeof(struct file *), compare_files);
+    if (analysis->mount_count)
+        qsort(analysis->mounts, analysis->mount_count, sizeof *analysis->mounts, compare_mounts);
+    return analysis;
+}
+
+static void destroy_file(void *value)
+{
+    struct file *file = value;
+    tally_release(&file->sizes);
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        tally_release(&file->layouts[direction].strides);
+        tally_release(&file->layouts[direction].periods);
+        free(file->layouts[direction].extents);
+    }
+    free(file);
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    completeness_release(&analysis->completeness);
+    name_table_clear(&analysis->paths, destroy_file);
+    free(analysis->files);
+    free(analysis->ranks);
+    free(analysis->mounts);
+    free(analysis);
+}

@@ -1,0 +1,58 @@
+/* What the job did to one path. */
+#pragma once
+
+#include "reports/analysis/coverage.h"
+#include "reports/analysis/tally.h"
+#include "reports/analysis/traffic.h"
+#include "reports/run/mounts.h"
+#include "reports/run/path_class.h"
+#include "reports/run/rank_list.h"
+
+enum access_pattern {
+    ACCESS_SINGLE,
+    ACCESS_N_N,
+    ACCESS_SEGMENTED,
+    ACCESS_STRIDED,
+    ACCESS_OTHER,
+    ACCESS_PATTERNS,
+};
+
+enum {
+    /* Where the run does not say. */
+    ASSUMED_BLOCK_SIZE = 4096
+};
+
+/* Where in the file the requests of one direction fell. A run is a rank's requests that follow on
+ * from one another, and a jump starts the next run. */
+struct layout {
+    uint32_t ranks, first_rank;
+    struct interval offsets;
+    struct interval *extents; /* of each rank that has any */
+    size_t extent_count;
+    uint64_t jumps, forward_jumps;
+    struct tally strides; /* from the end of a run to the start of the next, as Darshan has it */
+    struct tally periods; /* from start to start */
+    struct coverage coverage;
+};
+
+struct file {
+    struct text path;
+    size_t index; /* in the order that they were met */
+    enum path_class class;
+    const struct mount *mount; /* or NULL */
+    uint64_t block_size;
+    bool is_directory;
+    struct rank_list ranks; /* that opened it or moved data */
+    struct traffic traffic;
+    struct tally sizes;
+    struct layout layouts[DIRECTIONS];
+    enum access_pattern pattern;
+    int64_t stride, period; /* of a strided file, or 0 if they vary */
+    struct visit *visit;    /* of the rank that is being read, or NULL */
+};
+
+/* Directories and names that were only looked up count in the totals, but get no row. */
+static inline bool file_is_listed(const struct file *file)
+{
+    return file->ranks.count && !file->is_directory;
+}

@@ -1,0 +1,224 @@
+#include "reports/analysis/gather.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+
+#include "common/memory.h"
+#include "reports/analysis/visit.h"
+#include "reports/run/transfer.h"
+
+/* Beyond what the syscall table says. */
+enum meaning {
+    MEANS_SYNC = 1 << 0,
+    MEANS_SYNC_OF_ALL = 1 << 1,
+    MEANS_LISTING = 1 << 2,
+    MEANS_FLOCK = 1 << 3,
+    MEANS_LOOKUP = 1 << 4,
+};
+
+static const struct {
+    const char *call;
+    enum meaning meaning;
+} named_meanings[] = {
+    {"fsync", MEANS_SYNC},       {"fdatasync", MEANS_SYNC},       {"syncfs", MEANS_SYNC},
+    {"msync", MEANS_SYNC},       {"sync_file_range", MEANS_SYNC}, {"sync", MEANS_SYNC_OF_ALL},
+    {"getdents", MEANS_LISTING}, {"getdents64", MEANS_LISTING},   {"flock", MEANS_FLOCK},
+};
+
+struct gathering {
+    struct analysis *analysis;
+    struct notes *notes;
+    uint8_t meanings[SYSCALL_LIMIT];
+    unsigned large_coverages;
+    /* Of the rank that is being read. */
+    struct file **visited;
+    size_t visited_count;
+    struct int_map processes; /* by number: a map of positions, by file index */
+    struct file *latest;      /* most calls are on the same file as the one before */
+};
+
+static void learn_meanings(struct gathering *gathering)
+{
+    for (int number = 0; number < SYSCALL_LIMIT; number++)
+        if (syscall_find_argument(syscall_row(number), ARG_PATH, 0) >= 0)
+            gathering->meanings[number] = MEANS_LOOKUP;
+    for (size_t i = 0; i < COUNT_OF(named_meanings); i++)
+        gathering->meanings[syscall_row_number(syscall_number(named_meanings[i].call))] =
+            named_meanings[i].meaning;
+}
+
+static struct file *create_file(const struct run *run, struct text path, size_t index)
+{
+    struct file *file = allocate(sizeof *file);
+    file->path = path;
+    file->index = index;
+    file->class = path_class_of(run->set_apart, path);
+    file->mount = mounts_find(&run->mounts, path);
+    bool known = file->mount && file->mount->block_size;
+    file->block_size = known ? file->mount->block_size : ASSUMED_BLOCK_SIZE;
+    return file;
+}
+
+static struct file *visit_file(struct gathering *gathering, struct text path)
+{
+    /* Pipes and sockets get one entry between them: a job can make any number. */
+    if (!path.size || path.data[0] != '/')
+        path = text_of("");
+    if (gathering->latest && text_equal(gathering->latest->path, path))
+        return gathering->latest;
+    struct name_table *paths = &gathering->analysis->paths;
+    struct name_entry *entry = name_table_enter(paths, path);
+    if (!entry->value)
+        entry->value = create_file(gathering->analysis->run, entry->name, paths->count - 1);
+    struct file *file = entry->value;
+    if (!file->visit) {
+        file->visit = allocate(sizeof *file->visit);
+        ARRAY_APPEND(gathering->visited, gathering->visited_count, file);
+    }
+    return gathering->latest = file;
+}
+
+static void *enter(struct int_map *map, uint64_t key, size_t size)
+{
+    void *value = int_map_get(map, key);
+    if (!value)
+        int_map_put(map, key, value = allocate(size));
+    return value;
+}
+
+static struct position *position_of(struct gathering *gathering, int64_t process,
+                                    const struct file *file)
+{
+    struct int_map *positions = enter(&gathering->processes, process, sizeof *positions);
+    return enter(positions, file->index, sizeof(struct position));
+}
+
+static void destroy_positions(void *positions)
+{
+    if (positions)
+        int_map_clear(positions, free);
+    free(positions);
+}
+
+static bool can_wait_for_lock(const struct call_record *call, unsigned meaning)
+{
+    int64_t command = call->arguments[1];
+    if (meaning & MEANS_FLOCK)
+        return !(command & (LOCK_NB | LOCK_UN));
+    if (syscall_row(call->number)->role != ROLE_FCNTL ||
+        (command != F_SETLKW && command != F_OFD_SETLKW))
+        return false;
+    struct flock lock = {.l_type = F_WRLCK};
+    if (call->texts[2].size == sizeof lock)
+        memcpy(&lock, call->texts[2].data, sizeof lock);
+    return lock.l_type != F_UNLCK;
+}
+
+static void add_open(struct gathering *gathering, struct file *file, const struct record *record)
+{
+    const struct call_record *call = &record->call;
+    file->visit->traffic.failed_opens += call_failed(call);
+    if (call->result < 0)
+        return;
+    file->visit->traffic.opens++;
+    *position_of(gathering, record->process, file) = (struct position){0};
+    int flags = syscall_find_argument(syscall_row(call->number), ARG_OPEN_FLAGS, 0);
+    /* O_TMPFILE includes O_DIRECTORY, but opens a file that goes by its directory's name. */
+    file->is_directory |= flags >= 0 && (call->arguments[flags] & O_TMPFILE) == O_DIRECTORY;
+}
+
+static void add_metadata(struct gathering *gathering, struct file *file,
+                         const struct record *record, unsigned meaning)
+{
+    const struct call_record *call = &record->call;
+    struct traffic *traffic = &file->visit->traffic;
+    bool opens = syscall_row(call->number)->role == ROLE_OPEN;
+    /* glibc's fstat is a call that takes a path, but on a descriptor. */
+    traffic->lookups +=
+        opens || meaning & MEANS_LISTING || (meaning & MEANS_LOOKUP && call->fd < 0);
+    file->is_directory |= meaning & MEANS_LISTING && call->result >= 0;
+    if (opens)
+        add_open(gathering, file, record);
+    if (can_wait_for_lock(call, meaning)) {
+        traffic->locks++;
+        traffic->lock_ns += quantity(call->duration);
+    }
+}
+
+/* The halves of a copy share its time. Requests that are submitted together count it once. */
+static int64_t time_of(const struct call_record *call)
+{
+    int64_t duration = quantity(call->duration);
+    if (syscall_row(call->number)->role == ROLE_COPY)
+        return (duration + (call->flags & CALL_CONTINUES)) / 2;
+    return call->flags & CALL_CONTINUES ? 0 : duration;
+}
+
+static void add_call(struct gathering *gathering, const struct record *record)
+{
+    const struct call_record *call = &record->call;
+    unsigned meaning = gathering->meanings[syscall_row_number(call->number)];
+    enum activity activity = meaning & (MEANS_SYNC | MEANS_SYNC_OF_ALL) ? SYNCING : METADATA;
+    if (call_is_transfer(call))
+        activity = call->transfer == TRANSFER_READ ? READING : WRITING;
+    gathering->analysis->events++;
+    if (activity == METADATA && (!call->path.data || syscall_row(call->number)->role == ROLE_EXEC))
+        return;
+
+    struct file *file =
+        visit_file(gathering, meaning & MEANS_SYNC_OF_ALL ? text_of("/") : call->path);
+    struct traffic *traffic = &file->visit->traffic;
+    traffic->time_ns[activity] += time_of(call);
+    traffic->failures += call_failed(call);
+    if (call_is_finished_transfer(call))
+        visit_add_request(file, position_of(gathering, record->process, file), record,
+                          &gathering->large_coverages);
+    else if (!call_is_transfer(call))
+        traffic->calls[activity]++;
+    if (activity == METADATA)
+        add_metadata(gathering, file, record, meaning);
+}
+
+static bool take(void *context, const struct stream *stream, const struct record *record)
+{
+    struct gathering *gathering = context;
+    if (record->kind == RECORD_CALL)
+        add_call(gathering, record);
+    else if (record->kind == RECORD_NOTE)
+        notes_add(gathering->notes, gathering->analysis->run, stream->rank, record);
+    else
+        destroy_positions(int_map_remove(&gathering->processes, record->process));
+    return true;
+}
+
+static bool end_rank(void *context, const struct stream *stream)
+{
+    struct gathering *gathering = context;
+    struct analysis *analysis = gathering->analysis;
+    struct rank_traffic rank = {.rank = stream->rank, .host = stream->host};
+    for (size_t i = 0; i < gathering->visited_count; i++) {
+        struct file *file = gathering->visited[i];
+        struct traffic traffic = visit_end(file, analysis->run, stream);
+        traffic_add(&analysis->classes[file->class], &traffic);
+        if (file->class == PATH_APP)
+            traffic_add(&rank.traffic, &traffic);
+    }
+    ARRAY_APPEND(analysis->ranks, analysis->rank_count, rank);
+    int_map_clear(&gathering->processes, destroy_positions);
+    gathering->visited_count = 0;
+    gathering->latest = NULL;
+    return true;
+}
+
+void gather(struct analysis *analysis, struct notes *notes, const struct progress_sink *progress)
+{
+    static const struct walker walker = {.kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) |
+                                                  KIND(RECORD_PROCESS_END),
+                                         .take = take,
+                                         .end_rank = end_rank};
+    struct gathering gathering = {.analysis = analysis, .notes = notes};
+    learn_meanings(&gathering);
+    run_walk(analysis->run, &walker, &gathering, progress);
+    free(gathering.visited);
+}

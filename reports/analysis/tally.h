@@ -1,0 +1,22 @@
+/* The most frequent values of a stream, in fixed space (Metwally's Space-Saving). */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct tally_entry {
+    int64_t value;
+    uint64_t count;
+    /* How often the value may have come before it got its place. If 0, the count is exact. */
+    uint64_t missed;
+};
+
+struct tally {                   /* all zeros is empty */
+    struct tally_entry *entries; /* the most frequent first */
+    size_t count;
+};
+
+void tally_add(struct tally *tally, int64_t value);
+/* Orders by the counts alone, and keeps the first few, as many as Darshan shows. */
+void tally_finish(struct tally *tally);
+void tally_release(struct tally *tally);

@@ -1,0 +1,127 @@
+#include "reports/analysis/timeline.h"
+
+#include <math.h>
+
+#include "common/memory.h"
+#include "reports/run/transfer.h"
+
+enum {
+    /* With no more requests than this, marks are made wide enough to be seen one by one. */
+    SPARSE_REQUESTS = 1000
+};
+
+struct drawing {
+    const struct analysis *analysis;
+    struct timeline *timeline;
+    const struct file *latest;
+};
+
+/* Where `part` lies when `whole` is divided into steps, and the steps that it touches. */
+struct reach {
+    double from, to;
+    int first, last;
+};
+
+static struct reach reach_of(struct interval part, struct interval whole, int steps)
+{
+    double scale = steps / fmax((double)interval_size(whole), 1);
+    struct reach reach = {.from = (double)(part.first - whole.first) * scale,
+                          .to = (double)(part.last - whole.first) * scale};
+    reach.from = reach.from < 0 ? 0 : reach.from > steps ? steps : reach.from;
+    reach.to = reach.to < reach.from ? reach.from : reach.to > steps ? steps : reach.to;
+    reach.first = reach.from < steps ? (int)reach.from : steps - 1;
+    reach.last = (int)reach.to - (reach.to == (int)reach.to);
+    reach.last = reach.last < reach.first ? reach.first : reach.last;
+    return reach;
+}
+
+static void spread(double *steps, struct reach reach, double bytes)
+{
+    if (reach.first == reach.last) {
+        steps[reach.first] += bytes;
+        return;
+    }
+    for (int i = reach.first; i <= reach.last; i++)
+        steps[i] += bytes * (fmin(reach.to, i + 1) - fmax(reach.from, i)) / (reach.to - reach.from);
+}
+
+static uint32_t lot_of(uint32_t occupant, int row, int column)
+{
+    uint64_t hash = ((uint64_t)occupant << 32 | (row * MAP_COLUMNS + column)) * 0x9e3779b97f4a7c15U;
+    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 32;
+}
+
+static void draw_request(struct offset_map *map, uint32_t rank, struct interval time,
+                         struct interval bytes)
+{
+    const struct file *file = map->file;
+    struct reach rows = reach_of(bytes, file->layouts[map->direction].offsets, MAP_ROWS);
+    struct reach columns = reach_of(time, file->traffic.flows[map->direction].time, MAP_COLUMNS);
+    if (file->traffic.calls[map->direction] <= SPARSE_REQUESTS && columns.first == columns.last)
+        columns.last += columns.last + 1 < MAP_COLUMNS;
+    for (int row = rows.first; row <= rows.last; row++) {
+        for (int column = columns.first; column <= columns.last; column++) {
+            uint32_t *cell = &map->cells[row][column];
+            if (!*cell || lot_of(rank + 1, row, column) < lot_of(*cell, row, column))
+                *cell = rank + 1;
+        }
+    }
+}
+
+static bool take(void *context, const struct stream *stream, const struct record *record)
+{
+    struct drawing *drawing = context;
+    struct timeline *timeline = drawing->timeline;
+    const struct call_record *call = &record->call;
+    if (!call_is_finished_transfer(call) || !call->bytes)
+        return true;
+    if (!drawing->latest || !text_equal(drawing->latest->path, call->path)) {
+        const struct name_entry *entry = name_table_find(&drawing->analysis->paths, call->path);
+        drawing->latest = entry ? entry->value : NULL;
+    }
+    if (!drawing->latest || drawing->latest->class != PATH_APP)
+        return true;
+
+    enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
+    int64_t start = quantity(run_time(drawing->analysis->run, stream, record->time));
+    struct interval time = {start, start + quantity(call->duration)};
+    spread(timeline->bytes[direction][stream->rank / timeline->ranks_per_row],
+           reach_of(time, timeline->time, TIME_STEPS), (double)quantity(call->bytes));
+    int64_t offset = quantity(call->offset);
+    for (size_t i = 0; call->offset >= 0 && i < timeline->map_count; i++)
+        if (timeline->maps[i].file == drawing->latest && timeline->maps[i].direction == direction)
+            draw_request(&timeline->maps[i], stream->rank, time,
+                         (struct interval){offset, offset + quantity(call->bytes)});
+    return true;
+}
+
+static void choose_maps(struct timeline *timeline, const struct analysis *analysis)
+{
+    for (size_t i = 0; i < MAPPED_FILES && i < analysis->listed[PATH_APP]; i++) {
+        for (int direction = WRITING; direction >= READING; direction--) {
+            if (!analysis->files[i]->layouts[direction].offsets.last)
+                continue;
+            struct offset_map *map = &timeline->maps[timeline->map_count++];
+            map->file = analysis->files[i];
+            map->direction = direction;
+        }
+    }
+}
+
+struct timeline *timeline_create(const struct analysis *analysis,
+                                 const struct progress_sink *progress)
+{
+    struct timeline *timeline = allocate(sizeof *timeline);
+    const struct traffic *app = &analysis->classes[PATH_APP];
+    if (!traffic_bytes(app))
+        return timeline;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        interval_widen(&timeline->time, app->flows[direction].time);
+    timeline->rank_limit = (uint64_t)analysis->ranks[analysis->rank_count - 1].rank + 1;
+    timeline->ranks_per_row = (timeline->rank_limit - 1) / RANK_ROWS_MAX + 1;
+    timeline->rows = (timeline->rank_limit - 1) / timeline->ranks_per_row + 1;
+    choose_maps(timeline, analysis);
+    run_walk(analysis->run, &(struct walker){.kinds = KIND(RECORD_CALL), .take = take},
+             &(struct drawing){.analysis = analysis, .timeline = timeline}, progress);
+    return timeline;
+}

@@ -1,0 +1,107 @@
+#include "reports/analysis/visit.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "reports/run/transfer.h"
+
+static void count_size(struct flow *flow, int64_t bytes)
+{
+    int bin = 0;
+    while (bytes > size_bins[bin].limit)
+        bin++;
+    flow->sizes[bin]++;
+    flow->bytes += bytes;
+    flow->small += bytes > 0 && bytes < SMALL_REQUEST_LIMIT;
+}
+
+static void count_order(struct flow *flow, struct position *position, enum activity direction,
+                        struct interval bytes)
+{
+    int64_t last = position->last_byte[direction];
+    flow->sequential += bytes.first > last;
+    flow->consecutive += bytes.first == last + 1;
+    flow->backward += bytes.first <= last && position->moved[direction];
+    position->last_byte[direction] = bytes.last - 1;
+    position->moved[direction] = true;
+}
+
+static void follow_trail(struct trail *trail, struct layout *layout, struct interval bytes)
+{
+    struct interval *run = &trail->run;
+    if (run->last && bytes.first != run->last) {
+        layout->jumps++;
+        if (bytes.first > run->last) {
+            layout->forward_jumps++;
+            tally_add(&layout->strides, bytes.first - run->last);
+            tally_add(&layout->periods, bytes.first - run->first);
+        }
+        *run = (struct interval){0};
+    }
+    interval_widen(run, bytes);
+    interval_widen(&trail->extent, bytes);
+    if (interval_size(*run) > interval_size(trail->longest_run))
+        trail->longest_run = *run;
+}
+
+void visit_add_request(struct file *file, struct position *position, const struct record *record,
+                       unsigned *large_coverages)
+{
+    const struct call_record *call = &record->call;
+    enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
+    struct flow *flow = &file->visit->traffic.flows[direction];
+    int64_t size = quantity(call->bytes), start = quantity(record->time);
+    file->visit->traffic.calls[direction]++;
+    count_size(flow, size);
+    tally_add(&file->sizes, size);
+    interval_widen(&flow->time, (struct interval){start, start + quantity(call->duration)});
+    if (call->offset < 0)
+        return;
+
+    struct interval bytes = {quantity(call->offset), quantity(call->offset) + size};
+    count_order(flow, position, direction, bytes);
+    bool misaligned = bytes.first % file->block_size != 0;
+    flow->misaligned += misaligned;
+    flow->large_misaligned += misaligned && (uint64_t)size >= file->block_size;
+    if (!size)
+        return;
+    follow_trail(&file->visit->trails[direction], &file->layouts[direction], bytes);
+    coverage_add(&file->layouts[direction].coverage, bytes, large_coverages);
+    /* Reading a file again after changing it is no waste. */
+    if (direction == WRITING)
+        coverage_forget(&file->layouts[READING].coverage);
+}
+
+static void end_trail(struct layout *layout, const struct trail *trail, uint64_t bytes)
+{
+    if (!trail->extent.last)
+        return;
+    interval_widen(&layout->offsets, trail->extent);
+    /* A header or an index elsewhere in the file does not move a rank's segment. */
+    bool mostly_one_run = (uint64_t)interval_size(trail->longest_run) >= bytes - bytes / 10;
+    ARRAY_APPEND(layout->extents, layout->extent_count,
+                 mostly_one_run ? trail->longest_run : trail->extent);
+    coverage_end_rank(&layout->coverage);
+}
+
+struct traffic visit_end(struct file *file, const struct run *run, const struct stream *stream)
+{
+    struct traffic traffic = file->visit->traffic;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        struct flow *flow = &traffic.flows[direction];
+        struct layout *layout = &file->layouts[direction];
+        if (flow->time.last) {
+            int64_t first = quantity(run_time(run, stream, flow->time.first));
+            flow->time = (struct interval){first, first + interval_size(flow->time)};
+        }
+        if (flow->bytes && !layout->ranks++)
+            layout->first_rank = stream->rank;
+        end_trail(layout, &file->visit->trails[direction], flow->bytes);
+    }
+    if (traffic.opens || traffic_requests(&traffic))
+        rank_list_add(&file->ranks, stream->rank);
+    traffic_add(&file->traffic, &traffic);
+    free(file->visit);
+    file->visit = NULL;
+    return traffic;
+}

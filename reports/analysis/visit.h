@@ -1,0 +1,26 @@
+/* One rank's calls on one file, while that rank is being read. */
+#pragma once
+
+#include "common/record.h"
+#include "reports/analysis/file.h"
+#include "reports/run/run.h"
+
+struct visit {
+    struct traffic traffic; /* its times are still the host's */
+    struct trail {
+        struct interval extent, run, longest_run;
+    } trails[DIRECTIONS];
+};
+
+/* Darshan's state for a process and a file: the last byte moved in each direction. Opening the
+ * file zeroes it. */
+struct position {
+    int64_t last_byte[DIRECTIONS];
+    bool moved[DIRECTIONS];
+};
+
+/* Counts a read or write that succeeded. `large_coverages` is as in coverage.h. */
+void visit_add_request(struct file *file, struct position *position, const struct record *record,
+                       unsigned *large_coverages);
+/* Adds the file's visit to the file and frees it. Returns its traffic, on the corrected clock. */
+struct traffic visit_end(struct file *file, const struct run *run, const struct stream *stream);

@@ -1,0 +1,37 @@
+#include "reports/run/json_file.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/memory.h"
+#include "common/run_directory.h"
+#include "common/whole_file.h"
+
+int json_file_load(const char *run_directory, const char *name, json_t **root, struct error *error)
+{
+    char *path = format_string("%s/" RUN_RECORDS "/%s", run_directory, name);
+    struct stat status;
+    json_error_t problem;
+    bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    *root = exists ? json_load_file(path, 0, &problem) : NULL;
+    int result = 0;
+    if (exists && !*root)
+        result = error_set(error, "cannot read %s: %s; remove it to read the run without it", path,
+                           problem.text);
+    free(path);
+    return result;
+}
+
+int json_file_save(const char *run_directory, const char *name, json_t *root, struct error *error)
+{
+    char *path = format_string("%s/" RUN_RECORDS "/%s", run_directory, name);
+    char *text = json_dumps(root, JSON_INDENT(1));
+    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
+                      : error_set(error, "cannot write %s: out of memory", path);
+    free(text);
+    json_decref(root);
+    free(path);
+    return result;
+}
