@@ -1,0 +1,4 @@
+BENCHMARKS += bench-overhead
+
+bench-overhead: $(addprefix $(BUILD)/test/workloads/,io_loop io_loop.static mpi/ping_pong.openmpi)
+	BUILD=$(BUILD) test/bench/overhead $(WORK)
