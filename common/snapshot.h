@@ -14,6 +14,8 @@ enum {
     SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded; more than one protocol message holds */
 };
 
+#define SNAPSHOT_HAS_ENDED "it has ended" /* a `trouble` */
+
 /* What a request asks for, beyond the process's state, memory and CPU time. */
 enum snapshot_part {
     SNAPSHOT_STACK = 1 << 0, /* of the main thread */

@@ -131,6 +131,13 @@ static void on_traced(struct attached_job *job, struct attach_link *link, char *
         job->run_directory = copy_string(next_word(&rest));
 }
 
+static void on_complaint(struct attached_job *job, struct attach_link *link, char *rest)
+{
+    (void)job;
+    free(link->complaint);
+    link->complaint = escape_controls(text_of(rest));
+}
+
 static void on_ready(struct attached_job *job, struct attach_link *link, char *rest)
 {
     (void)job;
@@ -164,9 +171,10 @@ static void on_line(void *context, struct attach_link *link, char *line)
         const char *start;
         bool comes_when_ready;
         void (*handle)(struct attached_job *job, struct attach_link *link, char *rest);
-    } kinds[] = {{ATTACH_RANK, false, on_rank},   {ATTACH_HOST, false, on_host},
-                 {ATTACH_SRUN, false, on_srun},   {ATTACH_TRACED, false, on_traced},
-                 {ATTACH_READY, false, on_ready}, {ATTACH_SNAPSHOT, true, on_snapshot}};
+    } kinds[] = {{ATTACH_RANK, false, on_rank},        {ATTACH_HOST, false, on_host},
+                 {ATTACH_SRUN, false, on_srun},        {ATTACH_TRACED, false, on_traced},
+                 {ATTACH_FAILED, false, on_complaint}, {ATTACH_READY, false, on_ready},
+                 {ATTACH_SNAPSHOT, true, on_snapshot}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         char *start = strstr(line, kinds[i].start); /* a login's last words may lack a newline */
         if (start && link->is_ready == kinds[i].comes_when_ready) {
@@ -174,10 +182,8 @@ static void on_line(void *context, struct attach_link *link, char *line)
             return;
         }
     }
-    if (*line) {
-        free(link->complaint);
-        link->complaint = escape_controls(text_of(line));
-    }
+    if (*line)
+        on_complaint(context, link, line);
 }
 
 static bool is_awaited(const struct attached_job *job, const struct attach_link *link)
@@ -228,17 +234,35 @@ static void find_ranks(struct attached_job *job)
     } while (!job->run_directory && hear_from_links(job, deadline));
 }
 
-static void name_unreached_hosts(const struct attached_job *job)
+/* Or NULL. */
+static const char *why_unreached(const struct attached_job *job, size_t route)
 {
-    for (size_t i = 0; i < job->route_count && !has_found_all(job); i++) {
-        const struct attach_link *link = i < job->link_count ? job->links[i] : NULL;
-        if (!link || !link->is_ready)
+    if (route >= job->link_count)
+        return "too many other hosts are silent";
+    const struct attach_link *link = job->links[route];
+    if (link->is_ready)
+        return NULL;
+    if (link->socket >= 0)
+        return "no answer in time; see --timeout and --agent";
+    return link->complaint ? link->complaint : "the agent ended without a word; see --agent";
+}
+
+static int check_findings(const struct attached_job *job, pid_t launcher, struct error *error)
+{
+    if (job->run_directory)
+        return 0;
+    if (why_unreached(job, 0))
+        return error_set(error, "cannot look under process %d: %s", launcher,
+                         why_unreached(job, 0));
+    for (size_t i = 1; i < job->route_count && !has_found_all(job); i++)
+        if (why_unreached(job, i))
             tell_user("cannot look for ranks on %s: %s", job->routes[i].host,
-                      !link               ? "too many other hosts are silent"
-                      : link->socket >= 0 ? "no answer in time; see --timeout and --agent"
-                      : link->complaint   ? link->complaint
-                                          : "the agent ended without a word; see --agent");
-    }
+                      why_unreached(job, i));
+    if (job->found.range_count)
+        return 0;
+    return error_set(
+        error, "found no ranks under process %d%s", launcher,
+        job->route_count > 1 ? "" : "; give the process id of a running mpirun, mpiexec or srun");
 }
 
 static int ask(struct snapshot_source *source, const struct snapshot_request *request,
@@ -318,13 +342,9 @@ struct snapshot_source *snapshot_source_of_launcher(pid_t launcher,
         add_route(job, "this host", (struct words){0}, which_job, false);
         free(which_job);
         find_ranks(job);
-        name_unreached_hosts(job);
-        if (!(*run_directory = job->run_directory) && job->found.range_count)
+        *run_directory = job->run_directory;
+        if (check_findings(job, launcher, error) == 0 && !job->run_directory)
             return &job->source;
-        error_set(error,
-                  "found no ranks under process %d; give the process id of a running mpirun, "
-                  "mpiexec or srun",
-                  launcher);
     }
     close_job(&job->source);
     return NULL;

@@ -35,26 +35,41 @@ static int take_signal(void *settings, int option, const char *value, struct err
     return 0;
 }
 
+static char *counted_ranks(const struct rank_set *ranks)
+{
+    struct buffer list = {0};
+    put_counted_ranks(&list, ranks);
+    return buffer_take_string(&list);
+}
+
 static int name_unsignalled_ranks(const struct survey *survey, struct error *error)
 {
-    struct rank_set missed = survey_silent_ranks(survey);
+    struct rank_set missed = survey_silent_ranks(survey), ended = {0};
     for (size_t i = 0; i < survey->count; i++) {
         const struct snapshot *snapshot = survey->snapshots[i];
         if (!snapshot->trouble)
             continue;
+        /* No failure: the launcher may have ended it on seeing the first rank die. */
+        if (strcmp(snapshot->trouble, SNAPSHOT_HAS_ENDED) == 0) {
+            rank_set_add(&ended, snapshot->rank);
+            continue;
+        }
         char *trouble = escape_controls(text_of(snapshot->trouble));
         tell_user("rank %u: %s", snapshot->rank, trouble);
         free(trouble);
         rank_set_add(&missed, snapshot->rank);
     }
-    if (!missed.range_count)
-        return 0;
-    struct buffer list = {0};
-    put_counted_ranks(&list, &missed);
-    error_set(error, "the signal may not have reached %.*s", (int)list.size, list.data);
-    buffer_release(&list);
+    char *ended_list = counted_ranks(&ended), *missed_list = counted_ranks(&missed);
+    if (ended.range_count)
+        tell_user("%s had ended already", ended_list);
+    int result = missed.range_count
+                     ? error_set(error, "the signal may not have reached %s", missed_list)
+                     : 0;
+    free(ended_list);
+    free(missed_list);
+    rank_set_release(&ended);
     rank_set_release(&missed);
-    return -1;
+    return result;
 }
 
 static int send_signal(void *settings, struct job_query *query, struct error *error)
@@ -73,7 +88,8 @@ int command_kill(int argc, char **argv)
         {"signal", required_argument, NULL, 's'}, JOB_QUERY_OPTIONS, {0}};
     static const struct job_command command = {
         "usage: lanltrace kill RUN|LAUNCHER_PID [OPTIONS]\n"
-        "Sends a signal to each rank, or to the chosen ones.\n\n"
+        "Sends a signal to each rank, or to the chosen ones.\n"
+        "Example: lanltrace kill my-run --ranks 17 --signal ABRT\n\n"
         "  -s, --signal SIGNAL     a name or a number (default TERM)\n",
         "s:", options, take_signal, send_signal};
     return job_command_main(&command, &(int){SIGTERM}, argc, argv);

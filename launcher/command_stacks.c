@@ -24,7 +24,8 @@ enum {
 
 static const char help[] =
     "usage: lanltrace stacks RUN|LAUNCHER_PID [OPTIONS]\n"
-    "Shows where every rank of a running job is, as one tree. The job carries on.\n\n"
+    "Shows where every rank of a running job is, as one tree. The job carries on.\n"
+    "Example: lanltrace stacks $(pgrep -n mpirun) --ranks 0-3 --variables\n\n"
     "  -o, --output DIR        where the DOT file and the page go (default STAT_results/EXE.NNNN)\n"
     "  --samples N             merge several samples (default 1)\n"
     "  --interval SECONDS      the time between them (default 0.1)\n"
@@ -55,6 +56,8 @@ static int take_detail(struct settings *settings, const char *value, struct erro
 static int take_option(void *untyped, int option, const char *value, struct error *error)
 {
     struct settings *settings = untyped;
+    if (option == OPTION_SAMPLES && strchr(value, '.'))
+        return error_set(error, "--samples takes a whole number, not \"%s\"", value);
     if (option == OPTION_SAMPLES)
         return parse_option_number("--samples", value, 1, SAMPLES_MAX, &settings->samples, error);
     if (option == OPTION_INTERVAL)

@@ -1,5 +1,6 @@
 #include "reports/stacks/call_path.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -72,11 +73,22 @@ static bool is_mpi_call(const struct call_step *step)
     return strncasecmp(name, "MPI_", 4) == 0;
 }
 
+/* Inside the program only the standard's own spelling counts: mpi_setup may be the user's. */
+static bool is_linked_in_mpi_call(const struct call_step *step)
+{
+    const char *name = step->function + (step->function[0] == 'P');
+    return strncmp(name, "MPI_", 4) == 0 && isupper((unsigned char)name[4]) &&
+           islower((unsigned char)name[5]);
+}
+
 struct call_path call_path_essentials(struct call_path path)
 {
     /* From the inside out, so that a callback from MPI into the program stays. */
     for (size_t i = path.count; i-- > 0 && !path.steps[i].is_in_program;)
         if (is_mpi_call(&path.steps[i]))
+            path.count = i + 1;
+    for (size_t i = 0; i < path.count; i++)
+        if (path.steps[i].is_in_program && is_linked_in_mpi_call(&path.steps[i]))
             path.count = i + 1;
     for (size_t i = 0; i < path.count; i++)
         if (strcmp(path.steps[i].function, "main") == 0)

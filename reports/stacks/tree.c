@@ -116,6 +116,7 @@ static void add_thread(struct stack_tree *tree, struct symbolizer *symbolizer,
     enter(&visit, &tree->root);
     for (size_t i = 0; i < path.count; i++) {
         enter(&visit, find_child(visit.node, &path.steps[i], tree->detail & TREE_LINES));
+        visit.node->has_first_thread |= thread == snapshot->threads;
         variables_visit(snapshot, &path.steps[i], add_variable, &visit);
     }
     call_path_release(&whole);
@@ -133,7 +134,8 @@ static int compare_nodes(const void *left, const void *right)
 {
     const struct stack_node *a = *(struct stack_node *const *)left;
     const struct stack_node *b = *(struct stack_node *const *)right;
-    int64_t order = (int64_t)(rank_set_size(&a->ranks) - rank_set_size(&b->ranks));
+    int64_t order = b->has_first_thread - a->has_first_thread;
+    order = order ? order : (int64_t)(rank_set_size(&a->ranks) - rank_set_size(&b->ranks));
     order = order ? order : (int64_t)a->ranks.ranges->first - b->ranks.ranges->first;
     order = order ? order : strcmp(a->function, b->function);
     order = order ? order : a->line - b->line;
@@ -145,9 +147,16 @@ static void arrange(struct stack_node *node)
     if (!node->child_count)
         return;
     qsort(node->children, node->child_count, sizeof(struct stack_node *), compare_nodes);
+    /* Other threads come last, and set no standard for first ones. */
+    const struct rank_set *most = NULL;
+    for (size_t i = 0; i < node->child_count; i++)
+        if (node->children[i]->has_first_thread == node->children[0]->has_first_thread)
+            most = &node->children[i]->ranks;
+    /* Most may have got no further than this node. */
+    if (rank_set_size(&node->ending_ranks) > rank_set_size(most))
+        most = &node->ending_ranks;
     for (size_t i = 0; i < node->child_count; i++) {
         struct stack_node *child = node->children[i];
-        const struct rank_set *most = &node->children[node->child_count - 1]->ranks;
         /* Ranks that are on the common branch too only passed here, in one sample or thread. */
         child->is_odd = 2 * rank_set_size(&child->ranks) <= rank_set_size(most) &&
                         !rank_set_has(most, child->ranks.ranges->first);
@@ -163,6 +172,9 @@ static void add_troubles(struct stack_tree *tree, const struct survey *survey)
     rank_set_release(&silent);
     for (size_t i = 0; i < survey->count; i++) {
         const struct snapshot *snapshot = survey->snapshots[i];
+        if (snapshot->state == 'T')
+            fact_add(&tree->troubles, "stopped by a signal; CONT resumes it", snapshot->rank,
+                     snapshot->rank);
         if (!snapshot->trouble)
             continue;
         char *trouble = escape_controls(text_of(snapshot->trouble));
@@ -205,6 +217,22 @@ struct rank_set *stack_tree_groups(const struct stack_tree *tree, size_t *count)
 bool stack_node_branches(const struct stack_node *parent, const struct stack_node *child)
 {
     return parent->child_count > 1 || parent->visits != child->visits;
+}
+
+static bool is_repeated(const struct stack_node *node)
+{
+    const struct stack_node *next = node->child_count ? node->children[0] : NULL;
+    return next && !stack_node_branches(node, next) && !node->variable_count &&
+           !node->blocked.value_count && !next->variable_count && next->line == node->line &&
+           next->is_inlined == node->is_inlined && strcmp(next->function, node->function) == 0 &&
+           text_equal(text_of(next->file), text_of(node->file));
+}
+
+const struct stack_node *stack_node_last_repeat(const struct stack_node *node, size_t *times)
+{
+    for (*times = 1; is_repeated(node); ++*times)
+        node = node->children[0];
+    return node;
 }
 
 unsigned stack_node_color(const struct stack_node *node)

@@ -16,7 +16,8 @@ struct stack_node {
     char *file; /* or NULL */
     int line;
     bool is_inlined;
-    bool is_odd; /* few ranks came this way, where many took another */
+    bool has_first_thread; /* of some rank */
+    bool is_odd;           /* few ranks came this way, where many took another */
     struct rank_set ranks;
     struct rank_set ending_ranks; /* whose first thread goes no deeper */
     uint64_t visits;              /* by how many snapshots */
@@ -50,5 +51,8 @@ struct rank_set *stack_tree_groups(const struct stack_tree *tree, size_t *count)
 
 /* Whether a child starts a branch, rather than carry on its parent's. */
 bool stack_node_branches(const struct stack_node *parent, const struct stack_node *child);
+/* Where a function calls itself with nothing more to show: the last of those nodes, and in
+ * `times` how many they are. Otherwise the node itself, once. */
+const struct stack_node *stack_node_last_repeat(const struct stack_node *node, size_t *times);
 /* Nodes with the same ranks get the same pale colour, as 0xRRGGBB. */
 unsigned stack_node_color(const struct stack_node *node);

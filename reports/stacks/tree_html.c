@@ -27,16 +27,9 @@ static void put_escaped(struct buffer *out, const char *string)
     move_escaped(out, &text);
 }
 
-static void put_frame(struct buffer *out, const struct stack_node *node)
+static void put_facts(struct buffer *out, const struct stack_node *node)
 {
     struct buffer text = {0};
-    put_string(out, "<div class=\"frame\" title=\"");
-    put_escaped(out, node->file);
-    put_string(out, "\">");
-    put_frame_line(&text, node);
-    move_escaped(out, &text);
-    put_string(out, "</div>\n");
-
     put_node_facts(&text, node, 0, SIZE_MAX);
     size_t lines = 0;
     for (size_t i = 0; i < text.size; i++)
@@ -50,6 +43,20 @@ static void put_frame(struct buffer *out, const struct stack_node *node)
     put_string(out, lines > FACT_LINES_SHOWN ? "</pre></details>\n" : "</pre>\n");
 }
 
+/* Returns the last node that it stands for. */
+static const struct stack_node *put_frame(struct buffer *out, const struct stack_node *node)
+{
+    struct buffer text = {0};
+    put_string(out, "<div class=\"frame\" title=\"");
+    put_escaped(out, node->file);
+    put_string(out, "\">");
+    node = put_frame_line(&text, node);
+    move_escaped(out, &text);
+    put_string(out, "</div>\n");
+    put_facts(out, node);
+    return node;
+}
+
 static void put_branch(struct buffer *out, const struct stack_tree *tree,
                        const struct stack_node *node)
 {
@@ -60,9 +67,9 @@ static void put_branch(struct buffer *out, const struct stack_tree *tree,
     move_escaped(out, &heading);
     put_string(out, "</summary>\n");
     if (node != &tree->root)
-        put_frame(out, node);
+        node = put_frame(out, node);
     while (node->child_count && !stack_node_branches(node, node->children[0]))
-        put_frame(out, node = node->children[0]);
+        node = put_frame(out, node->children[0]);
     put_string(out, "<div class=\"fork\">\n");
     for (size_t i = 0; i < node->child_count; i++)
         put_branch(out, tree, node->children[i]);

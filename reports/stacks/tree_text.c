@@ -20,7 +20,7 @@ static void put_children(struct buffer *out, const struct stack_tree *tree,
             indent += BRANCH_INDENT;
         }
         put_padding(out, out->size + indent);
-        put_frame_line(out, node);
+        node = put_frame_line(out, node);
         put_char(out, '\n');
         put_node_facts(out, node, indent + FACT_INDENT, VALUES_MAX);
         put_children(out, tree, node, indent);

@@ -4,6 +4,10 @@
 
 #include "common/memory.h"
 
+enum {
+    UNSHARED_VALUES_MAX = 3
+};
+
 void put_branch_heading(struct buffer *out, const struct stack_tree *tree,
                         const struct stack_node *node)
 {
@@ -17,13 +21,18 @@ void put_branch_heading(struct buffer *out, const struct stack_tree *tree,
         put_string(out, "  <== odd ones out");
 }
 
-void put_frame_line(struct buffer *out, const struct stack_node *node)
+const struct stack_node *put_frame_line(struct buffer *out, const struct stack_node *node)
 {
     put_string(out, node->function);
     if (node->file)
         put_format(out, " at %s:%d", basename(node->file), node->line);
     if (node->is_inlined)
         put_string(out, " (inlined)");
+    size_t times;
+    node = stack_node_last_repeat(node, &times);
+    if (times > 1)
+        put_format(out, " (%zu frames)", times);
+    return node;
 }
 
 static int compare_values(const void *left, const void *right)
@@ -41,6 +50,10 @@ static void put_fact(struct buffer *out, const struct stack_node *node, const st
 {
     if (!fact->value_count)
         return;
+    /* Such as addresses: when no two ranks agree, more of them say nothing more. */
+    if (fact->name && value_limit < SIZE_MAX && fact->value_count == rank_set_size(&node->ranks) &&
+        fact->value_count > UNSHARED_VALUES_MAX + 1)
+        value_limit = UNSHARED_VALUES_MAX;
     char *subject = fact->name ? format_string("%s =", fact->name) : copy_string("blocked in");
     struct fact_value **values = copy_bytes(fact->values, fact->value_count * sizeof(void *));
     qsort(values, fact->value_count, sizeof(void *), compare_values);

@@ -51,6 +51,19 @@ static char *take_printable(struct buffer *buffer)
     return text;
 }
 
+/* Empties `type`, whose dimensions go after the name. */
+static char *declare(struct buffer *type, const char *name)
+{
+    char *words = buffer_take_string(type);
+    size_t size = strlen(words);
+    for (char *open; size && words[size - 1] == ']' && (open = memrchr(words, '[', size));)
+        size = open - words;
+    bool is_pointer = size && strchr("*&", words[size - 1]);
+    put_format(type, "%.*s%s%s%s", (int)size, words, is_pointer ? "" : " ", name, words + size);
+    free(words);
+    return take_printable(type);
+}
+
 static void visit(const struct expression_scope *scope, Dwarf_Die *variable, uint64_t address,
                   variable_handler *handle, void *context)
 {
@@ -63,9 +76,7 @@ static void visit(const struct expression_scope *scope, Dwarf_Die *variable, uin
     Dwarf_Die room, *type = die_type(variable, &room);
     struct buffer text = {0};
     put_type_name(&text, type);
-    bool is_pointer = text.size && strchr("*&", text.data[text.size - 1]);
-    put_format(&text, "%s%s", is_pointer ? "" : " ", name);
-    char *declaration = take_printable(&text);
+    char *declaration = declare(&text, name);
 
     struct location location;
     if (locate(scope, variable, DW_AT_location, address, &location) ||

@@ -1,5 +1,6 @@
 #include "tracer/attach/attach.h"
 
+#include <fcntl.h>
 #include <nettle/base64.h>
 #include <signal.h>
 #include <stdio.h>
@@ -28,11 +29,11 @@ static void print_snapshot(const struct snapshot *snapshot)
     struct text bytes = snapshot_encode(snapshot);
     char *text = allocate(BASE64_ENCODE_RAW_LENGTH(bytes.size) + 1);
     base64_encode_raw(text, bytes.size, (const uint8_t *)bytes.data);
-    if (lockf(output_lock, F_LOCK, 0) == 0) {
+    if (fcntl(output_lock, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0) {
         printf(ATTACH_SNAPSHOT "%s\n", text);
         fflush(stdout);
+        fcntl(output_lock, F_SETLK, &(struct flock){.l_type = F_UNLCK});
     }
-    close(output_lock);
     free(text);
     free((char *)bytes.data);
 }
@@ -49,26 +50,56 @@ static int await_workers(const sigset_t *child_signal)
     return ended;
 }
 
-static void answer(const struct int_map *ranks, char *request, const sigset_t *child_signal)
+/* Reads on to the next of the request's ranks that is here. Returns NULL at the end. */
+static const struct listed_process *next_rank(const struct int_map *ranks, char **list,
+                                              uint32_t *rank)
 {
-    struct sampling sampling = {.deliver = print_snapshot};
-    sampling.parts = strtoul(request, &request, 10);
-    sampling.signal = (int)strtol(request, &request, 10);
-    for (int workers = 0; *request == ' ';) {
-        char *word = request + 1;
-        uint32_t rank = strtoul(word, &request, 10);
-        const struct listed_process *process = int_map_get(ranks, rank);
-        if (!process)
-            continue;
+    const struct listed_process *process = NULL;
+    while (!process && **list == ' ')
+        process = int_map_get(ranks, *rank = strtoul(*list + 1, list, 10));
+    return process;
+}
+
+/* All before any answer: a launcher ends the job as soon as one rank has died. */
+static void signal_ranks(const struct int_map *ranks, char *list, int signal)
+{
+    struct snapshot **answers = NULL;
+    size_t count = 0;
+    uint32_t rank;
+    for (const struct listed_process *process; (process = next_rank(ranks, &list, &rank));)
+        ARRAY_APPEND(answers, count, signal_rank(process, rank, signal));
+    for (size_t i = 0; i < count; i++) {
+        print_snapshot(answers[i]);
+        snapshot_destroy(answers[i]);
+    }
+    free(answers);
+}
+
+static void sample_ranks(const struct int_map *ranks, char *list, unsigned parts,
+                         const sigset_t *child_signal)
+{
+    int workers = 0;
+    uint32_t rank;
+    for (const struct listed_process *process; (process = next_rank(ranks, &list, &rank));) {
         pid_t worker;
         while (workers >= WORKERS_MAX || ((worker = fork()) < 0 && workers > 0))
             workers -= await_workers(child_signal);
         if (worker == 0) {
-            sample_rank(process, rank, &sampling);
+            sample_rank(process, rank, parts, print_snapshot);
             _exit(EXIT_SUCCESS);
         }
         workers++;
     }
+}
+
+static void answer(const struct int_map *ranks, char *request, const sigset_t *child_signal)
+{
+    unsigned parts = strtoul(request, &request, 10);
+    int signal = (int)strtol(request, &request, 10);
+    if (signal)
+        signal_ranks(ranks, request, signal);
+    else
+        sample_ranks(ranks, request, parts, child_signal);
 }
 
 int attach_main(char *job)
@@ -80,7 +111,7 @@ int attach_main(char *job)
     if (result == 0 && (output_lock = memfd_create("output lock", 0)) < 0)
         result = error_set_errno(&error, "cannot make a lock");
     if (result < 0)
-        tell_user("%s", error.text);
+        printf(ATTACH_FAILED "%s\n", error.text);
     else
         puts(ATTACH_READY LANLTRACE_VERSION);
     fflush(stdout);

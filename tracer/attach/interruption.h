@@ -1,4 +1,4 @@
-/* Stops one running thread of an untraced process, and lets it go as if nothing had happened.
+/* Stops one thread of an untraced process, and lets it go as if nothing had happened.
  *
  * It may have been inside a call, or have entered one since we looked. The stop then makes that
  * call fail with EINTR or return short, which is mended here: a failed call is made again, and a
@@ -16,6 +16,7 @@ struct interruption {
 
 /* Waits for the stop. Returns false, with errno set, if it cannot be traced or has ended. */
 bool interruption_begin(struct interruption *interruption, pid_t tid);
+bool interruption_found_waiting(const struct interruption *interruption);
 /* Lets the thread go. Returns false if it is still traced, to finish a call. */
 bool interruption_end(struct interruption *interruption);
 /* Returns when the calls of those that were still traced have ended. */

@@ -19,23 +19,46 @@ bool is_daemon_name(const char *name)
     return name_is_among(name, "orted prted hydra_pmi_proxy");
 }
 
-/* The daemon's words may still be one string for a remote shell, with quotes in it. */
-char *daemon_address(char *const *command)
+bool is_launcher_name(const char *name)
 {
-    static const char *const options[] = {"orte_hnp_uri", "prte_hnp_uri", "--control-port"};
-    for (; *command; command++) {
-        for (size_t i = 0; i < COUNT_OF(options); i++) {
-            const char *at = strstr(*command, options[i]);
-            if (!at)
-                continue;
-            at += strlen(options[i]);
-            if (!*at && command[1])
-                at = command[1];
-            at += strspn(at, " \"'");
-            return copy_bytes(at, strcspn(at, " \"'"));
+    return strncmp(name, "mpirun", 6) == 0 || strncmp(name, "mpiexec", 7) == 0 ||
+           name_is_among(name, "orterun prterun prte srun");
+}
+
+/* What follows the first word that holds one of the names, in that word or else the next. */
+static const char *find_setting(char *const *words, const char *const *names)
+{
+    for (; *words; words++) {
+        for (const char *const *name = names; *name; name++) {
+            const char *at = strstr(*words, *name);
+            if (at)
+                return at[strlen(*name)] || !words[1] ? at + strlen(*name) : words[1];
         }
     }
     return NULL;
+}
+
+/* The daemon's words may still be one string for a remote shell, with quotes in it. */
+char *daemon_address(char *const *command)
+{
+    const char *at = find_setting(
+        command, (const char *[]){"orte_hnp_uri", "prte_hnp_uri", "--control-port", NULL});
+    at = at ? at + strspn(at, " \"'") : NULL;
+    return at ? copy_bytes(at, strcspn(at, " \"'")) : NULL;
+}
+
+char *launcher_agent(pid_t launcher)
+{
+    static const char *const names[] = {"plm_rsh_agent", "plm_ssh_agent", "orte_rsh_agent", NULL};
+    char **command = process_strings(launcher, "cmdline");
+    char **environment = process_strings(launcher, "environ");
+    const char *at = find_setting(command, names);
+    at = at ? at : find_setting(environment, names);
+    at = at ? at + (*at == '=') : "ssh -x";
+    char *agent = copy_bytes(at, strcspn(at, ":")); /* the first of a list */
+    free(command);
+    free(environment);
+    return agent;
 }
 
 static bool is_host_name(const char *word)

@@ -5,9 +5,12 @@
 
 /* A launcher's own process on a compute host, by its name. */
 bool is_daemon_name(const char *name);
+bool is_launcher_name(const char *name);
 /* The address that a daemon reports to, which all of a job's daemons share. It is on their command
  * lines, and so on those of the agents that started them. Or NULL. */
 char *daemon_address(char *const *command);
+/* The command that Open MPI was told to reach hosts with, or else ssh. */
+char *launcher_agent(pid_t launcher);
 /* In an agent's command line, such as ssh's, the index of the host; or 0. */
 size_t agent_host_index(char *const *command, const char *process_name);
 /* The run directory, if lanltrace traces this process; else NULL. */

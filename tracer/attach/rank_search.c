@@ -1,5 +1,6 @@
 #include "tracer/attach/rank_search.h"
 
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,12 +10,15 @@
 #include "common/rank.h"
 #include "common/text.h"
 #include "common/whole_file.h"
+#include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
 #include "tracer/inspect/proc.h"
 
 struct search {
     struct int_map *ranks;
+    uint32_t job_size; /* or 0 */
     bool is_traced;
+    bool knows_other_hosts;
 };
 
 static void print_word(const char *before, const char *word)
@@ -68,6 +72,7 @@ static void add_rank(struct search *search, const struct listed_process *process
     const struct listed_process *rival = int_map_get(search->ranks, rank.number);
     if (!rival || process->stat.started_ns < rival->stat.started_ns)
         int_map_put(search->ranks, rank.number, (void *)process);
+    search->job_size = rank.count;
     printf(ATTACH_RANK "%u %u\n", rank.number, rank.count);
 }
 
@@ -87,6 +92,31 @@ static bool report_agent(const struct listed_process *process)
     free(address);
     free(command);
     return host;
+}
+
+static void report_callers(pid_t launcher)
+{
+    size_t count;
+    struct connection *connections = connections_of(launcher, &count);
+    char *agent = launcher_agent(launcher);
+    for (const struct connection *call = connections; count--; call++) {
+        char host[NI_MAXHOST];
+        if (!call->is_accepted || call->remote.sin_addr.s_addr == call->local.sin_addr.s_addr ||
+            getnameinfo((const struct sockaddr *)&call->remote, sizeof call->remote, host,
+                        sizeof host, NULL, 0, 0) != 0)
+            continue;
+        char *name = connection_name(call), *words = copy_string(agent);
+        print_word(ATTACH_HOST, host);
+        print_word(" " ATTACH_BY_CONNECTION, name);
+        for (char *rest = words, *word; (word = strsep(&rest, " "));)
+            if (*word)
+                print_word(" ", word);
+        putchar('\n');
+        free(name);
+        free(words);
+    }
+    free(agent);
+    free(connections);
 }
 
 static bool report_tracing(struct search *search, pid_t pid)
@@ -110,6 +140,7 @@ static void visit(struct search *search, const struct listed_process *process,
         return;
     if (strcmp(process->stat.name, "srun") == 0) {
         printf(ATTACH_SRUN "%d\n", process->pid);
+        search->knows_other_hosts = true;
         return;
     }
     char **environment = process_strings(process->pid, "environ");
@@ -119,6 +150,7 @@ static void visit(struct search *search, const struct listed_process *process,
         add_rank(search, process, rank_from_environment(environment));
     } else {
         is_under_agent = !is_daemon && (is_under_agent || report_agent(process));
+        search->knows_other_hosts |= is_under_agent;
         for (process = process->first_child; process; process = process->next_sibling)
             visit(search, process, variable, is_under_agent);
     }
@@ -142,6 +174,22 @@ static bool is_daemon_for(const struct listed_process *process, const char *addr
     return matches;
 }
 
+static bool has_made_connection(const struct listed_process *process, const char *wanted)
+{
+    if (!is_daemon_name(process->stat.name))
+        return false;
+    size_t count;
+    struct connection *connections = connections_of(process->pid, &count);
+    bool found = false;
+    for (size_t i = 0; i < count && !found; i++) {
+        char *name = connection_name(&connections[i]);
+        found = strcmp(name, wanted) == 0;
+        free(name);
+    }
+    free(connections);
+    return found;
+}
+
 static bool is_in_step(const struct listed_process *process, const char *step)
 {
     int dot = (int)strcspn(step, ".");
@@ -157,6 +205,23 @@ static bool is_in_step(const struct listed_process *process, const char *step)
     return matches == 2;
 }
 
+/* The process may be a script or a shell. Two jobs under it have ranks of the same numbers. */
+static int find_launcher(const struct listed_process *process, pid_t *launcher, struct error *error)
+{
+    if (is_launcher_name(process->stat.name)) {
+        if (*launcher)
+            return error_set(
+                error, "it runs several jobs; give one launcher's process id, such as %d or %d",
+                *launcher, process->pid);
+        *launcher = process->pid;
+        return 0;
+    }
+    for (process = process->first_child; process; process = process->next_sibling)
+        if (find_launcher(process, launcher, error) < 0)
+            return -1;
+    return 0;
+}
+
 int rank_search(const struct process_list *list, const char *job, struct int_map *ranks,
                 struct error *error)
 {
@@ -166,6 +231,7 @@ int rank_search(const struct process_list *list, const char *job, struct int_map
         bool may_be_rank;
     } kinds[] = {{ATTACH_BY_PID, has_pid, false},
                  {ATTACH_BY_DAEMON, is_daemon_for, false},
+                 {ATTACH_BY_CONNECTION, has_made_connection, false},
                  {ATTACH_BY_STEP, is_in_step, true}};
     size_t kind = 0;
     while (strncmp(job, kinds[kind].prefix, strlen(kinds[kind].prefix)) != 0)
@@ -173,15 +239,21 @@ int rank_search(const struct process_list *list, const char *job, struct int_map
             return error_set(error,
                              ATTACH_OPTION " is for lanltrace's own use; run lanltrace stacks");
     const char *value = job + strlen(kinds[kind].prefix);
-    struct search search = {ranks, false};
+    struct search search = {.ranks = ranks};
+    pid_t launcher = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct listed_process *root = &list->processes[i];
         if (!kinds[kind].matches(root, value) ||
             (root->parent && kinds[kind].matches(root->parent, value)))
             continue;
+        if (kinds[kind].matches == has_pid && find_launcher(root, &launcher, error) < 0)
+            return -1;
         char **environment = process_strings(root->pid, "environ");
         visit(&search, root, kinds[kind].may_be_rank ? NULL : rank_variable(environment), false);
         free(environment);
     }
+    bool has_all = search.job_size && ranks->count >= search.job_size;
+    if (launcher && !has_all && !search.knows_other_hosts && !search.is_traced)
+        report_callers(launcher);
     return 0;
 }

@@ -6,7 +6,6 @@
 #include "common/clock.h"
 #include "common/elf_file.h"
 #include "common/memory.h"
-#include "filters/syscall.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/stacks/frame_search.h"
 #include "tracer/stacks/process_stat.h"
@@ -27,6 +26,7 @@ struct capture {
 struct walk {
     size_t depth;
     bool is_complete;
+    bool lacked_registers; /* so that a frame is missing, or only likely */
     struct unwind_cursor *frames;
 };
 
@@ -37,7 +37,7 @@ struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsign
     capture->wants_variables = parts & SNAPSHOT_VARIABLES;
     struct process_stat stat;
     if (!process_stat_read(pid, &stat) || (stat.state == 'Z' && stat.threads <= 1))
-        capture_note_trouble(capture, "it has ended");
+        capture_note_trouble(capture, SNAPSHOT_HAS_ENDED);
     char path[PROC_PATH_SIZE];
     char *program = proc_link(proc_path(path, pid, "exe"));
     snapshot->program = program ? program : copy_string(stat.name);
@@ -78,12 +78,15 @@ static struct walk walk_stack(struct address_space *space, const struct thread_v
             rules = unwind_rules(space, rules_address = unwind_address(&cursor));
         }
         step = unwind_step(space, rules, &cursor, &caller);
-        if (step == UNWIND_NEEDS_REGISTER && frame_search(space, rules, &cursor))
+        if (step == UNWIND_NEEDS_REGISTER) {
+            walk.lacked_registers |= frame_search(space, rules, &cursor) != FRAME_CERTAIN;
             step = unwind_step(space, rules, &cursor, &caller);
+        }
         walk.frames[slot_at(walk.depth++)] = cursor;
     }
     free(rules);
     walk.is_complete = step == UNWIND_AT_END;
+    walk.lacked_registers |= !walk.is_complete;
     return walk;
 }
 
@@ -109,7 +112,8 @@ static struct stack_frame describe_frame(struct capture *capture, struct unwind_
         .state = capture->wants_variables ? copy_bytes(&cursor.frame, sizeof cursor.frame) : NULL};
 }
 
-static struct thread_stack read_thread(struct capture *capture, const struct thread_view *view)
+static struct thread_stack read_thread(struct capture *capture, const struct thread_view *view,
+                                       bool *lacked_registers)
 {
     if (!capture->space)
         capture->space = address_space_create(view->tid);
@@ -124,8 +128,9 @@ static struct thread_stack read_thread(struct capture *capture, const struct thr
             depth += thread.frames[depth].omitted_callers = omitted;
     }
     free(walk.frames);
+    *lacked_registers = walk.lacked_registers;
     if (view->call != NOT_IN_CALL) {
-        thread.call = copy_string(syscall_row(view->call)->name);
+        thread.call = copy_string(thread_view_call_name(view));
         thread.file = thread_view_file(view);
     }
     return thread;
@@ -140,13 +145,16 @@ static void keep_thread(struct capture *capture, struct thread_stack thread)
 
 void capture_add_stopped(struct capture *capture, const struct thread_view *view)
 {
-    keep_thread(capture, read_thread(capture, view));
+    keep_thread(capture, read_thread(capture, view, &(bool){false}));
 }
 
 bool capture_add_blocked(struct capture *capture, const struct thread_view *view)
 {
-    struct thread_stack thread = read_thread(capture, view);
-    bool holds = thread_view_still_holds(view);
+    if (view->may_be_stopped && capture->wants_variables)
+        return false;
+    bool lacked_registers;
+    struct thread_stack thread = read_thread(capture, view, &lacked_registers);
+    bool holds = !(view->may_be_stopped && lacked_registers) && thread_view_still_holds(view);
     if (holds)
         keep_thread(capture, thread);
     else

@@ -21,7 +21,8 @@ struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsign
 /* For a thread that stays stopped meanwhile. */
 void capture_add_stopped(struct capture *capture, const struct thread_view *view);
 /* For a view from thread_view_of_blocked, whose registers the caller may have corrected. Adds
- * nothing, and returns false, if the thread has run since. */
+ * nothing, and returns false, if the thread has run since; or if the view says that it may be
+ * stopped, and its other registers would tell more. */
 bool capture_add_blocked(struct capture *capture, const struct thread_view *view);
 /* Says why something is missing. The first reason is kept. */
 void capture_note_trouble(struct capture *capture, const char *trouble);

@@ -5,9 +5,12 @@
 
 #include <stdlib.h>
 
+#include "common/memory.h"
+
 enum {
     SEARCH_BYTES_MAX = 64 << 20,
-    ALIGNMENT_SLACK = 128, /* a realigned stack, or arguments that were pushed */
+    PUSHED_ARGUMENTS_MAX = 128,
+    BODY_SIZE_MAX = 64 * 1024,
     ROWS_MAX = 256,
     PROLOGUE_SIZE = 96,
     JUMP_SIZE = 16,
@@ -53,6 +56,19 @@ static void read_prologue(struct search *search, uint64_t address, int base)
         search->frame_size = code_stack_growth(code, sizeof code);
 }
 
+static bool has_fixed_frame(const struct search *search)
+{
+    if (!search->entry)
+        return false;
+    size_t size = search->body_end - search->body_start;
+    size = size < BODY_SIZE_MAX ? size : BODY_SIZE_MAX;
+    uint8_t *code = allocate(size);
+    bool is_fixed = address_space_read(search->space, search->body_start, code, size) &&
+                    !code_stack_varies(code, size);
+    free(code);
+    return is_fixed;
+}
+
 static bool leads_to_entry(const struct search *search, struct branch branch)
 {
     for (int jumps = 0; jumps < JUMPS_MAX; jumps++) {
@@ -95,26 +111,24 @@ static bool reaches_end(const struct search *search, struct unwind_cursor cursor
     return true;
 }
 
-static bool is_true_caller(const struct search *search, const struct unwind_cursor *caller,
-                           uint64_t beyond_prologue)
+/* `is_expected`: the prologue points here, so a tail call or a signal may have brought us. */
+static bool may_be_caller(const struct search *search, const struct unwind_cursor *caller,
+                          bool is_expected, bool is_near)
 {
     struct branch call = call_of(search, caller);
-    if (leads_to_entry(search, call))
-        return true;
-    /* Where the prologue points, a tail call or a signal may have brought us. */
-    bool is_expected = search->entry && beyond_prologue == 0;
-    bool is_near = !search->entry || beyond_prologue <= ALIGNMENT_SLACK;
     if (call.kind == BRANCH_NONE ? !is_expected : call.kind != BRANCH_COMPUTED && !is_near)
         return false;
     return address_space_module(search->space, unwind_address(caller)) &&
            reaches_end(search, *caller, is_expected);
 }
 
-bool frame_search(struct address_space *space, Dwarf_Frame *rules, struct unwind_cursor *cursor)
+enum frame_finding frame_search(struct address_space *space, Dwarf_Frame *rules,
+                                struct unwind_cursor *cursor)
 {
     int base = unwind_base_register(rules);
     struct search search = {.space = space};
     read_prologue(&search, unwind_address(cursor), base);
+    bool is_fixed = has_fixed_frame(&search);
     uint64_t first = cursor->frame.registers.values[STACK_POINTER] + search.frame_size;
     const struct region *stack = address_space_region(space, first);
     for (uint64_t value = first; stack && value < stack->end && value - first < SEARCH_BYTES_MAX;
@@ -127,11 +141,18 @@ bool frame_search(struct address_space *space, Dwarf_Frame *rules, struct unwind
             continue;
         struct unwind_cursor trial = *cursor, caller;
         register_set(&trial.frame.registers, base, value);
-        if (unwind_step(space, rules, &trial, &caller) == UNWIND_MOVED &&
-            is_true_caller(&search, &caller, value - first)) {
-            *cursor = trial;
-            return true;
-        }
+        if (unwind_step(space, rules, &trial, &caller) != UNWIND_MOVED)
+            continue;
+        bool is_expected = is_fixed && value == first;
+        bool is_near = is_fixed && value - first <= PUSHED_ARGUMENTS_MAX;
+        bool is_proven = leads_to_entry(&search, call_of(&search, &caller));
+        if (!is_proven && !may_be_caller(&search, &caller, is_expected, is_near))
+            continue;
+        /* An ended call through a pointer looks just like the one that we are in. */
+        if (!is_proven && !is_near)
+            return FRAME_NOT_FOUND;
+        *cursor = trial;
+        return is_expected ? FRAME_CERTAIN : FRAME_LIKELY;
     }
-    return false;
+    return FRAME_NOT_FOUND;
 }

@@ -4,5 +4,12 @@
 
 #include "tracer/stacks/unwind.h"
 
-/* After UNWIND_NEEDS_REGISTER: gives the cursor that register. Returns false if no value fits. */
-bool frame_search(struct address_space *space, Dwarf_Frame *rules, struct unwind_cursor *cursor);
+enum frame_finding {
+    FRAME_NOT_FOUND, /* no value fits, or several do */
+    FRAME_LIKELY,
+    FRAME_CERTAIN, /* it is where the function's prologue put it */
+};
+
+/* After UNWIND_NEEDS_REGISTER: gives the cursor that register, if it is found. */
+enum frame_finding frame_search(struct address_space *space, Dwarf_Frame *rules,
+                                struct unwind_cursor *cursor);

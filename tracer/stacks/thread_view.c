@@ -3,12 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "common/memory.h"
 #include "common/paths.h"
 #include "common/whole_file.h"
 #include "filters/syscall.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/proc.h"
 
 struct thread_view thread_view_of_registers(pid_t tid, const struct registers *registers,
@@ -60,6 +63,28 @@ bool thread_view_still_holds(const struct thread_view *view)
     struct thread_view now;
     return read_call(view->tid, &now) == THREAD_IS_BLOCKED &&
            count_switches(view->tid) == view->switches;
+}
+
+bool thread_view_wait_resumes(const struct thread_view *view)
+{
+    static const int waits[] = {SYS_pause, SYS_rt_sigsuspend, SYS_nanosleep, SYS_clock_nanosleep,
+                                SYS_futex, SYS_poll,          SYS_ppoll,     SYS_select,
+                                SYS_wait4, SYS_waitid,        SYS_pselect6,  SYS_restart_syscall};
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (view->call == waits[i])
+            return true;
+    return view->call == SYS_read && descriptor_type(view->tid, (int)view->arguments[0]) == S_IFIFO;
+}
+
+/* After any stop, a timed wait goes on as restart_syscall. The code may still say what it was. */
+const char *thread_view_call_name(const struct thread_view *view)
+{
+    uint8_t code[SYSTEM_CALL_CODE_SIZE];
+    uint64_t start = view->registers.values[PROGRAM_COUNTER] - sizeof code;
+    bool is_resumed = view->call == SYS_restart_syscall &&
+                      app_memory_read(view->tid, start, code, sizeof code) &&
+                      code_system_call(code) >= 0;
+    return syscall_row(is_resumed ? code_system_call(code) : view->call)->name;
 }
 
 static char *descriptor_name(pid_t tid, int fd)

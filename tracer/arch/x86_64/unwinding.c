@@ -96,3 +96,32 @@ uint64_t code_stack_growth(const uint8_t *code, size_t size)
     }
     return growth > 0 ? growth : 0;
 }
+
+static bool varies_stack(const struct instruction *instruction)
+{
+    const int64_t probe_interval = 4096;
+    const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+    if (instruction->is.operand_count_visible != 2 || to->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        to->reg.value != ZYDIS_REGISTER_RSP)
+        return false;
+    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        return from->reg.value != ZYDIS_REGISTER_RBP;
+    return instruction->is.mnemonic == ZYDIS_MNEMONIC_AND ||
+           (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && from->imm.value.s == probe_interval);
+}
+
+bool code_stack_varies(const uint8_t *code, size_t size)
+{
+    struct instruction next;
+    for (size_t at = 0; decode(&next, code + at, size - at); at += next.is.length)
+        if (varies_stack(&next))
+            return true;
+    return false;
+}
+
+/* mov $NUMBER, %eax; syscall */
+int code_system_call(const uint8_t code[SYSTEM_CALL_CODE_SIZE])
+{
+    return code[0] == 0xb8 && memcmp(code + 3, "\0\0\x0f\x05", 4) == 0 ? code[1] | code[2] << 8
+                                                                       : -1;
+}

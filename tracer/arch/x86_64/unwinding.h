@@ -15,6 +15,7 @@ enum {
     WORD_SIZE = 8,
     RED_ZONE_SIZE = 128,
     CALL_INSTRUCTION_MAX = 8,
+    SYSTEM_CALL_CODE_SIZE = 7,
 };
 
 struct frame_registers frame_registers_of(const struct registers *registers);
@@ -39,3 +40,8 @@ struct branch code_call_before(const uint8_t code[CALL_INSTRUCTION_MAX], uint64_
 struct branch code_leading_jump(const uint8_t *code, size_t size, uint64_t address);
 /* How far the straight run of code at the start of `code` surely lowers the stack pointer. */
 uint64_t code_stack_growth(const uint8_t *code, size_t size);
+/* Whether the code moves the stack pointer by more than its start shows: alloca, a variable-length
+ * array, realignment, or a large frame that is probed page by page. */
+bool code_stack_varies(const uint8_t *code, size_t size);
+/* The call that these bytes make, if they end in a system call and name it; else -1. */
+int code_system_call(const uint8_t code[SYSTEM_CALL_CODE_SIZE]);
