@@ -13,7 +13,7 @@ enum {
     PROTOCOL_VERSION = 1,
     MESSAGE_VALUES = 4,
     MESSAGE_HEADER_SIZE = 1 + (MESSAGE_VALUES + 2) * 9,
-    MESSAGE_PAYLOAD_MAX = FRAME_SIZE_MAX,
+    MESSAGE_PAYLOAD_MAX = 2 * 1024 * 1024, /* above any frame or snapshot */
     /* All that a peer can make us hold before it has proved itself. */
     HANDSHAKE_PAYLOAD_MAX = 256,
     WAIT_STATUS_UNKNOWN = -1,
@@ -33,6 +33,11 @@ enum message_type {
     MESSAGE_RANK_ENDED, /* up: wait status, whether the stream has ended too */
     MESSAGE_WAIT,       /* down: the release is coming; repeated as a sign of life */
     MESSAGE_RELEASE,    /* down: the wait is over; payload: lines for the user, if any */
+    MESSAGE_QUESTION,   /* down: a serial number, kind, argument; payload: its text */
+    MESSAGE_ANSWER,     /* up: the serial number; to an inquirer: 0, rank, whether it has ended */
+    MESSAGE_RANKS,      /* to an inquirer, after the welcome: how many the job has */
+    MESSAGE_ASK,        /* from an inquirer: ms to wait, kind, argument; payload: a list of ranks */
+    MESSAGE_ANSWERED,   /* to an inquirer: that was all */
     MESSAGE_TYPES,
 };
 
@@ -40,6 +45,7 @@ enum peer_role {
     PEER_TRACER,
     PEER_UNSURE_TRACER, /* its launcher gives it no way to tell its own job from another */
     PEER_SETTLER,       /* says that the job has ended, and waits for the aggregator to end too */
+    PEER_INQUIRER,      /* a command with questions for the tracers */
     PEER_ROLES,
 };
 

@@ -11,7 +11,7 @@ enum {
     FRAME_REGISTERS = 17, /* by DWARF number */
     NO_MODULE = -1,
     SNAPSHOT_FRAMES_MAX = 1024,      /* of one thread; a deeper stack loses its middle */
-    SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded; more than one protocol message holds */
+    SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded */
 };
 
 #define SNAPSHOT_HAS_ENDED "it has ended" /* a `trouble` */

@@ -82,18 +82,12 @@ static int parse(const struct job_command *command, void *settings, struct job_q
     return 0;
 }
 
-static struct snapshot_source *open_run(const char *directory, struct error *error)
-{
-    error_set(error, "cannot ask the tracers of %s for snapshots", directory);
-    return NULL;
-}
-
 /* A run directory whose name is a number is written ./123. */
 static struct snapshot_source *open_job(const struct command_line *line, int timeout_ms,
                                         struct error *error)
 {
     if (!*line->job || line->job[strspn(line->job, "0123456789")])
-        return open_run(line->job, error);
+        return snapshot_source_of_run(line->job, timeout_ms, error);
     unsigned long pid = strtoul(line->job, NULL, 10);
     if (pid > INT32_MAX) {
         error_set(error, "there is no process %s", line->job);
@@ -103,7 +97,7 @@ static struct snapshot_source *open_job(const struct command_line *line, int tim
     struct snapshot_source *source = snapshot_source_of_launcher(
         (pid_t)pid, &(struct attach_settings){line->agent, timeout_ms}, &run_directory, error);
     if (run_directory)
-        source = open_run(run_directory, error);
+        source = snapshot_source_of_run(run_directory, timeout_ms, error);
     free(run_directory);
     return source;
 }

@@ -21,6 +21,10 @@ struct snapshot_source {
     void (*close)(struct snapshot_source *source);
 };
 
+/* For a job that runs under lanltrace. Returns NULL on failure. */
+struct snapshot_source *snapshot_source_of_run(const char *run_directory, int timeout_ms,
+                                               struct error *error);
+
 struct attach_settings {
     const char *agent; /* the command that reaches another host; NULL for the launcher's own */
     int timeout_ms;

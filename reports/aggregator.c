@@ -29,6 +29,7 @@ struct aggregator {
     struct roll roll;
     struct door *door;
     struct peers *peers;
+    struct services *services;
     bool over;
     int wait_status;
     char *closing_words;
@@ -45,6 +46,7 @@ static void shut_down(struct aggregator *aggregator)
 {
     if (aggregator->door)
         door_close(aggregator->door);
+    services_destroy(aggregator->services);
     if (aggregator->peers)
         peers_dismiss(aggregator->peers, aggregator->closing_words);
     uv_walk(&aggregator->loop, close_handle, NULL);
@@ -102,6 +104,7 @@ static void on_tick(uv_timer_t *timer)
     struct aggregator *aggregator = timer->loop->data;
     door_drop_loiterers(aggregator->door);
     peers_tick(aggregator->peers);
+    services_tick(aggregator->services);
     struct roll *roll = &aggregator->roll;
     if (roll->running || roll_is_complete(roll))
         return;
@@ -135,8 +138,9 @@ static int serve(const char *run_directory, const struct job *job,
     uv_signal_init(loop, &aggregator.termination);
     uv_signal_start(&aggregator.termination, on_termination, SIGTERM);
 
-    aggregator.peers = peers_create(loop, run_directory, &aggregator.roll, settings->finish,
-                                    on_change, &aggregator, error);
+    aggregator.services = services_create();
+    aggregator.peers = peers_create(loop, run_directory, &aggregator.roll, aggregator.services,
+                                    settings->finish, on_change, &aggregator, error);
     if (aggregator.peers)
         aggregator.door = door_open(loop, run_directory, job->id, settings->loopback_only,
                                     peers_admit, aggregator.peers, error);

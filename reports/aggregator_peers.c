@@ -32,6 +32,7 @@ struct peer {
 struct peers {
     uv_loop_t *loop;
     struct roll *roll;
+    struct services *services;
     bool hold_last_rank;
     void (*on_change)(void *);
     void *context;
@@ -121,6 +122,12 @@ static uint64_t hold_limit(const struct peer *peer, int wait_status)
     return 0;
 }
 
+static bool pass_on(struct peer *peer, const struct message *message)
+{
+    services_hear(peer->peers->services, peer->identity.rank, peer->channel, message);
+    return true;
+}
+
 static bool on_rank_ended(struct peer *peer, const struct message *message)
 {
     struct peers *peers = peer->peers;
@@ -132,6 +139,7 @@ static bool on_rank_ended(struct peer *peer, const struct message *message)
     if (peer->identity.rank == 0 && peers->wait_status == WAIT_STATUS_UNKNOWN)
         peers->wait_status = wait_status;
     roll_end_rank(peers->roll, peer->identity.rank, wait_status, peer->lingers);
+    pass_on(peer, message);
 
     survey_if_due(peer, true);
     peer->held_until = hold_limit(peer, wait_status);
@@ -148,6 +156,7 @@ static bool on_message(void *context, const struct message *message)
         [MESSAGE_FRAME] = on_frame,
         [MESSAGE_PONG] = on_pong,
         [MESSAGE_RANK_ENDED] = on_rank_ended,
+        [MESSAGE_ANSWER] = pass_on,
     };
     struct peer *peer = context;
     return peer->identity.role != PEER_SETTLER && handlers[message->type] &&
@@ -159,6 +168,7 @@ static void on_end(void *context)
     struct peer *peer = context;
     struct peers *peers = peer->peers;
     store_forget(&peer->depositor);
+    services_leave(peers->services, peer->identity.rank, peer->channel);
     abandon_burst(peer);
     roll_leave(peers->roll, peer->ended, peer->lingers);
     LIST_REMOVE(peer, link);
@@ -170,6 +180,10 @@ bool peers_admit(void *context, struct channel *channel, const struct peer_ident
 {
     static const struct channel_listener listener = {on_message, on_end, NULL};
     struct peers *peers = context;
+    if (identity->role == PEER_INQUIRER) {
+        services_admit_inquirer(peers->services, channel);
+        return true;
+    }
     if (identity->role != PEER_SETTLER && !roll_join(peers->roll, identity))
         return false;
     struct peer *peer = allocate(sizeof *peer);
@@ -186,6 +200,7 @@ bool peers_admit(void *context, struct channel *channel, const struct peer_ident
     } else {
         peer->host = clock_survey_host(peers->survey, identity->host);
         survey_if_due(peer, false);
+        services_join(peers->services, identity, channel);
     }
     peers->on_change(peers->context);
     return true;
@@ -210,8 +225,8 @@ void peers_tick(struct peers *peers)
 }
 
 struct peers *peers_create(uv_loop_t *loop, const char *run_directory, struct roll *roll,
-                           bool hold_last_rank, void (*on_change)(void *), void *context,
-                           struct error *error)
+                           struct services *services, bool hold_last_rank,
+                           void (*on_change)(void *), void *context, struct error *error)
 {
     struct store *store = store_create(loop, run_directory, error);
     if (!store)
@@ -222,6 +237,7 @@ struct peers *peers_create(uv_loop_t *loop, const char *run_directory, struct ro
     *peers = (struct peers){
         .loop = loop,
         .roll = roll,
+        .services = services,
         .hold_last_rank = hold_last_rank,
         .on_change = on_change,
         .context = context,

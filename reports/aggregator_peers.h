@@ -3,14 +3,15 @@
 #pragma once
 
 #include "reports/aggregator_roll.h"
+#include "reports/live/services.h"
 
 struct peers;
 
 /* `on_change` is called whenever the roll has changed. With `hold_last_rank`, the rank that
  * completes the roll waits for peers_dismiss. Returns NULL on failure. */
 struct peers *peers_create(uv_loop_t *loop, const char *run_directory, struct roll *roll,
-                           bool hold_last_rank, void (*on_change)(void *), void *context,
-                           struct error *error);
+                           struct services *services, bool hold_last_rank,
+                           void (*on_change)(void *), void *context, struct error *error);
 
 /* A door_admit, with the peers as its context. */
 bool peers_admit(void *context, struct channel *channel, const struct peer_identity *identity);

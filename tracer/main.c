@@ -93,7 +93,8 @@ static void trace(struct settings *settings, pid_t app)
                                        .wall_offset = wall_minus_monotonic_ns()};
     if (getrandom(&identity.stream, sizeof identity.stream, 0) < 0)
         identity.stream = (uint64_t)identity.rank << 32 | app;
-    struct tracer tracer = {.rank_pid = app};
+    struct tracer tracer = {.rank_pid = app,
+                            .live = {.options = &settings->options, .identity = &identity}};
     tracer.sender = sender_create(&settings->options, &identity);
     tracer.outlet = outlet_create(tracer.sender, &identity);
     tracer.journal = journal_create(outlet_add, tracer.outlet);

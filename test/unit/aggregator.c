@@ -140,7 +140,8 @@ static void bad_frames_end_the_connection_unstored(void **state)
     assert_dropped(fd);
 
     char header[MESSAGE_HEADER_SIZE];
-    message_write_header(&(struct message){MESSAGE_FRAME, {0}, {"", FRAME_SIZE_MAX + 1}}, header);
+    message_write_header(&(struct message){MESSAGE_FRAME, {0}, {"", MESSAGE_PAYLOAD_MAX + 1}},
+                         header);
     assert_int_equal(write(fd = join(1), header, sizeof header), sizeof header);
     assert_dropped(fd);
 

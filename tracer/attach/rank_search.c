@@ -9,10 +9,9 @@
 #include "common/memory.h"
 #include "common/rank.h"
 #include "common/text.h"
-#include "common/whole_file.h"
 #include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
-#include "tracer/inspect/proc.h"
+#include "tracer/stacks/wrappers.h"
 
 struct search {
     struct int_map *ranks;
@@ -28,30 +27,11 @@ static void print_word(const char *before, const char *word)
     free(escaped);
 }
 
-static bool uses_mpi(pid_t pid)
-{
-    char path[PROC_PATH_SIZE];
-    char *maps = read_whole_file(proc_path(path, pid, "maps"), &(size_t){0});
-    bool found = maps && strstr(maps, "/libmpi");
-    free(maps);
-    return found;
-}
-
 static const struct listed_process *find_mpi_user(const struct listed_process *process)
 {
-    const struct listed_process *found = uses_mpi(process->pid) ? process : NULL;
+    const struct listed_process *found = process_uses_mpi(process->pid) ? process : NULL;
     for (process = process->first_child; process && !found; process = process->next_sibling)
         found = find_mpi_user(process);
-    return found;
-}
-
-static bool is_wrapper(pid_t pid)
-{
-    char path[PROC_PATH_SIZE];
-    char *program = proc_link(proc_path(path, pid, "exe"));
-    bool found =
-        program && name_is_among(basename(program), "sh bash dash zsh ksh csh tcsh time timeout");
-    free(program);
     return found;
 }
 
@@ -59,7 +39,7 @@ static bool is_wrapper(pid_t pid)
 static const struct listed_process *find_program(const struct listed_process *process)
 {
     const struct listed_process *mpi_user = process->first_child ? find_mpi_user(process) : NULL;
-    while (!mpi_user && process->first_child && is_wrapper(process->pid))
+    while (!mpi_user && process->first_child && process_is_wrapper(process->pid))
         for (process = process->first_child; process->next_sibling;)
             process = process->next_sibling;
     return mpi_user ? mpi_user : process;

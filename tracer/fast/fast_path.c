@@ -201,6 +201,14 @@ enum whereabouts fast_thread_return_to_app(struct fast_thread *thread, struct re
     return where;
 }
 
+void fast_thread_see_app(const struct fast_thread *thread, struct registers *registers)
+{
+    if (!thread->space || thread->space->rewritten_count == 0)
+        return;
+    recorder_unwind(thread->reader ? thread->reader->ring : NULL, registers);
+    sites_leave(thread->space, registers);
+}
+
 void fast_thread_distrust_ring(struct fast_thread *thread, struct registers *registers)
 {
     if (thread->reader)

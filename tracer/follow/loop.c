@@ -117,6 +117,7 @@ void tracer_run(struct tracer *tracer)
     thread_adopt(tracer, first);
     first->state = THREAD_RUNNING;
     set_ticks(TICK_NS);
+    live_begin();
 
     unsigned ticks = 0;
     size_t stops_since_sweep = 0;
@@ -127,6 +128,7 @@ void tracer_run(struct tracer *tracer)
             stops_since_sweep = 0;
             sweep(tracer);
         }
+        live_read_mail(tracer);
         if (tick_is_due) {
             tick_is_due = false;
             tick(tracer, ++ticks % TICKS_BETWEEN_COUNTS == 0);

@@ -20,7 +20,7 @@ static const struct timeout {
     {SYS_io_pgetevents, 4, false},
 };
 
-static bool is_restart_code(int64_t result)
+bool is_restart_code(int64_t result)
 {
     return result == -ERESTARTSYS || result == -ERESTARTNOINTR || result == -ERESTARTNOHAND ||
            result == -ERESTART_RESTARTBLOCK;

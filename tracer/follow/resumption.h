@@ -6,6 +6,8 @@
 
 #include "tracer/follow/tracer.h"
 
+/* Whether the kernel will make a call with this result again. */
+bool is_restart_code(int64_t result);
 /* At a call's exit. Returns true if the call is to be made again, by the kernel or by us. Else the
  * registers hold the result of the whole call. */
 bool resumption_suspend(struct tracer *tracer, struct thread *thread, struct registers *registers);

@@ -49,6 +49,7 @@ void thread_found_process(struct tracer *tracer, struct thread *thread,
         account_record(&process->account, RECORD_PROCESS_START, thread->actor.tid, tracer->now);
     /* One whose parent died unheard is put under the rank's first process. */
     record.process_start.parent = parent ? parent->account.number : process->account.number > 1;
+    process->parent_number = record.process_start.parent;
     journal_add(tracer->journal, &record);
     if (parent && parent->account.program)
         process->account.program = copy_string(parent->account.program);

@@ -4,9 +4,11 @@
 #include "tracer/events/outlet.h"
 #include "tracer/fast/fast_path.h"
 #include "tracer/inspect/stop.h"
+#include "tracer/live/live.h"
 
 struct process {
     struct account account;
+    int64_t parent_number;
     int thread_count;
     int64_t peak_bytes;
     int64_t disturbed_at; /* when it last got a signal that it would not have got untraced */
@@ -64,6 +66,7 @@ struct tracer {
     struct journal *journal;
     struct observer *observer;
     struct fast_path *fast_path;
+    struct live live;
 };
 
 typedef void stop_handler(struct tracer *tracer, struct thread *thread, const struct stop *stop);

@@ -33,6 +33,7 @@ enum stage {
 struct courier {
     struct destination *destination;
     struct backlog *backlog;
+    struct mail *mail;
     pthread_t thread;
 
     /* Orders. The two plain fields are written before `stage` leaves STAGE_RUNNING. */
@@ -160,8 +161,8 @@ static void *run(void *context)
     struct courier *courier = context;
     uv_timer_init(&courier->loop, &courier->review);
     courier->review.data = courier;
-    courier->uplink =
-        uplink_create(&courier->loop, courier->destination, courier->backlog, advance, courier);
+    courier->uplink = uplink_create(&courier->loop, courier->destination, courier->backlog,
+                                    courier->mail, advance, courier);
     uv_run(&courier->loop, UV_RUN_DEFAULT);
     rank_file_close(&courier->rank_file);
     return NULL;
@@ -181,11 +182,13 @@ static bool start_thread(struct courier *courier)
     return started;
 }
 
-struct courier *courier_start(struct destination *destination, struct backlog *backlog)
+struct courier *courier_start(struct destination *destination, struct backlog *backlog,
+                              struct mail *mail)
 {
     struct courier *courier = allocate(sizeof *courier);
     courier->destination = destination;
     courier->backlog = backlog;
+    courier->mail = mail;
     courier->wait_status = WAIT_STATUS_UNKNOWN;
     courier->stream_ended = true;
     courier->wake.data = courier;

@@ -4,14 +4,17 @@
 
 #include "tracer/send/backlog.h"
 #include "tracer/send/destination.h"
+#include "tracer/send/mailbox.h"
 
 struct courier;
 
-/* Both arguments outlive it, and only the courier may touch the destination's job id.
+/* The arguments outlive it, and only the courier may touch the destination's job id.
  * Returns NULL if the thread cannot be started. */
-struct courier *courier_start(struct destination *destination, struct backlog *backlog);
+struct courier *courier_start(struct destination *destination, struct backlog *backlog,
+                              struct mail *mail);
 
-/* Asks for all that the backlog holds now to be delivered. If `urgent`, it can take no more. */
+/* Asks for the mail and all that the backlog holds now to be delivered. If `urgent`, the backlog
+ * can take no more. */
 void courier_deliver(struct courier *courier, bool urgent);
 
 /* Delivers the backlog, reports the rank's end, and waits for as long as that rank may be held.

@@ -22,6 +22,7 @@ enum {
 struct sender {
     struct destination destination;
     struct backlog *backlog;
+    struct mail mail;
     struct courier *courier; /* NULL if no thread could be started */
     size_t unannounced;      /* bytes that the courier has not been told of */
     uint64_t jammed_at;      /* what was released when a wait for room last failed */
@@ -80,7 +81,8 @@ struct sender *sender_create(const struct trace_options *options,
         aggregator_process_start(options, launch_is_on_one_host(identity->ranks), &error) < 0)
         tell_user("%s; each rank will store its own records", error.text);
     sender->backlog = backlog_create(spool_create(sender->destination.job_id, spool_limit()));
-    sender->courier = courier_start(&sender->destination, sender->backlog);
+    sender->mail.reader = pthread_self();
+    sender->courier = courier_start(&sender->destination, sender->backlog, &sender->mail);
     return sender;
 }
 
@@ -136,6 +138,17 @@ void sender_flush(struct sender *sender)
     backlog_secure(sender->backlog, &ignored);
     if (sender->unannounced)
         wake_courier(sender, false);
+}
+
+struct message *sender_take_mail(struct sender *sender)
+{
+    return mailbox_take(&sender->mail.down);
+}
+
+void sender_post(struct sender *sender, const struct message *message)
+{
+    mailbox_put(&sender->mail.up, message);
+    wake_courier(sender, false);
 }
 
 static void report_leftovers(struct sender *sender)
@@ -197,6 +210,8 @@ void sender_destroy(struct sender *sender)
     bool stopped = !sender->courier || courier_stop(sender->courier);
     report_leftovers(sender);
     if (stopped) {
+        mailbox_empty(&sender->mail.down);
+        mailbox_empty(&sender->mail.up);
         backlog_destroy(sender->backlog);
         free(sender);
     }

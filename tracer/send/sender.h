@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/frame_encoder.h"
+#include "common/message.h"
 #include "common/rank.h"
 #include "common/trace_options.h"
 
@@ -27,6 +28,12 @@ bool sender_submit(struct sender *sender, const void *frame, const struct frame_
                    struct error *cause);
 /* Sends what has been submitted without waiting for more. Called four times a second. */
 void sender_flush(struct sender *sender);
+
+/* The aggregator's next message for the tracer itself, for the caller to free; or NULL. The thread
+ * that made the sender is sent MAIL_SIGNAL as each one comes. */
+struct message *sender_take_mail(struct sender *sender);
+/* Sends a copy as soon as there is a connection. */
+void sender_post(struct sender *sender, const struct message *message);
 
 /* The process that the launcher started has died, and the launcher learns of it when this returns.
  * Holds it, within a time limit, as its status and rank call for. Unless `last_frame_submitted`,

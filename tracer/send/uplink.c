@@ -1,5 +1,6 @@
 #include "tracer/send/uplink.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -17,6 +18,7 @@ struct uplink {
     uv_timer_t retry;
     struct destination *destination;
     struct backlog *backlog;
+    struct mail *mail;
     void (*on_change)(void *);
     void *context;
     struct uplink_status status;
@@ -53,6 +55,8 @@ static void send_more(struct uplink *uplink)
 {
     if (!uplink->channel || !channel_is_drained(uplink->channel))
         return;
+    for (struct message *message; (message = mailbox_take(&uplink->mail->up)); free(message))
+        channel_send(uplink->channel, message);
     if (uplink->sent < uplink->wanted && !uplink->status.useless)
         send_batch(uplink);
     /* If it declines frames, the end waits until they are in records/ by the other way. */
@@ -98,11 +102,18 @@ static void on_release(struct uplink *uplink, const struct message *message)
         uplink->status.closing_words = copy_bytes(message->payload.data, message->payload.size);
 }
 
+static void pass_on(struct uplink *uplink, const struct message *message)
+{
+    mailbox_put(&uplink->mail->down, message);
+    pthread_kill(uplink->mail->reader, MAIL_SIGNAL);
+}
+
 static bool on_message(void *context, const struct message *message)
 {
     static void (*const handlers[MESSAGE_TYPES])(struct uplink *, const struct message *) = {
-        [MESSAGE_STORED] = on_stored, [MESSAGE_DECLINED] = on_declined, [MESSAGE_PING] = on_ping,
-        [MESSAGE_WAIT] = on_wait,     [MESSAGE_RELEASE] = on_release,
+        [MESSAGE_STORED] = on_stored,   [MESSAGE_DECLINED] = on_declined,
+        [MESSAGE_PING] = on_ping,       [MESSAGE_WAIT] = on_wait,
+        [MESSAGE_RELEASE] = on_release, [MESSAGE_QUESTION] = pass_on,
     };
     struct uplink *uplink = context;
     if (!handlers[message->type])
@@ -173,11 +184,13 @@ static void look(uv_timer_t *timer)
 }
 
 struct uplink *uplink_create(uv_loop_t *loop, struct destination *destination,
-                             struct backlog *backlog, void (*on_change)(void *), void *context)
+                             struct backlog *backlog, struct mail *mail, void (*on_change)(void *),
+                             void *context)
 {
     struct uplink *uplink = allocate(sizeof *uplink);
     uplink->destination = destination;
     uplink->backlog = backlog;
+    uplink->mail = mail;
     uplink->on_change = on_change;
     uplink->context = context;
     uplink->looking_since = uv_now(loop);

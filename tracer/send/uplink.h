@@ -3,6 +3,7 @@
 
 #include "tracer/send/backlog.h"
 #include "tracer/send/destination.h"
+#include "tracer/send/mailbox.h"
 
 struct uplink;
 
@@ -17,12 +18,13 @@ struct uplink_status { /* times are the loop's, in ms */
 
 /* `on_change` is called from the loop whenever the status or the backlog may have changed. */
 struct uplink *uplink_create(uv_loop_t *loop, struct destination *destination,
-                             struct backlog *backlog, void (*on_change)(void *), void *context);
+                             struct backlog *backlog, struct mail *mail, void (*on_change)(void *),
+                             void *context);
 /* Takes effect as the loop runs. */
 void uplink_destroy(struct uplink *uplink);
 const struct uplink_status *uplink_status(const struct uplink *uplink);
 
-/* Sends the backlog at least up to `position`, now and after any reconnection. */
+/* Sends the mail, and the backlog at least up to `position`, now and after any reconnection. */
 void uplink_send(struct uplink *uplink, uint64_t position);
 /* Tells the aggregator of the rank's end, after the frames asked for so far. */
 void uplink_announce_end(struct uplink *uplink, int wait_status, bool stream_ended);

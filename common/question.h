@@ -1,0 +1,17 @@
+/* What a live tracer can be asked. The aggregator passes questions and answers on unread, so a new
+ * kind is a name here and a row in tracer/live/questions.c. */
+#pragma once
+
+#include <stdint.h>
+
+enum question_kind {
+    QUESTION_SNAPSHOT, /* argument: its parts; answer: a snapshot */
+    QUESTION_SIGNAL,   /* argument: a signal to send; answer: a snapshot without stacks */
+    QUESTION_KINDS,
+};
+
+struct question {
+    enum question_kind kind;
+    int64_t argument;
+    const char *text; /* or NULL; only the aggregator's own questions have one */
+};

@@ -1,0 +1,62 @@
+#include "tracer/live/program.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "tracer/stacks/wrappers.h"
+
+static struct process *first_mpi_user(const struct tracer *tracer)
+{
+    struct process *first = NULL;
+    size_t cursor = 0;
+    for (struct process *process; (process = int_map_next(&tracer->processes, &cursor));)
+        if ((!first || process->account.number < first->account.number) &&
+            process_uses_mpi(process->account.pid))
+            first = process;
+    return first;
+}
+
+static struct process *last_child(const struct tracer *tracer, const struct process *parent)
+{
+    struct process *last = NULL;
+    size_t cursor = 0;
+    for (struct process *process; (process = int_map_next(&tracer->processes, &cursor));)
+        if (process->parent_number == parent->account.number &&
+            (!last || process->account.number > last->account.number))
+            last = process;
+    return last;
+}
+
+struct process *rank_program(const struct tracer *tracer)
+{
+    const struct thread *leader = int_map_get(&tracer->threads, tracer->rank_pid);
+    if (!leader || tracer->processes.count == 1)
+        return leader ? leader->process : NULL;
+    struct process *process = first_mpi_user(tracer);
+    if (process)
+        return process;
+    process = leader->process;
+    for (struct process *child;
+         process_is_wrapper(process->account.pid) && (child = last_child(tracer, process));)
+        process = child;
+    return process;
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct actor *a = &(*(struct thread *const *)left)->actor;
+    const struct actor *b = &(*(struct thread *const *)right)->actor;
+    int order = (b->tid == b->account->pid) - (a->tid == a->account->pid);
+    return order ? order : a->tid - b->tid;
+}
+
+struct thread **process_threads(const struct tracer *tracer, const struct process *process)
+{
+    struct thread **threads = allocate((tracer->threads.count + 1) * sizeof(struct thread *));
+    size_t count = 0, cursor = 0;
+    for (struct thread *thread; process && (thread = int_map_next(&tracer->threads, &cursor));)
+        if (thread->process == process && thread->state != THREAD_EXITING)
+            threads[count++] = thread;
+    qsort(threads, count, sizeof(struct thread *), compare_threads);
+    return threads;
+}

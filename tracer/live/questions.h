@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/question.h"
+#include "tracer/follow/tracer.h"
+
+/* Runs between stops, with the rings just drained. Returns at most MESSAGE_PAYLOAD_MAX bytes, for
+ * the caller to free. */
+typedef struct text answerer(struct tracer *tracer, const struct question *question);
+
+/* A kind that this version does not know gets an empty answer. */
+answerer question_answer;

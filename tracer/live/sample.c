@@ -1,0 +1,123 @@
+#include "tracer/live/sample.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "tracer/follow/resumption.h"
+#include "tracer/live/pause.h"
+#include "tracer/live/program.h"
+
+/* A thread can stop only once it has a core, and once the kernel has finished with it. */
+#define STOP_LIMIT_NS (3 * SECOND_NS)
+
+enum outcome {
+    SAMPLED,
+    GONE,
+    BUSY,
+};
+
+/* Between its attempts, a call that was resumed goes by other names. */
+static void name_resumed_call(const struct thread *thread, struct thread_view *view)
+{
+    if (view->call == NOT_IN_CALL || !thread->resumption.is_active)
+        return;
+    view->call = thread->actor.raw.number;
+    memcpy(view->arguments, thread->actor.raw.arguments, sizeof view->arguments);
+}
+
+/* /proc gives little more than the address. In the recorder, the ring has all the rest. */
+static void leave_recorder(const struct thread *thread, struct thread_view *view)
+{
+    uint64_t *address = &view->registers.values[PROGRAM_COUNTER];
+    bool is_inside = *address - RECORDER_ADDRESS < RECORDER_CODE_SIZE;
+    struct registers registers = {0};
+    registers_set_address(&registers, *address);
+    fast_thread_see_app(&thread->fast, &registers);
+    *address = registers_address(&registers);
+    if (is_inside)
+        view->registers = frame_registers_of(&registers);
+}
+
+static enum outcome try_thread(struct capture *capture, const struct thread *thread)
+{
+    pid_t tid = thread->actor.tid;
+    struct thread_view view;
+    struct registers registers;
+    /* /proc first: it would take one that has just stopped at a call for blocked in it. */
+    enum thread_activity activity = thread_view_of_blocked(tid, &view);
+    if (activity == THREAD_IS_GONE)
+        return GONE;
+    if (activity == THREAD_IS_FORBIDDEN) {
+        capture_note_trouble(capture, "its memory cannot be read");
+        return SAMPLED;
+    }
+    if (thread_app_registers(thread, &registers)) {
+        int64_t result = registers_result(&registers);
+        bool was_woken = result == -EINTR || is_restart_code(result);
+        view = thread_view_of_registers(tid, &registers, was_woken);
+        name_resumed_call(thread, &view);
+        capture_add_stopped(capture, &view);
+        return SAMPLED;
+    }
+    if (activity == THREAD_IS_RUNNING)
+        return BUSY;
+    leave_recorder(thread, &view);
+    name_resumed_call(thread, &view);
+    return capture_add_blocked(capture, &view) ? SAMPLED : BUSY;
+}
+
+/* Returns false if it has gone. */
+static bool sample_thread(struct capture *capture, struct thread *thread, struct pause *pause)
+{
+    enum outcome outcome = try_thread(capture, thread);
+    if (outcome == BUSY)
+        thread_request_stop(thread);
+    while (outcome == BUSY && pause_wait(pause))
+        outcome = try_thread(capture, thread);
+    if (outcome == BUSY)
+        capture_note_trouble(capture, "a thread is busy in the kernel, or gets no time on a core");
+    return outcome != GONE;
+}
+
+struct capture *sample_begin(const struct tracer *tracer, const struct process *process,
+                             unsigned parts)
+{
+    const struct stream_identity *identity = tracer->live.identity;
+    return capture_begin(process ? process->account.pid : 0, identity->rank, identity->host, parts);
+}
+
+struct text sample_finish(struct capture *capture)
+{
+    struct snapshot *snapshot = capture_finish(capture);
+    struct text bytes = snapshot_encode(snapshot);
+    snapshot_destroy(snapshot);
+    return bytes;
+}
+
+struct text sample_process(struct tracer *tracer, const struct process *process, unsigned parts,
+                           const struct lead_thread *lead)
+{
+    struct capture *capture = sample_begin(tracer, process, parts);
+    if (parts && !tracer->app_has_started)
+        capture_note_trouble(capture, "it has not started");
+    if (!parts || !tracer->app_has_started)
+        return sample_finish(capture);
+
+    if (lead) {
+        struct thread_view view =
+            thread_view_of_registers(lead->thread->actor.tid, &lead->registers, false);
+        capture_add_stopped(capture, &view);
+    }
+    bool found = lead;
+    struct pause pause = {.deadline = monotonic_ns() + STOP_LIMIT_NS};
+    struct thread **threads = process_threads(tracer, process);
+    for (size_t i = 0; threads[i] && (!found || (parts & SNAPSHOT_ALL_THREADS)); i++)
+        if (!lead || threads[i] != lead->thread)
+            found |= sample_thread(capture, threads[i], &pause);
+    free(threads);
+    pause_end(&pause);
+    if (!found)
+        capture_note_trouble(capture, SNAPSHOT_HAS_ENDED);
+    return sample_finish(capture);
+}
