@@ -19,8 +19,8 @@
 enum {
     COMPRESSION_LEVEL = 1,
     /* A frame of short calls holds little but the noise of their times. Halving that would cost
-     * 20 ns an event, an eighth of all that tracing it does. */
-    DENSE_COMPRESSION_LEVEL = -100,
+     * more than all the rest of the tracer's work on them. */
+    DENSE_COMPRESSION_LEVEL = -1000,
     DENSE_BYTES_A_CALL = 5,
     KNOWN_TEXT_BITS = 8
 };
@@ -146,6 +146,13 @@ static void pack_changes(struct frame_encoder *encoder, const struct record *rec
     }
 }
 
+static inline void pack_short_call(char **cursor, int64_t gap, uint64_t change_of_duration)
+{
+    pack_array(cursor, SHORT_CALL_VALUES);
+    pack_int64(cursor, gap);
+    pack_int64(cursor, (int64_t)change_of_duration);
+}
+
 static void pack_call(struct frame_encoder *encoder, const struct record *record, int64_t gap)
 {
     size_t number = record->call.number & (CALL_NUMBER_LIMIT - 1);
@@ -165,9 +172,7 @@ static void pack_call(struct frame_encoder *encoder, const struct record *record
     struct call_history *previous = encoder->previous_call;
     char *cursor = encoder->end;
     if (!changed && record->kind == RECORD_CALL && previous && previous->follower == number) {
-        pack_array(&cursor, SHORT_CALL_VALUES);
-        pack_int64(&cursor, gap);
-        pack_int64(&cursor, (int64_t)(record->call.duration - previous_duration));
+        pack_short_call(&cursor, gap, record->call.duration - previous_duration);
     } else {
         pack_array(&cursor, CALL_LEADING_VALUES + __builtin_popcount(changed));
         pack_uint32(&cursor, CALL_KINDS * number + record->kind);
@@ -237,6 +242,50 @@ void frame_encoder_add(struct frame_encoder *encoder, const struct record *recor
         pack_other(&encoder->end, record, gap);
     if (encoder->end - encoder->records >= FRAME_RECORDS_TARGET)
         frame_encoder_flush(encoder);
+}
+
+/* Packs repeats of the call that was packed last, until the frame is nearly full. Returns how many.
+ */
+__attribute__((flatten)) static size_t pack_repeats(struct frame_encoder *encoder,
+                                                    const struct call_time *times, size_t count)
+{
+    struct call_history *history = encoder->previous_call;
+    char *cursor = encoder->end;
+    int64_t time = encoder->header.last_time;
+    uint64_t duration = history->record.call.duration;
+    size_t packed = 0;
+    for (; packed < count && cursor < encoder->records + FRAME_RECORDS_TARGET; packed++) {
+        uint64_t previous_end_time = time + duration;
+        if (times[packed].start > time)
+            time = times[packed].start;
+        pack_short_call(&cursor, (int64_t)(time - previous_end_time),
+                        times[packed].duration - duration);
+        duration = times[packed].duration;
+    }
+    encoder->end = cursor;
+    encoder->header.last_time = time;
+    encoder->header.calls += packed;
+    encoder->previous_end_time = time + duration;
+    history->record.call.duration = (int64_t)duration;
+    history->record.call.offset = (int64_t)(history->record.call.offset + packed * history->stride);
+    return packed;
+}
+
+void frame_encoder_add_repeats(struct frame_encoder *encoder, const struct repeats *repeats)
+{
+    struct record record = *repeats->record;
+    size_t number = record.call.number & (CALL_NUMBER_LIMIT - 1);
+    const struct call_history *history = &encoder->history[number];
+    uint64_t stride = repeats->stride;
+    for (size_t done = 0; done < repeats->count;) {
+        record.time = repeats->times[done].start;
+        record.call.duration = repeats->times[done].duration;
+        record.call.offset = (int64_t)(repeats->record->call.offset + ++done * stride);
+        frame_encoder_add(encoder, &record);
+        if (encoder->end != encoder->records && history->stride == stride &&
+            history->follower == number)
+            done += pack_repeats(encoder, repeats->times + done, repeats->count - done);
+    }
 }
 
 void frame_encoder_flush(struct frame_encoder *encoder)

@@ -24,5 +24,7 @@ void frame_encoder_destroy(struct frame_encoder *encoder);
 
 /* A time before the previous record's is raised to it. RECORD_SENDER is added for you. */
 void frame_encoder_add(struct frame_encoder *encoder, const struct record *record);
+/* Has the effect of adding each, in a fraction of the time. */
+void frame_encoder_add_repeats(struct frame_encoder *encoder, const struct repeats *repeats);
 /* Finishes the open frame, if there is one. */
 void frame_encoder_flush(struct frame_encoder *encoder);

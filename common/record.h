@@ -133,6 +133,18 @@ struct record {
     };
 };
 
+struct call_time {
+    int64_t start, duration;
+};
+
+/* Calls that follow `record` and differ from it only in their times and offsets. */
+struct repeats {
+    const struct record *record;
+    int64_t stride; /* from each offset to the next */
+    size_t count;
+    const struct call_time *times;
+};
+
 static inline bool record_is_call(const struct record *record)
 {
     return record->kind <= RECORD_CALL_END;

@@ -97,7 +97,7 @@ static void trace(struct settings *settings, pid_t app)
                             .live = {.options = &settings->options, .identity = &identity}};
     tracer.sender = sender_create(&settings->options, &identity);
     tracer.outlet = outlet_create(tracer.sender, &identity);
-    tracer.journal = journal_create(outlet_add, tracer.outlet);
+    tracer.journal = journal_create(outlet_add, outlet_add_repeats, tracer.outlet);
     tracer.observer = observer_create(&settings->policy, settings->path_filter,
                                       settings->options.sockets, tracer.journal);
     tracer.fast_path = fast_path_create(tracer.observer);

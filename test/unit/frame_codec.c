@@ -155,6 +155,36 @@ static void regular_calls_come_back_equal(void **state)
     assert_int_equal(comparison.next, RECORD_COUNT);
 }
 
+static void repeats_come_back_as_single_calls(void **state)
+{
+    (void)state;
+    static struct record records[RECORD_COUNT];
+    static struct call_time times[RECORD_COUNT];
+    struct comparison comparison = {.records = records};
+    struct frame_encoder *encoder = frame_encoder_create(&identity, compare_frame, &comparison);
+    srandom(3);
+    for (size_t first = 0, count; first < RECORD_COUNT; first += count) {
+        count = 1 + random() % (random() % 8 ? 4 : 3000);
+        count = count < RECORD_COUNT - first ? count : RECORD_COUNT - first;
+        int64_t stride = 4096 * (random() % 3 - 1);
+        struct record record = {.call = {.number = random() % 2, .path = text_of("/a")}};
+        for (size_t i = first; i < first + count; i++) {
+            times[i] = (struct call_time){1000 * (int64_t)i + random() % 50, random() % 900};
+            record.time = times[i].start;
+            record.call.duration = times[i].duration;
+            record.call.offset += stride;
+            records[i] = record;
+        }
+        frame_encoder_add(encoder, &records[first]);
+        frame_encoder_add_repeats(
+            encoder, &(struct repeats){&records[first], stride, count - 1, &times[first + 1]});
+    }
+    frame_encoder_flush(encoder);
+    frame_encoder_destroy(encoder);
+    assert_int_equal(comparison.next, RECORD_COUNT);
+    assert_true(comparison.frames > 2);
+}
+
 static void time_never_goes_back(void **state)
 {
     (void)state;
@@ -196,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_records_come_back_equal),
         cmocka_unit_test(regular_calls_come_back_equal),
+        cmocka_unit_test(repeats_come_back_as_single_calls),
         cmocka_unit_test(time_never_goes_back),
         cmocka_unit_test(cuts_damage_and_later_versions_are_told_apart),
     };

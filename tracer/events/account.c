@@ -57,6 +57,18 @@ void account_add_logged(struct account *account, const struct call_record *call)
         add(&counts->time_ns, call->duration);
 }
 
+void account_add_repeats(struct account *account, const struct repeats *repeats)
+{
+    const struct call_record *call = &repeats->record->call;
+    struct call_counts *counts = counts_of(account, call->number);
+    int64_t time = 0;
+    for (size_t i = 0; i < repeats->count; i++)
+        add(&time, repeats->times[i].duration);
+    add(&counts->time_ns, time);
+    add(&counts->bytes[call->transfer], (int64_t)(call->bytes * repeats->count));
+    counts->logged += (int64_t)repeats->count;
+}
+
 static void report_call(const struct account *account, struct journal *journal, int number,
                         int64_t now)
 {

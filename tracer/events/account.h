@@ -23,5 +23,7 @@ struct record account_record(const struct account *account, enum record_kind kin
 
 void account_add_uncaptured(struct account *account, int number, int64_t count);
 void account_add_logged(struct account *account, const struct call_record *call);
+/* Of a transfer that succeeded. */
+void account_add_repeats(struct account *account, const struct repeats *repeats);
 /* Writes the counts that are not 0, and starts them afresh. */
 void account_report(struct account *account, struct journal *journal, int64_t now);

@@ -11,6 +11,7 @@ enum {
 
 struct journal {
     record_sink *sink;
+    repeats_sink *repeat;
     void *context;
     struct journal_entry queue; /* the head of a circular list, whose first entry is always open */
     size_t waiting_bytes;
@@ -18,10 +19,11 @@ struct journal {
     int64_t last_time;
 };
 
-struct journal *journal_create(record_sink *sink, void *context)
+struct journal *journal_create(record_sink *sink, repeats_sink *repeat, void *context)
 {
     struct journal *journal = allocate(sizeof *journal);
     journal->sink = sink;
+    journal->repeat = repeat;
     journal->context = context;
     journal->queue.previous = journal->queue.next = &journal->queue;
     return journal;
@@ -117,6 +119,16 @@ void journal_add(struct journal *journal, const struct record *record)
         journal->sink(journal->context, record);
     else
         wait_before(journal, &journal->queue, record);
+}
+
+bool journal_add_repeats(struct journal *journal, const struct repeats *repeats)
+{
+    if (journal->queue.next != &journal->queue)
+        return false;
+    if (repeats->times[repeats->count - 1].start > journal->last_time)
+        journal->last_time = repeats->times[repeats->count - 1].start;
+    journal->repeat(journal->context, repeats);
+    return true;
 }
 
 void journal_open(struct journal *journal, struct journal_entry *entry)

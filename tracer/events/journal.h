@@ -7,6 +7,7 @@
 struct journal;
 
 typedef void record_sink(void *context, const struct record *record);
+typedef void repeats_sink(void *context, const struct repeats *repeats);
 
 /* Owned by whoever opened it. Its record and texts must last until it is closed or withdrawn. */
 struct journal_entry {
@@ -15,7 +16,7 @@ struct journal_entry {
     size_t copied_size; /* not 0 only in the journal's own copies */
 };
 
-struct journal *journal_create(record_sink *sink, void *context);
+struct journal *journal_create(record_sink *sink, repeats_sink *repeat, void *context);
 /* No entry may be open. Accepts NULL. */
 void journal_destroy(struct journal *journal);
 
@@ -26,7 +27,9 @@ void journal_close(struct journal *journal, struct journal_entry *entry);
 /* The call never ran. */
 void journal_withdraw(struct journal *journal, struct journal_entry *entry);
 
-/* Adds a record that is not a call, copying it if need be. */
+/* Adds a whole record, copying it if need be. */
 void journal_add(struct journal *journal, const struct record *record);
+/* Returns false, and adds none, while a call is open. */
+bool journal_add_repeats(struct journal *journal, const struct repeats *repeats);
 /* Writes begin records for the open calls that started before `time`. */
 void journal_begin_calls_before(struct journal *journal, int64_t time);

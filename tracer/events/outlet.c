@@ -43,6 +43,12 @@ void outlet_add(void *context, const struct record *record)
     frame_encoder_add(outlet->encoder, record);
 }
 
+void outlet_add_repeats(void *context, const struct repeats *repeats)
+{
+    const struct outlet *outlet = context;
+    frame_encoder_add_repeats(outlet->encoder, repeats);
+}
+
 /* A gap goes in a small frame of its own, which has the best chance of being kept. */
 static void flush_then_report_gap(struct outlet *outlet)
 {

@@ -12,8 +12,9 @@ struct outlet *outlet_create(struct sender *sender, const struct stream_identity
 /* Accepts NULL. */
 void outlet_destroy(struct outlet *outlet);
 
-/* A sink for the journal, whose context is the outlet. */
+/* Sinks for the journal, whose context is the outlet. */
 record_sink outlet_add;
+repeats_sink outlet_add_repeats;
 /* Sends all that has been added. */
 void outlet_flush(struct outlet *outlet);
 /* The same, ending the stream unless that is done. */

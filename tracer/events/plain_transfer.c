@@ -48,3 +48,24 @@ bool plain_transfer_log(struct observer *observer, struct actor *actor,
     journal_add(observer->journal, whole);
     return true;
 }
+
+bool plain_transfer_repeat(struct observer *observer, struct actor *actor, int64_t stride,
+                           const struct call_time *times, size_t count)
+{
+    struct call_record *last = &actor->plain_transfer.call;
+    bool uses_position = observer->plans[last->number].position_index < 0;
+    struct repeats repeats = {&actor->plain_transfer, stride, count, times};
+    if (uses_position)
+        repeats.stride = last->offset == UNKNOWN ? 0 : last->bytes;
+    struct open_file *file = fd_table_get(actor->files, (int)last->fd);
+    int64_t moved;
+    if (__builtin_mul_overflow(repeats.stride, count, &moved) ||
+        (uses_position && moved > 0 && file->position > INT64_MAX - moved) ||
+        !journal_add_repeats(observer->journal, &repeats))
+        return false;
+    account_add_repeats(actor->account, &repeats);
+    last->offset = (int64_t)((uint64_t)last->offset + moved);
+    if (uses_position)
+        file->position += moved;
+    return true;
+}

@@ -13,3 +13,7 @@ struct finished_call {
 /* Has the effect of observer_enter and observer_exit; or returns false and has none. */
 bool plain_transfer_log(struct observer *observer, struct actor *actor,
                         const struct finished_call *call);
+/* The same for more calls just like the one that was logged last. `stride` matters only if they
+ * give their own positions. */
+bool plain_transfer_repeat(struct observer *observer, struct actor *actor, int64_t stride,
+                           const struct call_time *times, size_t count);

@@ -7,6 +7,10 @@
 #define LOAD(shared) __atomic_load_n(&(shared), __ATOMIC_ACQUIRE)
 #define NEVER UINT64_MAX
 
+enum {
+    REPEATS_MAX = 512
+};
+
 static const struct ring_record *record_at_tail(const struct ring_reader *reader)
 {
     return (const struct ring_record *)(reader->ring->records + reader->tail);
@@ -118,26 +122,65 @@ static bool feed_exit(struct ring_feed *feed, struct ring_reader *reader)
     return true;
 }
 
+static bool may_be_plain(const struct ring_record *record, uint64_t until)
+{
+    return record->end <= until && record->start <= record->end && record->size == sizeof *record &&
+           record->position_after == UNKNOWN;
+}
+
+static bool is_like(const struct ring_record *record, const struct ring_record *other)
+{
+    return record->number == other->number && record->result == other->result &&
+           record->arguments[0] == other->arguments[0] && record->arguments[1] &&
+           other->arguments[1] && record->arguments[2] == other->arguments[2];
+}
+
+/* Feeds the transfers at the tail that repeat the one before it, at an even stride. */
+static void feed_repeats(struct ring_feed *feed, struct ring_reader *reader, uint64_t until,
+                         int position_index)
+{
+    const struct ring_record *next = record_at_tail(reader);
+    const struct ring_record *first = next - 1;
+    const struct ring_clock clock = feed->clock;
+    size_t limit = (reader->head - reader->tail) / sizeof *next;
+    /* For a call without a position, any argument that stays the same will do. */
+    int moving = position_index < 0 ? 0 : position_index;
+    uint64_t stride = limit ? next->arguments[moving] - first->arguments[moving] : 0;
+    struct call_time times[REPEATS_MAX];
+    size_t count = 0;
+    for (; count < limit && count < REPEATS_MAX && is_like(next, first) &&
+           may_be_plain(next, until) &&
+           next->arguments[moving] - next[-1].arguments[moving] == stride &&
+           (int64_t)next->arguments[moving] >= 0;
+         next++) {
+        int64_t start = ring_clock_convert(&clock, next->start);
+        times[count++] = (struct call_time){start, ring_clock_convert(&clock, next->end) - start};
+    }
+    if (count == 0 ||
+        !plain_transfer_repeat(feed->observer, reader->actor, (int64_t)stride, times, count))
+        return;
+    reader->actor->account->fast_calls += (int64_t)count;
+    reader->tail += count * sizeof *next;
+}
+
 /* Feeds whole reads and writes that end by `until`, for as long as they are plain. */
 static void feed_plain_transfers(struct ring_feed *feed, struct ring_reader *reader, uint64_t until)
 {
     while (reader->tail + sizeof(struct ring_record) <= reader->head) {
         const struct ring_record *record = record_at_tail(reader);
-        uint64_t start = record->start;
-        uint64_t end = record->end;
         unsigned number = LOAD(record->number);
-        if (end > until || start > end || number >= SYSCALL_LIMIT ||
-            record->size != sizeof *record || record->position_after != UNKNOWN)
+        if (number >= SYSCALL_LIMIT || !may_be_plain(record, until))
             return;
         struct finished_call call = {.number = (int)number,
                                      .arguments = record->arguments,
-                                     .start = ring_clock_convert(&feed->clock, start),
-                                     .end = ring_clock_convert(&feed->clock, end),
+                                     .start = ring_clock_convert(&feed->clock, record->start),
+                                     .end = ring_clock_convert(&feed->clock, record->end),
                                      .result = record->result};
         if (!plain_transfer_log(feed->observer, reader->actor, &call))
             return;
         reader->actor->account->fast_calls++;
         reader->tail += sizeof *record;
+        feed_repeats(feed, reader, until, feed->rules[number].position_index);
     }
 }
 
