@@ -66,6 +66,9 @@ static int parse(const struct job_command *command, void *settings, struct job_q
     for (int option; (option = getopt_long(argc, argv, letters, command->options, NULL)) != -1;) {
         if ((line->wants_help = option == 'h'))
             return 0;
+        if (option == '?' && optopt > 0 && optopt < OPTION_AGENT && optopt != 'h')
+            return error_set(error, "-%c is not an option; see lanltrace %s --help", optopt,
+                             argv[0]);
         if (option == ':' || option == '?')
             return error_set(error, "%s %s; see lanltrace %s --help", argv[optind - 1],
                              option == ':' ? "needs a value" : "is not an option", argv[0]);

@@ -1,10 +1,14 @@
-# For tests that look at a running job. JOB is its launcher's process id.
+# For tests that look at a running job. JOB is the process id of the timeout around its launcher.
 # shellcheck disable=SC2034 # the variables are for the tests
 PROGRAMS=$BUILT/test/stacks
 
 start_job() {
-    "$@" >job.out 2>&1 3>&- &
+    timeout -k 5 120 "$@" >job.out 2>&1 </dev/null 3>&- &
     JOB=$!
+}
+
+end_job() {
+    [ -z "${JOB:-}" ] || ! kill "$JOB" 2>/dev/null || wait "$JOB" || true
 }
 
 # start_ranks COUNT COMMAND...
@@ -20,7 +24,7 @@ line_in() {
 # The tree, without what differs from run to run.
 tree_of_job() {
     lanltrace stacks "$JOB" -o stacks "$@" 2>stacks.err |
-        sed -E "s/pid [0-9]+ on $(hostname)\$/pid N on HOST/; s|$PWD|.|"
+        sed -E "s/pid [0-9]+ on /pid N on /; s/ on $(hostname)\$/ on HOST/; s|$PWD|.|"
 }
 
 shows_tree() {
@@ -46,6 +50,21 @@ shows_text() {
 # await_text PART OPTIONS...
 await_text() {
     wait_until shows_text "$@" || assert_contains "$TREE" "$1"
+}
+
+# has_sleepers COUNT: whether so many ranks have got as far as a blocking call of their own.
+has_sleepers() {
+    [ "$(lanltrace ps "$JOB" 2>&1 | grep -cE ' S .* (places|hang)\.')" = "$1" ]
+}
+
+# Gives each host of hosts/cluster processes of its own, for test/stacks/ssh.
+separate_hosts() {
+    local host
+    for host in h1 h2 h3; do
+        "$ROOT/test/hosts/agent" "$host" exec unshare --pid --fork --mount-proc sleep infinity &
+        wait_until pgrep -x -P "$!" sleep >"$CLUSTER_DIR/$host.init"
+    done
+    PATH=$ROOT/test/stacks:$PATH
 }
 
 # hang_tree RANKS COUNT OTHERS HOST: what test/stacks/hang.c must show.

@@ -1,5 +1,7 @@
 /* Places to be stuck in. No rank calls MPI_Init, so that many start quickly. */
+#include <poll.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 
 #include "test/workloads/scenario.h"
 
@@ -7,7 +9,13 @@
 #define OWN_FRAME __attribute__((noinline))
 #define STAY() __asm__ volatile("" ::: "memory")
 
+/* From the function's own frame, by a libc function that saves no register. */
+#define WAIT()                                                                                     \
+    while (forever)                                                                                \
+    syscall(waiting_call, &(uint64_t){0}, NULL, NULL, sizeof(uint64_t))
+
 static volatile int forever = 1;
+static long waiting_call = SYS_pause;
 
 static int own_rank(void)
 {
@@ -48,16 +56,14 @@ static OWN_FRAME void fixed_array(void)
 {
     char unwritten[3000];
     __asm__ volatile("" ::"r"(unwritten) : "memory");
-    while (forever)
-        pause();
+    WAIT();
 }
 
 static OWN_FRAME void sized_at_run_time(void)
 {
     char *unwritten = __builtin_alloca(3000 + forever);
     __asm__ volatile("" ::"r"(unwritten) : "memory");
-    while (forever)
-        pause();
+    WAIT();
 }
 
 static OWN_FRAME void realigned(void)
@@ -65,15 +71,14 @@ static OWN_FRAME void realigned(void)
     _Alignas(64) char aligned[200];
     char *unwritten = __builtin_alloca(3000 + forever);
     __asm__ volatile("" ::"r"(aligned), "r"(unwritten) : "memory");
-    while (forever)
-        pause();
+    WAIT();
 }
 
 /* Each rank waits in a frame that only a frame pointer can unwind, over old return addresses. */
 static OWN_FRAME void littered(void)
 {
     void (*volatile by_pointer[])(void) = {fixed_array, sized_at_run_time, realigned};
-    int rank = own_rank();
+    int rank = own_rank() % 6;
     litter(200);
     if (rank == 0)
         fixed_array();
@@ -83,6 +88,14 @@ static OWN_FRAME void littered(void)
         realigned();
     else
         by_pointer[rank % 3]();
+    STAY();
+}
+
+/* The same, in a call that a stop would fail. */
+static OWN_FRAME void fragile(void)
+{
+    waiting_call = SYS_rt_sigtimedwait;
+    littered();
     STAY();
 }
 
@@ -111,6 +124,7 @@ static OWN_FRAME void on_signal(int signal)
 static OWN_FRAME void handler(void)
 {
     handle_signal(SIGUSR1, on_signal, 0);
+    handle_signal(SIGTERM, on_signal, 0);
     while (forever)
         pause();
 }
@@ -174,6 +188,16 @@ static OWN_FRAME void variables(void)
     STAY();
 }
 
+/* When optimised, `kept` is only in a register. */
+static OWN_FRAME void in_register(void)
+{
+    int kept = own_rank() + 40;
+    while (forever) {
+        poll(NULL, 0, 1000 * 1000);
+        __asm__ volatile("" : "+r"(kept));
+    }
+}
+
 static OWN_FRAME void opening(void)
 {
     CHECK(open("a <b>&\"c\"\n", O_RDONLY) >= 0);
@@ -181,4 +205,4 @@ static OWN_FRAME void opening(void)
 
 SCENARIOS(SCENARIO(rest), SCENARIO(inlining), SCENARIO(littered), SCENARIO(deep), SCENARIO(handler),
           SCENARIO(threads), SCENARIO(compute), SCENARIO(phases), SCENARIO(variables),
-          SCENARIO(opening))
+          SCENARIO(opening), SCENARIO(fragile), SCENARIO(in_register))

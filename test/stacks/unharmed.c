@@ -1,7 +1,8 @@
-/* Four ranks in calls that a wake-up would fail or cut short. Each checks every result, until the
+/* Seven ranks in calls that a wake-up would fail or cut short. Each checks every result, until the
  * FIFO "gate" has something to read. */
 #include <poll.h>
 #include <sys/epoll.h>
+#include <time.h>
 
 #include "test/workloads/scenario.h"
 
@@ -57,14 +58,42 @@ static void write_blocks(bool reader_waits)
     await_success(reader);
 }
 
+/* No sleep may fail or end early. */
+static void sleep_in_steps(void)
+{
+    const long step_us = 200 * 1000;
+    while (!is_open_after(0)) {
+        struct timespec start, end;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        CHECK(usleep(step_us) == 0);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        CHECK((end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000 >=
+              step_us);
+    }
+}
+
+/* This call runs rather than waits, and stops short at any signal. */
+static void read_zeros(void)
+{
+    int zeros = open("/dev/zero", O_RDONLY);
+    while (!is_open_after(0))
+        CHECK(read(zeros, block, BLOCK_SIZE) == BLOCK_SIZE);
+}
+
 int main(void)
 {
     const char *rank = getenv("PMI_RANK");
     CHECK(rank && (gate = open("gate", O_RDWR)) >= 0);
     if (*rank == '0' || *rank == '1')
         wait_in_epoll(*rank == '0' ? -1 : 1);
-    else
+    else if (*rank == '2' || *rank == '3')
         write_blocks(*rank == '2');
+    else if (*rank == '4')
+        sleep_in_steps();
+    else if (*rank == '5')
+        read_zeros();
+    else
+        CHECK(is_open_after(1000 * 1000));
     printf("rank %s is unharmed\n", rank);
     return 0;
 }

@@ -104,6 +104,9 @@ static bool reaches_end(const struct search *search, struct unwind_cursor cursor
         struct unwind_cursor caller;
         enum unwind_step step = unwind_step(search->space, rules, &cursor, &caller);
         free(rules);
+        /* A return address of zero ends a walk too, but here it is an overwritten frame's. */
+        if (step == UNWIND_AT_END)
+            return !register_is_known(&caller.frame.registers, PROGRAM_COUNTER);
         if (step != UNWIND_MOVED)
             return step != UNWIND_LOST;
         cursor = caller;
