@@ -11,6 +11,7 @@ load engines
 @test "a forked child moves its parent's offset" { check_stated_events offsets forks; }
 @test "descriptors cross exec unless marked" { check_stated_events offsets execs; }
 @test "vectored calls" { check_stated_events offsets vectors; }
+@test "runs of like calls keep each offset and size" { check_stated_events offsets repeats; }
 @test "copies give an event for each side" { check_stated_events offsets copies; }
 @test "FIFOs and devices have no offset" { check_stated_events offsets streams; }
 @test "a reused or received descriptor has its own name" { check_stated_events offsets reuse; }

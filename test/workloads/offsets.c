@@ -204,6 +204,37 @@ static void closes_everything(void)
     EXPECT(write(create("after"), data, 2), "write after write 0 2");
 }
 
-SCENARIOS(SCENARIO(seeks), SCENARIO(duplicates), SCENARIO(appends), SCENARIO(forks),
-          SCENARIO(execs), SCENARIO(after_exec), SCENARIO(inherited), SCENARIO(vectors),
-          SCENARIO(copies), SCENARIO(streams), SCENARIO(reuse), SCENARIO(closes_everything))
+static void expect_transfer(const char *call_path_op, off_t offset, ssize_t bytes)
+{
+    printf("%s %jd %zd\n", call_path_op, (intmax_t)offset, bytes);
+}
+
+/* Like calls are stored as runs. Each loop here breaks its run in another way. */
+static void repeats(void)
+{
+    int fd = create("a");
+    int other = create("b");
+    for (off_t offset = 0; offset < 30000; offset += 100)
+        expect_transfer("pwrite64 a write", offset, pwrite(fd, data, 10, offset));
+    for (off_t offset = 9000; offset > 0; offset -= 90)
+        expect_transfer("pwrite64 a write", offset, pwrite(fd, data, 10, offset));
+    for (off_t i = 0; i < 100; i++)
+        expect_transfer("pread64 a read", i * i, pread(fd, data, 10, i * i));
+    for (off_t i = 0; i < 100; i++)
+        expect_transfer("pread64 a read", i / 30, pread(fd, data, 10 + i / 7, i / 30));
+    for (off_t i = 0, offset = 0; i < 310; i++) {
+        ssize_t bytes = read(fd, data, 100);
+        expect_transfer("read a read", offset, bytes);
+        offset += bytes;
+    }
+    for (off_t i = 0; i < 100; i++) {
+        expect_transfer("write b write", 3 * i, write(other, data, 3));
+        if (i % 9 == 0)
+            expect_transfer("pwrite64 a write", 0, pwrite(fd, data, 3, 0));
+    }
+}
+
+SCENARIOS(SCENARIO(repeats), SCENARIO(seeks), SCENARIO(duplicates), SCENARIO(appends),
+          SCENARIO(forks), SCENARIO(execs), SCENARIO(after_exec), SCENARIO(inherited),
+          SCENARIO(vectors), SCENARIO(copies), SCENARIO(streams), SCENARIO(reuse),
+          SCENARIO(closes_everything))

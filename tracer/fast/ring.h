@@ -6,7 +6,7 @@
 #define RECORDER_CODE_SIZE 0x2000
 #define RECORDER_SIZE 0x4000 /* the code, then the rules */
 #define POOL_ADDRESS (RECORDER_ADDRESS + 0x10000)
-#define POOL_SLOT_SIZE 0x40000
+#define POOL_SLOT_SIZE 0x100000
 
 /* Offsets in struct ring, for the assembler. */
 #define RING_ENTRY 0
@@ -38,6 +38,8 @@ struct recorder_rule {
     bool fragile;
     uint8_t fd_mask;     /* bit i: argument i is a descriptor */
     uint8_t memory_mask; /* bit i: what argument i points at is copied */
+    uint8_t
+        plain_hints; /* bit h: with hint h, a call that moves all it asks needs no more thought */
     int8_t position_index;
     int8_t open_flags_index;
     uint8_t arguments[CALL_ARGUMENTS];
@@ -73,7 +75,8 @@ struct ring {
     uint64_t hints;
     uint64_t counted_start; /* of a fragile call that is only counted */
     uint64_t discarded;
-    uint8_t hint; /* of the call in progress, if it uses the file's position */
+    uint8_t hint;  /* of the call in progress, if it uses the file's position */
+    bool is_plain; /* the call in progress has one of its rule's plain hints */
     bool uses_tsc;
     uint64_t stack[RING_STACK_WORDS];
     uint64_t counts[SYSCALL_LIMIT];

@@ -13,6 +13,8 @@
 #define FRAME_NUMBER 96
 #define FRAME_STUB_CALL 104
 #define FRAME_FLAGS 112
+#define DIRECTION_FLAG 0x400
+#define OVERFLOW_FLAG 0x800
 
 /* xchg orders the store before the load of `hold`; the tracer does the same the other way round. */
 .macro set_phase_and_wait phase
@@ -34,11 +36,20 @@
     mov FRAME_ARGUMENTS+40(%rsp), %r9
 .endm
 
-.macro return_to_app target
+/* popfq is slow. The addition overflows if the app's overflow flag was set, and sahf restores the
+ * other five that arithmetic changes. */
+.macro return_to_app target, result
     load_arguments
     mov FRAME_RBX(%rsp), %rbx
-    add $FRAME_FLAGS, %rsp
-    popfq
+    movzwl FRAME_FLAGS(%rsp), %eax
+    test $DIRECTION_FLAG, %eax
+    jz 1f
+    std
+1:  rol $8, %ax
+    and $(OVERFLOW_FLAG >> 8), %al
+    add $(0x80 - (OVERFLOW_FLAG >> 8)), %al
+    sahf
+    mov \result, %rax
     mov %gs:RING_APP_STACK, %rsp
     jmp *\target
 .endm
@@ -72,6 +83,8 @@ stack_switched:
     .endr
 frame_saved:
     cld
+    mov %rax, %rsi
+    mov %edi, %edx
     set_phase_and_wait PHASE_CALLING
     mov %gs:RING_SELF, %rbx
     mov %rbx, %rdi
@@ -79,9 +92,8 @@ frame_saved:
     test %rax, %rax
     jnz publish
     set_phase_and_wait PHASE_OUTSIDE
-    mov FRAME_NUMBER(%rsp), %rax
     mov FRAME_STUB_CALL(%rsp), %r11
-    return_to_app %r11
+    return_to_app %r11, FRAME_NUMBER(%rsp)
 
 publish:
     mov %rax, %rcx
@@ -95,6 +107,7 @@ call:
 result_saved:
     movl $PHASE_RETURNED, %gs:RING_PHASE
     mov %rbx, %rdi
+    mov %rax, %rsi
     call recorder_after
     test %rax, %rax
     jnz commit
@@ -109,11 +122,10 @@ commit:
     mov %rdx, (%rax)
 committed:
     set_phase_and_wait PHASE_OUTSIDE
-    mov %gs:RING_RESULT, %rax
     mov FRAME_STUB_CALL(%rsp), %rcx
     add $2, %rcx
     mov FRAME_FLAGS(%rsp), %r11
-    return_to_app %rcx
+    return_to_app %rcx, %gs:RING_RESULT
 end:
 
     .section .note.GNU-stack, "", @progbits

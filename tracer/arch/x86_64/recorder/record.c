@@ -13,7 +13,8 @@
 
 enum {
     PAGE = 4096,
-    IOVEC_LIMIT = 1024
+    IOVEC_LIMIT = 1024,
+    PLAIN_ARGUMENTS = 4,
 };
 
 struct store {
@@ -21,8 +22,8 @@ struct store {
     uint64_t value;
 };
 
-struct store recorder_before(struct ring *ring);
-struct store recorder_after(struct ring *ring);
+struct store recorder_before(struct ring *ring, uint64_t number, uint32_t first_argument);
+struct store recorder_after(struct ring *ring, int64_t result);
 int64_t recorder_call(int64_t number, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 
 static const struct store to_tracer = {NULL, 0};
@@ -83,7 +84,7 @@ static bool prepare_role(struct ring *ring, const struct recorder_rule *rule,
     return true;
 }
 
-struct store recorder_before(struct ring *ring)
+__attribute__((noinline)) static struct store before_any_call(struct ring *ring)
 {
     const struct recorder_frame *frame = recorder_frame_of(ring);
     if (frame->number >= SYSCALL_LIMIT)
@@ -107,6 +108,28 @@ struct store recorder_before(struct ring *ring)
     record->start = read_clock(ring);
     record->position_before =
         ring->hint == HINT_ASK_AROUND ? position_of(frame->arguments[0]) : UNKNOWN;
+    return (struct store){&ring->pending, head + 1};
+}
+
+/* Plain reads and writes are most calls, so both halves first try a short way for them. */
+struct store recorder_before(struct ring *ring, uint64_t number, uint32_t first_argument)
+{
+    uint64_t head = ring->head;
+    ring->is_plain = number < SYSCALL_LIMIT && first_argument < FD_HINT_COUNT && ring->uses_tsc &&
+                     head <= RING_CAPACITY && head + sizeof(struct ring_record) <= ring->limit &&
+                     rule_of(number)->plain_hints >> (*hint_of(ring, first_argument) & 7) & 1;
+    if (!ring->is_plain)
+        return before_any_call(ring);
+    struct ring_record *record = (struct ring_record *)(ring->records + head);
+    record->start = __builtin_ia32_rdtsc();
+    record->size = sizeof *record;
+    record->number = number;
+    record->memory_mask = 0;
+    record->position_before = record->position_after = UNKNOWN;
+#pragma GCC unroll 4
+    for (int i = 0; i < PLAIN_ARGUMENTS; i++)
+        record->arguments[i] = recorder_frame_of(ring)->arguments[i];
+    ring->hint = HINT_QUIET;
     return (struct store){&ring->pending, head + 1};
 }
 
@@ -275,7 +298,7 @@ static int64_t ask_position(struct ring *ring, uint64_t fd)
     return position;
 }
 
-struct store recorder_after(struct ring *ring)
+__attribute__((noinline)) static struct store after_any_call(struct ring *ring)
 {
     const struct recorder_frame *frame = recorder_frame_of(ring);
     const struct recorder_rule *rule = rule_of(frame->number);
@@ -304,4 +327,17 @@ struct store recorder_after(struct ring *ring)
         *hint_of(ring, ring->result) = appends ? HINT_ASK_AFTER : HINT_ASK_ONCE;
     }
     return (struct store){&ring->head, head + record->size};
+}
+
+struct store recorder_after(struct ring *ring, int64_t result)
+{
+    uint64_t head = ring->head;
+    if (!ring->is_plain || result < 0 ||
+        (uint64_t)result != recorder_frame_of(ring)->arguments[2] ||
+        head > RING_CAPACITY - sizeof(struct ring_record))
+        return after_any_call(ring);
+    struct ring_record *record = (struct ring_record *)(ring->records + head);
+    record->end = __builtin_ia32_rdtsc();
+    record->result = result;
+    return (struct store){&ring->head, head + sizeof *record};
 }
