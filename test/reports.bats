@@ -88,7 +88,7 @@ comparable_lines() {
     done
     assert_equal "$(ls -A empty)" ""
     run -2 lanltrace export empty --format xml
-    assert_equal "$output" 'lanltrace: unknown format "xml"; the formats are: jsonl'
+    assert_equal "$output" 'lanltrace: unknown format "xml"; the formats are: jsonl, csv, text, perfetto, dxt'
     run -2 lanltrace export empty --format
     assert_contains "$output" "--format needs a value"
 }

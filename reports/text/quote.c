@@ -2,8 +2,6 @@
 
 #include <jansson.h>
 
-#include "common/memory.h"
-
 enum context { /* bits */
     IN_SENTENCE = 1,
     IN_QUOTES = 2,
@@ -72,23 +70,37 @@ void put_bracketed(struct buffer *buffer, struct text text)
     put_char(buffer, '>');
 }
 
-char *quote_if_needed(struct text name)
+void put_quoted_if_needed(struct buffer *buffer, struct text name)
 {
     bool plain = name.size > 0;
     for (size_t i = 0; i < name.size; i++)
         plain &= name.data[i] != ' ' && !(escaped_in[(uint8_t)name.data[i]] & IN_QUOTES);
     if (plain)
-        return copy_bytes(name.data, name.size);
+        put_bytes(buffer, name.data, name.size);
+    else
+        put_quoted(buffer, name);
+}
+
+void put_sentence(struct buffer *buffer, struct text sentence)
+{
+    put_escaped(buffer, sentence, IN_SENTENCE);
+}
+
+static char *string_from(void (*put)(struct buffer *buffer, struct text text), struct text text)
+{
     struct buffer buffer = {0};
-    put_quoted(&buffer, name);
+    put(&buffer, text);
     return buffer_take_string(&buffer);
+}
+
+char *quote_if_needed(struct text name)
+{
+    return string_from(put_quoted_if_needed, name);
 }
 
 char *escape_controls(struct text sentence)
 {
-    struct buffer buffer = {0};
-    put_escaped(&buffer, sentence, IN_SENTENCE);
-    return buffer_take_string(&buffer);
+    return string_from(put_sentence, sentence);
 }
 
 bool is_utf8(struct text text)
@@ -106,12 +118,20 @@ static bool starts_unseen_character(const uint8_t *at)
     return (at[0] == 0xc2 && at[1] <= 0xa0) || (at[0] == 0xe2 && at[1] <= 0x81);
 }
 
-char *display_name(struct text name)
+void put_display_name(struct buffer *buffer, struct text name)
 {
     const uint8_t *bytes = (const uint8_t *)name.data;
     bool plain = name.size && bytes[0] != ' ' && bytes[name.size - 1] != ' ' && is_utf8(name);
     for (size_t i = 0; plain && i < name.size; i++)
         plain = bytes[i] < 0x80 ? !(escaped_in[bytes[i]] & IN_QUOTES)
                                 : !starts_unseen_character(bytes + i);
-    return plain ? copy_bytes(name.data, name.size) : quote_if_needed(name);
+    if (plain)
+        put_bytes(buffer, name.data, name.size);
+    else
+        put_quoted(buffer, name);
+}
+
+char *display_name(struct text name)
+{
+    return string_from(put_display_name, name);
 }

@@ -17,4 +17,10 @@ char *escape_controls(struct text sentence);
 /* For reports, whose readers have names in their own languages: a name as it is if that is UTF-8
  * with nothing that hides, moves the cursor or turns the text round; else as put_quoted has it. */
 char *display_name(struct text name);
+
+/* The last three, into a buffer. */
+void put_quoted_if_needed(struct buffer *buffer, struct text name);
+void put_sentence(struct buffer *buffer, struct text sentence);
+void put_display_name(struct buffer *buffer, struct text name);
+
 bool is_utf8(struct text text);

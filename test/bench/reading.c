@@ -37,8 +37,10 @@ static int finish_with_text(const char *directory, struct error *error)
 static int export_to_nowhere(const char *directory, struct error *error)
 {
     struct run *run = run_open(directory, error);
-    struct export_destination nowhere = {.file = fopen("/dev/null", "w")};
-    return run ? export_jsonl(run, &nowhere) : -1;
+    return run && export_run(run, export_format_find("jsonl", error), &(struct selection){0},
+                             fopen("/dev/null", "w"), (struct progress_sink){0}) >= 0
+               ? 0
+               : -1;
 }
 
 static const struct work {

@@ -37,8 +37,11 @@ static void read_run(const char *directory, bool render_text)
 
     struct run *run = run_open(directory, &error);
     FILE *sink = fopen("/dev/null", "w");
-    if (run && export_jsonl(run, &(struct export_destination){.file = sink}) < 0)
-        abort();
+    static const char *const formats[] = {"jsonl", "csv", "text", "perfetto", "dxt"};
+    for (size_t i = 0; run && i < COUNT_OF(formats); i++)
+        if (export_run(run, export_format_find(formats[i], &error), &(struct selection){0}, sink,
+                       (struct progress_sink){0}) < 0)
+            abort();
     fclose(sink);
     run_close(run);
 }

@@ -16,7 +16,8 @@
 #include "common/memory.h"
 #include "filters/syscall.h"
 #include "reports/export/export.h"
-#include "reports/export/json_names.h"
+#include "reports/export/name_cache.h"
+#include "reports/text/json.h"
 #include "reports/text/trace_line.h"
 #include "test/support/synthetic_run.h"
 
@@ -209,17 +210,15 @@ static void names_stay_distinct_in_json(void **state)
         {"", "\"\""},
         {NULL, "null"},
     };
-    struct json_names *names = json_names_create();
-    struct json_name latest = {0};
+    struct name_cache names = {.put = put_json_name};
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         struct buffer buffer = {0};
-        put_json_name(&buffer, names, &latest, text_of(cases[i % COUNT_OF(cases)][0]));
+        put_cached_name(&buffer, &names, text_of(cases[i % COUNT_OF(cases)][0]));
         char *json = buffer_take_string(&buffer);
         assert_string_equal(json, cases[i % COUNT_OF(cases)][1]);
         free(json);
     }
-    json_name_release(&latest);
-    json_names_destroy(names);
+    name_cache_release(&names);
 }
 
 #define WHO "{\"rank\":0,\"host\":\"n1\",\"pid\":100,\"tid\":100,"
@@ -242,7 +241,9 @@ static void jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown(void 
     char *text;
     size_t size;
     FILE *file = open_memstream(&text, &size);
-    assert_int_equal(export_jsonl(run, &(struct export_destination){.file = file}), 0);
+    assert_int_equal(export_run(run, export_format_find("jsonl", &error), &(struct selection){0},
+                                file, (struct progress_sink){0}),
+                     5);
     fclose(file);
     assert_string_equal(
         text,

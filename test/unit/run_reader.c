@@ -43,14 +43,46 @@ static void open_run(void)
         fail_msg("%s", error.text);
 }
 
+/* What the tests need of an event, which goes through the merge as its text. */
+struct sighting {
+    int64_t rank, time, offset, result;
+};
+
+static void put_sighting(void *context, struct buffer *text, const struct event *event)
+{
+    (void)context;
+    const struct call_record *call = &event->record->call;
+    put_bytes(text,
+              &(struct sighting){event->stream->rank, event->time, call->offset, call->result},
+              sizeof(struct sighting));
+}
+
+static struct merge *merge_calls(void)
+{
+    return merge_create(run,
+                        &(struct renderer){.kinds = KIND(RECORD_CALL), .render = put_sighting});
+}
+
+static bool next_call(struct merge *merge, struct sighting *call)
+{
+    static struct text rest;
+    if (!rest.size)
+        rest = merge_next(merge);
+    if (!rest.data)
+        return false;
+    memcpy(call, rest.data, sizeof *call);
+    rest = (struct text){rest.data + sizeof *call, rest.size - sizeof *call};
+    return true;
+}
+
 /* Each call as OFFSET@MICROSECONDS, with a '?' if it never returned. */
 static void assert_calls(const char *expected)
 {
     struct buffer seen = {0};
-    struct merge *merge = merge_create(run, KIND(RECORD_CALL));
-    for (const struct event *event; (event = merge_next(merge));)
-        put_format(&seen, "%s%d@%d%s", seen.size ? " " : "", (int)event->record->call.offset,
-                   (int)(event->time / 1000), event->record->call.result == UNKNOWN ? "?" : "");
+    struct merge *merge = merge_calls();
+    for (struct sighting call; next_call(merge, &call);)
+        put_format(&seen, "%s%d@%d%s", seen.size ? " " : "", (int)call.offset,
+                   (int)(call.time / 1000), call.result == UNKNOWN ? "?" : "");
     merge_destroy(merge);
     char *text = buffer_take_string(&seen);
     assert_string_equal(text, expected);
@@ -139,10 +171,10 @@ static void thousands_of_begun_calls_may_end_in_any_order(void **state)
         add_call(&stream, RECORD_CALL_END, 1 + i * STEP % CALLS, 0, i * STEP % CALLS);
     synthetic_stream_end(&stream);
     open_run();
-    struct merge *merge = merge_create(run, KIND(RECORD_CALL));
+    struct merge *merge = merge_calls();
     int count = 0;
-    for (const struct event *event; (event = merge_next(merge));)
-        assert_int_equal(event->record->call.offset, count++);
+    for (struct sighting call; next_call(merge, &call);)
+        assert_int_equal(call.offset, count++);
     merge_destroy(merge);
     assert_int_equal(count, CALLS);
 }
@@ -217,10 +249,10 @@ static void any_order_and_repeats_of_frames_give_each_call_once_in_order(void **
         open_run();
 
         int64_t next_offset[RANKS] = {0}, previous_key = 0;
-        struct merge *merge = merge_create(run, KIND(RECORD_CALL));
-        for (const struct event *event; (event = merge_next(merge));) {
-            assert_int_equal(event->record->call.offset, next_offset[event->stream->rank]++);
-            int64_t key = event->time * RANKS + event->stream->rank;
+        struct merge *merge = merge_calls();
+        for (struct sighting call; next_call(merge, &call);) {
+            assert_int_equal(call.offset, next_offset[call.rank]++);
+            int64_t key = call.time * RANKS + call.rank;
             assert_true(key > previous_key);
             previous_key = key;
         }
@@ -355,10 +387,10 @@ static void a_file_for_each_rank_needs_few_descriptors(void **state)
     getrlimit(RLIMIT_NOFILE, &old);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, old.rlim_max});
     open_run();
-    struct merge *merge = merge_create(run, KIND(RECORD_CALL));
+    struct merge *merge = merge_calls();
     uint32_t rank = 0;
-    for (const struct event *event; (event = merge_next(merge));)
-        assert_int_equal(event->stream->rank, rank++);
+    for (struct sighting call; next_call(merge, &call);)
+        assert_int_equal(call.rank, rank++);
     merge_destroy(merge);
     setrlimit(RLIMIT_NOFILE, &old);
     assert_int_equal(rank, 200);

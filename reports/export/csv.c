@@ -1,0 +1,76 @@
+/* The fields of JSONL as columns. One that does not apply, or is unknown, is empty. */
+#include <ctype.h>
+
+#include "reports/export/exporter.h"
+#include "reports/text/names.h"
+#include "reports/text/quote.h"
+
+static void put_field(struct buffer *text, struct text field)
+{
+    /* Spreadsheets may also split at semicolons and tabs. */
+    bool quoted = false;
+    for (size_t i = 0; i < field.size; i++)
+        quoted |= strchr("\",;\t\r\n", field.data[i]) != NULL;
+    put_string(text, quoted ? "\"" : "");
+    for (size_t i = 0; i < field.size; i++)
+        put_bytes(text, field.data[i] == '"' ? "\"\"" : field.data + i, 1 + (field.data[i] == '"'));
+    put_string(text, quoted ? "\"" : "");
+}
+
+/* Any other name is given as a C string. That starts with a quote, so it is neither a formula nor
+ * equal to a name that is given as it is. */
+void put_csv_name(struct buffer *text, struct text name)
+{
+    if (!name.data)
+        return;
+    if (name.size && (name.data[0] == '/' || isalnum((unsigned char)name.data[0])) &&
+        is_utf8(name)) {
+        put_field(text, name);
+        return;
+    }
+    struct buffer literal = {0};
+    put_quoted(&literal, name);
+    put_field(text, (struct text){literal.data, literal.size});
+    buffer_release(&literal);
+}
+
+static inline void put_number(struct buffer *text, int64_t value)
+{
+    if (value != UNKNOWN)
+        put_signed(text, value);
+    put_char(text, ',');
+}
+
+static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
+                      const struct row *row)
+{
+    put_number(text, event->stream->rank);
+    put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
+    put_char(text, ',');
+    put_number(text, event->record->pid);
+    put_number(text, event->record->tid);
+    put_string(text, row->call);
+    put_char(text, ',');
+    put_number(text, event->time);
+    put_number(text, row->duration);
+    put_number(text, row->result);
+    if (row->error_number)
+        put_errno(text, row->error_number);
+    put_char(text, ',');
+    put_cached_name(text, &exporter->paths, row->path);
+    put_char(text, ',');
+    put_number(text, row->fd < 0 ? UNKNOWN : row->fd);
+    put_string(text, row->operation ? row->operation : "");
+    put_char(text, ',');
+    put_number(text, row->operation ? row->offset : UNKNOWN);
+    put_number(text, row->operation ? row->bytes : UNKNOWN);
+    put_cached_name(text, &exporter->paths, row->new_path);
+    put_char(text, '\n');
+}
+
+void export_csv(struct exporter *exporter)
+{
+    put_string(&exporter->out.text, "rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,"
+                                    "op,offset,bytes,new_path\n");
+    export_in_time_order(exporter, EXPORTED_KINDS, put_event);
+}

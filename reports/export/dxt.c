@@ -1,0 +1,231 @@
+/* The text of darshan-dxt-parser: for each rank and file, a heading, the writes, then the reads.
+ *
+ * A heading gives counts, so a rank is read once to count. That fixes each line's place, and the
+ * rank is read again for each window of places. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/shell_quote.h"
+#include "reports/export/exporter.h"
+#include "reports/run/cursor.h"
+#include "reports/run/name_table.h"
+#include "reports/run/transfer.h"
+#include "reports/text/quote.h"
+
+enum {
+    WINDOW = 1 << 21, /* 64 MiB of segments */
+    WRITES = 0,
+    READS,
+    SIDES,
+};
+
+struct segment {
+    int64_t offset, length, start, end;
+};
+
+/* A file, and its lines for the rank that is being read. */
+struct block {
+    struct text path;
+    uint64_t id;
+    uint64_t counts[SIDES];
+    uint64_t first_place;
+    uint64_t seen[SIDES]; /* in this pass */
+};
+
+struct dxt {
+    struct exporter *exporter;
+    struct stream *const *streams; /* of the rank */
+    size_t stream_count;
+    struct name_table files;
+    struct block **blocks; /* those that the rank uses */
+    size_t block_count;
+    struct segment *window; /* NULL while counting */
+    uint64_t window_start, window_size;
+    struct block *latest;
+};
+
+static struct block *block_of(struct dxt *dxt, struct text path)
+{
+    if (dxt->latest && text_equal(dxt->latest->path, path))
+        return dxt->latest;
+    struct name_entry *entry = name_table_enter(&dxt->files, path);
+    if (!entry->value)
+        entry->value = copy_bytes(&(struct block){.path = entry->name, .id = dxt->files.count},
+                                  sizeof(struct block));
+    return dxt->latest = entry->value;
+}
+
+static void take(struct dxt *dxt, const struct stream *stream, const struct record *record)
+{
+    const struct call_record *call = &record->call;
+    if (!call_is_finished_transfer(call) || !call->path.size || call->path.data[0] != '/')
+        return;
+    int64_t start = quantity(run_time(dxt->exporter->run, stream, record->time));
+    struct row row = row_of(record, NULL);
+    if (!selection_takes(dxt->exporter->selection, start, &row))
+        return;
+    struct block *block = block_of(dxt, call->path);
+    int side = call->transfer == TRANSFER_READ ? READS : WRITES;
+    if (!dxt->window) {
+        if (!block->counts[WRITES] && !block->counts[READS])
+            ARRAY_APPEND(dxt->blocks, dxt->block_count, block);
+        block->counts[side]++;
+        return;
+    }
+    uint64_t place =
+        block->first_place + (side == READS ? block->counts[WRITES] : 0) + block->seen[side]++;
+    if (place - dxt->window_start < dxt->window_size)
+        dxt->window[place - dxt->window_start] =
+            (struct segment){call->offset < 0 ? -1 : call->offset, call->bytes, start,
+                             start + quantity(call->duration)};
+}
+
+static void read_rank(struct dxt *dxt)
+{
+    const struct run *run = dxt->exporter->run;
+    for (size_t i = 0; i < dxt->block_count; i++)
+        dxt->blocks[i]->seen[WRITES] = dxt->blocks[i]->seen[READS] = 0;
+    for (size_t i = 0; i < dxt->stream_count; i++) {
+        struct cursor *cursor = cursor_create(run, dxt->streams[i], KIND(RECORD_CALL));
+        for (const struct record *record; (record = cursor_next(cursor));)
+            take(dxt, dxt->streams[i], record);
+        cursor_destroy(cursor);
+    }
+}
+
+static void put_heading(struct dxt *dxt, const struct block *block)
+{
+    struct exporter *exporter = dxt->exporter;
+    struct buffer *text = &exporter->out.text;
+    const struct mount *mount = mounts_find(&exporter->run->mounts, block->path);
+    put_format(text, "\n# DXT, file_id: %" PRIu64 ", file_name: ", block->id);
+    put_cached_name(text, &exporter->paths, block->path);
+    put_format(text, "\n# DXT, rank: %u, hostname: ", dxt->streams[0]->rank);
+    put_cached_name(text, &exporter->hosts, text_of(dxt->streams[0]->host->name));
+    put_format(text, "\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n# DXT, mnt_pt: ",
+               block->counts[WRITES], block->counts[READS]);
+    put_cached_name(text, &exporter->paths, text_of(mount ? mount->point : "UNKNOWN"));
+    put_string(text, ", fs_type: ");
+    put_cached_name(text, &exporter->paths, text_of(mount ? mount->type : "UNKNOWN"));
+    put_string(text, "\n# Module    Rank  Wt/Rd  Segment          Offset       Length    Start(s)"
+                     "      End(s)\n");
+}
+
+/* Moves what was added since `start` to the right of a column, with at least a space before it. */
+static void align_right(struct buffer *text, size_t start, size_t width)
+{
+    size_t size = text->size - start, gap = size < width ? width - size : 1;
+    char *field = buffer_room(text, gap) - size;
+    memmove(field + gap, field, size);
+    memset(field, ' ', gap);
+    text->size += gap;
+}
+
+static void put_number(struct buffer *text, int64_t value, size_t width)
+{
+    size_t start = text->size;
+    put_signed(text, value);
+    align_right(text, start, width);
+}
+
+static void put_time(struct buffer *text, int64_t ns)
+{
+    size_t start = text->size;
+    put_seconds(text, ns);
+    align_right(text, start, 12);
+}
+
+static void put_line(struct dxt *dxt, const struct block *block, uint64_t line)
+{
+    struct buffer *text = &dxt->exporter->out.text;
+    const struct segment *segment = &dxt->window[block->first_place + line - dxt->window_start];
+    bool reads = line >= block->counts[WRITES];
+    put_string(text, " X_POSIX");
+    put_number(text, dxt->streams[0]->rank, 8);
+    put_string(text, reads ? "   read" : "  write");
+    put_number(text, (int64_t)(line - (reads ? block->counts[WRITES] : 0)), 9);
+    put_number(text, segment->offset, 16);
+    put_number(text, segment->length, 16);
+    put_time(text, segment->start);
+    put_time(text, segment->end);
+    put_char(text, '\n');
+}
+
+static uint64_t lines_of(const struct block *block)
+{
+    return block->counts[WRITES] + block->counts[READS];
+}
+
+/* The rank's frames follow `frames_before` others. */
+static void put_rank(struct dxt *dxt, uint64_t frames_before, uint64_t frames)
+{
+    struct exporter *exporter = dxt->exporter;
+    read_rank(dxt);
+    uint64_t places = 0;
+    for (size_t i = 0; i < dxt->block_count; i++) {
+        dxt->blocks[i]->first_place = places;
+        places += lines_of(dxt->blocks[i]);
+    }
+    exporter->events += (int64_t)places;
+    dxt->window_size = places < WINDOW ? places : WINDOW;
+    dxt->window = allocate(dxt->window_size * sizeof *dxt->window);
+    for (size_t i = 0; i < dxt->block_count; i++) {
+        const struct block *block = dxt->blocks[i];
+        put_heading(dxt, block);
+        for (uint64_t line = 0; line < lines_of(block) && outflow_drain(&exporter->out); line++) {
+            uint64_t place = block->first_place + line;
+            if (place % WINDOW == 0) {
+                progress_tell(&exporter->progress, frames_before + frames * place / places,
+                              exporter->run->frame_count);
+                dxt->window_start = place;
+                read_rank(dxt);
+            }
+            put_line(dxt, block, line);
+        }
+    }
+    for (size_t i = 0; i < dxt->block_count; i++)
+        dxt->blocks[i]->counts[WRITES] = dxt->blocks[i]->counts[READS] = 0;
+    dxt->block_count = 0;
+    free(dxt->window);
+    dxt->window = NULL;
+}
+
+static void put_preamble(struct exporter *exporter)
+{
+    const struct run *run = exporter->run;
+    struct buffer *text = &exporter->out.text;
+    char *command = shell_join(run->job->command);
+    put_missing_as_comments(exporter);
+    put_string(text, "# exe: ");
+    put_sentence(text, text_of(command));
+    put_format(text, "\n# start_time: %" PRId64 "\n", run->start_wall_ns / SECOND_NS);
+    if (run->job->ended_wall_ns)
+        put_format(text, "# end_time: %" PRId64 "\n", run->job->ended_wall_ns / SECOND_NS);
+    put_format(text, "# nprocs: %" PRIu64 "\n", run->job_size ? run->job_size : run->ranks);
+    static const char rule[] = "# ***************************************************\n";
+    put_format(text, "\n%s# DXT_POSIX module data\n%s", rule, rule);
+    free(command);
+}
+
+void export_dxt(struct exporter *exporter)
+{
+    const struct run *run = exporter->run;
+    struct dxt dxt = {.exporter = exporter};
+    put_preamble(exporter);
+    uint64_t frames_before = 0;
+    for (size_t end = 0; end < run->stream_count && !exporter->out.failure;) {
+        uint64_t frames = 0;
+        dxt.streams = run->streams + end;
+        for (dxt.stream_count = 0;
+             end < run->stream_count && run->streams[end]->rank == dxt.streams[0]->rank;
+             end++, dxt.stream_count++)
+            frames += run->streams[end]->frame_count;
+        if (selection_takes_rank(exporter->selection, dxt.streams[0]->rank))
+            put_rank(&dxt, frames_before, frames);
+        frames_before += frames;
+    }
+    free(dxt.blocks);
+    name_table_clear(&dxt.files, free);
+}

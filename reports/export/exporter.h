@@ -1,0 +1,39 @@
+/* What the formats of export.h are made with. */
+#pragma once
+
+#include "reports/export/export.h"
+#include "reports/export/name_cache.h"
+#include "reports/text/outflow.h"
+
+/* The records that row.h makes a call of. */
+#define EXPORTED_KINDS KIND(RECORD_CALL)
+
+struct exporter {
+    const struct run *run;
+    const struct selection *selection;
+    struct progress_sink progress;
+    struct outflow out;
+    struct name_cache hosts, paths; /* written as the format's row in export.c says */
+    int64_t events;                 /* for the format to count, unless it uses the two below */
+    void *state;                    /* the format's own */
+};
+
+/* Adds the text of one selected event. */
+typedef void event_writer(struct exporter *exporter, struct buffer *text, const struct event *event,
+                          const struct row *row);
+
+void export_in_time_order(struct exporter *exporter, uint32_t kinds, event_writer *write);
+/* Quicker, where the order between ranks does not matter. */
+void export_by_rank(struct exporter *exporter, event_writer *write);
+/* A line that starts with '#' for each thing that the run lacks. */
+void put_missing_as_comments(struct exporter *exporter);
+
+/* The members from "duration_ns" on, each after a comma. */
+void put_json_row(struct exporter *exporter, struct buffer *text, const struct row *row);
+void put_csv_name(struct buffer *text, struct text name);
+
+void export_jsonl(struct exporter *exporter);
+void export_csv(struct exporter *exporter);
+void export_text(struct exporter *exporter);
+void export_perfetto(struct exporter *exporter);
+void export_dxt(struct exporter *exporter);

@@ -1,0 +1,12 @@
+/* Remembers how recent names were written, since most events repeat one. */
+#pragma once
+
+#include "reports/text/buffer.h"
+
+struct name_cache { /* all zeros but `put` at first */
+    void (*put)(struct buffer *buffer, struct text name);
+    struct cached_name *slots, *latest;
+};
+
+void put_cached_name(struct buffer *buffer, struct name_cache *cache, struct text name);
+void name_cache_release(struct name_cache *cache);

@@ -1,0 +1,136 @@
+/* The Trace Event JSON that Perfetto opens: a process for each rank, with a track for each thread.
+ *
+ * Real ids repeat between hosts, and Perfetto keeps 0 for the idle task. So rank N is process N +
+ * 1, threads are numbered on from the last rank, and the real ids are in the tracks' names. */
+#include <inttypes.h>
+
+#include "common/int_map.h"
+#include "reports/export/exporter.h"
+#include "reports/run/completeness.h"
+#include "reports/run/transfer.h"
+#include "reports/text/json.h"
+
+struct tracks {
+    const struct stream *stream; /* of the last event */
+    struct int_map threads;      /* of that stream: each one's number, by its real id */
+    uint64_t last_number;
+};
+
+static void start_metadata(struct buffer *text, const char *name, uint32_t rank, uint64_t thread)
+{
+    put_format(text,
+               "\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"args\":{",
+               name, (uint64_t)rank + 1, thread);
+}
+
+static void name_rank(struct buffer *text, const struct stream *stream, uint64_t thread)
+{
+    struct buffer name = {0};
+    put_format(&name, "rank %u on %s", stream->rank, stream->host->name);
+    start_metadata(text, "process_name", stream->rank, thread);
+    put_string(text, "\"name\":");
+    put_json_name(text, (struct text){name.data, name.size});
+    put_string(text, "}},");
+    start_metadata(text, "process_sort_index", stream->rank, thread);
+    put_format(text, "\"sort_index\":%u}},", stream->rank);
+    buffer_release(&name);
+}
+
+static uint64_t find_track(struct tracks *tracks, struct buffer *text, const struct event *event)
+{
+    const struct stream *stream = event->stream;
+    if (tracks->stream != stream) {
+        int_map_clear(&tracks->threads, NULL);
+        if (!tracks->stream || tracks->stream->rank != stream->rank)
+            name_rank(text, stream, tracks->last_number + 1);
+        tracks->stream = stream;
+    }
+    uint64_t number = (uintptr_t)int_map_get(&tracks->threads, event->record->tid);
+    if (number)
+        return number;
+    number = ++tracks->last_number;
+    int_map_put(&tracks->threads, event->record->tid, (void *)(uintptr_t)number);
+    start_metadata(text, "thread_name", stream->rank, number);
+    put_format(text, "\"name\":\"pid %" PRId64 " tid %" PRId64 "\"}},", event->record->pid,
+               event->record->tid);
+    return number;
+}
+
+static void put_microseconds(struct buffer *text, uint64_t ns)
+{
+    put_unsigned(text, ns / 1000);
+    put_bytes(text, (char[]){'.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10}, 4);
+}
+
+/* On the corrected clock, or drift could make a long call overlap the next, which Perfetto drops.
+ */
+static int64_t corrected_duration(const struct event *event, int64_t duration)
+{
+    const struct host_clock *clock = event->stream->host->clock;
+    int64_t start = quantity(event->record->time);
+    return quantity(host_clock_correct(clock, start + quantity(duration)) -
+                    host_clock_correct(clock, start));
+}
+
+/* A slice that is only begun shows as one that did not end, which suits all but exit. */
+static bool is_unfinished(const struct record *record, const struct row *row)
+{
+    return row->duration == UNKNOWN &&
+           !(record->kind == RECORD_CALL &&
+             syscall_row(record->call.number)->traits & TRAIT_NO_RETURN);
+}
+
+static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
+                      const struct row *row)
+{
+    put_string(text, exporter->events > 1 ? "," : "");
+    uint64_t track = find_track(exporter->state, text, event);
+    if (is_unfinished(event->record, row)) {
+        put_string(text, "\n{\"ph\":\"B\"");
+    } else {
+        put_string(text, "\n{\"ph\":\"X\",\"dur\":");
+        put_microseconds(text, corrected_duration(event, row->duration));
+    }
+    put_string(text, ",\"ts\":");
+    put_microseconds(text, quantity(event->time));
+    put_string(text, ",\"name\":\"");
+    put_string(text, row->call);
+    put_string(text, "\",\"cat\":\"");
+    put_string(text, row->operation ? row->operation : "other");
+    put_string(text, "\",\"pid\":");
+    put_unsigned(text, (uint64_t)event->stream->rank + 1);
+    put_string(text, ",\"tid\":");
+    put_unsigned(text, track);
+    put_string(text, ",\"args\":{\"rank\":");
+    put_unsigned(text, event->stream->rank);
+    put_json_row(exporter, text, row);
+    put_string(text, "}}");
+}
+
+static void put_completeness(struct exporter *exporter)
+{
+    struct completeness completeness;
+    completeness_assess(exporter->run, &completeness);
+    struct json json = {.text = &exporter->out.text};
+    json_open(&json, "metadata", '{');
+    json_add_flag(&json, "complete", !completeness.missing.count);
+    json_add_lines(&json, "missing", completeness.missing.lines, completeness.missing.count);
+    json_close(&json, '}');
+    completeness_release(&completeness);
+}
+
+void export_perfetto(struct exporter *exporter)
+{
+    const struct run *run = exporter->run;
+    struct tracks tracks = {0};
+    if (run->stream_count)
+        tracks.last_number = (uint64_t)run->streams[run->stream_count - 1]->rank + 1;
+    exporter->state = &tracks;
+    put_string(&exporter->out.text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    export_by_rank(exporter, put_event);
+    put_string(&exporter->out.text, "\n],");
+    put_completeness(exporter);
+    put_string(&exporter->out.text, "}\n");
+    int_map_clear(&tracks.threads, NULL);
+    exporter->state = NULL;
+}

@@ -1,0 +1,18 @@
+/* Which events an export takes: those that pass every test. */
+#pragma once
+
+#include "filters/pattern.h"
+#include "reports/export/row.h"
+#include "reports/stacks/rank_set.h"
+
+struct selection {         /* all zeros takes everything */
+    struct rank_set ranks; /* or empty */
+    struct pattern *path;  /* or NULL */
+    struct pattern *call;  /* or NULL */
+    bool has_end;
+    int64_t from, to; /* an event's start is at or after `from`, and before `to` */
+};
+
+bool selection_takes_rank(const struct selection *selection, uint32_t rank);
+bool selection_takes(const struct selection *selection, int64_t time, const struct row *row);
+void selection_release(struct selection *selection);

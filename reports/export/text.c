@@ -1,0 +1,44 @@
+/* The lines of all .trace files as one, each after its rank and host, on the corrected clock. */
+#include "reports/export/exporter.h"
+#include "reports/text/trace_line.h"
+
+enum {
+    RANK_WIDTH = 4
+};
+
+struct last_line {
+    struct open_line line;
+    const struct buffer *text;
+    size_t end;
+};
+
+static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
+                      const struct row *row)
+{
+    (void)row;
+    struct last_line *last = exporter->state;
+    if (last->text != text || last->end != text->size)
+        last->line = (struct open_line){0};
+    if (!trace_line_takes(&last->line, event->record)) {
+        size_t start = text->size;
+        put_unsigned(text, event->stream->rank);
+        put_padding(text, start + RANK_WIDTH);
+        put_char(text, ' ');
+        put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
+        put_char(text, ' ');
+    }
+    uint64_t date = (uint64_t)exporter->run->start_wall_ns + event->time;
+    put_trace_line(text, &last->line, event->record, (int64_t)(date - event->record->time));
+    last->text = text;
+    last->end = text->size;
+}
+
+void export_text(struct exporter *exporter)
+{
+    struct last_line last = {0};
+    exporter->state = &last;
+    put_missing_as_comments(exporter);
+    export_in_time_order(exporter, EXPORTED_KINDS | KIND(RECORD_SIGNAL) | KIND(RECORD_PROCESS_END),
+                         put_event);
+    exporter->state = NULL;
+}

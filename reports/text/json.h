@@ -1,0 +1,26 @@
+/* Writes JSON as it goes, so that a document of any size needs no tree. */
+#pragma once
+
+#include "reports/text/buffer.h"
+
+/* A name is any bytes, and JSON holds only Unicode. In a name that is not UTF-8, each byte over 127
+ * becomes U+FFFD, 'x' and two hexadecimal digits. The same is done to a name that already holds
+ * U+FFFD and 'x', so no two names give one string. An absent name is null. */
+void put_json_name(struct buffer *buffer, struct text name);
+
+struct json { /* all zeros but `text` before the outermost value */
+    struct buffer *text;
+    unsigned depth;
+    bool after_value;
+};
+
+/* Each adds a member, or with a NULL key an item of a list. Keys need no escapes. `bracket` is one
+ * of {}[]. The outer two levels have a line for each value. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+void json_add_count(struct json *json, const char *key, uint64_t count);
+void json_add_flag(struct json *json, const char *key, bool flag);
+void json_add_null(struct json *json, const char *key);
+void json_add_name(struct json *json, const char *key, struct text name);
+/* A list of strings. */
+void json_add_lines(struct json *json, const char *key, char *const *lines, size_t count);
