@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static int describe(struct error *error, const char *cause, const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static int describe(struct error *error, const char *cause,
+                                                          const char *format, va_list arguments)
 {
     size_t length = vsnprintf(error->text, sizeof error->text, format, arguments);
     if (cause && length < sizeof error->text)

@@ -46,7 +46,7 @@ static int add_rule(scmp_filter_ctx filter, const struct stop_policy *policy, in
                                 SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_SHARED, MAP_SHARED));
     /* MPI libraries spin on these with no timeout, and then nothing can interrupt them. */
     if (number == SYS_epoll_wait || number == SYS_epoll_pwait)
-        return seccomp_rule_add(filter, STOP, number, 1, SCMP_A3(SCMP_CMP_NE, 0));
+        return seccomp_rule_add(filter, STOP, number, 1, SCMP_A3(SCMP_CMP_NE, 0, 0));
     if (stop_policy_observes(policy, number) || (traits & TRAIT_FRAGILE) ||
         number == SYS_restart_syscall)
         return seccomp_rule_add(filter, STOP, number, 0);

@@ -14,7 +14,7 @@ run_fuzzers = for name in $(FUZZ); do \
 	    dictionary=$$(find test/fuzz -name $$name.dict -printf -dict=%p); \
 	    $(FUZZ_BUILD)/test/fuzz/$$name $(2) -timeout=30 -artifact_prefix=$(1)/$$name- \
 	        $$dictionary $(1)/$$name $$(find test/fuzz -name $$name.seeds) >$(1)/$$name.log 2>&1 \
-	        || { tail -n 80 $(1)/$$name.log; exit 1; }; \
+	        || { grep -av ^\# $(1)/$$name.log | tail -n 80; exit 1; }; \
 	    echo "$$name: $$(tail -n 1 $(1)/$$name.log)"; \
 	done
 

@@ -38,7 +38,7 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
         rule.action = ACTION_STOP;
     bool transfers = row->role == ROLE_READ || row->role == ROLE_WRITE;
     if (rule.action == ACTION_RECORD && transfers && row->arguments[1] == ARG_BUFFER)
-        rule.plain_hints = rule.position_index < 0 ? 1U << HINT_QUIET : ~(1U << HINT_STOP);
+        rule.plain_hints = rule.position_index < 0 ? 1U << HINT_QUIET : UINT8_MAX ^ 1U << HINT_STOP;
     for (int i = 0; i < CALL_ARGUMENTS; i++) {
         enum argument_type type = rule.arguments[i] = row->arguments[i];
         if (type == ARG_FD || type == ARG_DIRFD)
