@@ -13,6 +13,7 @@ int command_trace(const struct trace_options *options);
 int command_filter(int argc, char **argv);
 int command_aggregate(int argc, char **argv);
 int command_finish(int argc, char **argv);
+int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_stacks(int argc, char **argv);
 int command_ps(int argc, char **argv);

@@ -16,6 +16,8 @@ static const struct subcommand {
     {"filter", command_filter, "[--filter REGEX | --filter-file FILE]",
      "print the default filter file, or the calls selected"},
     {"finish", command_finish, "RUN", "complete a run that was cut off, and render its text"},
+    {"report", command_report, "RUN [--format text|json|html] [-o FILE]",
+     "say what the job did to its files, and what to change"},
     {"export", command_export, "RUN [--format jsonl|csv|text|perfetto|dxt] [-o FILE]",
      "print the calls of all ranks, on one clock"},
     {"stacks", command_stacks, "RUN|LAUNCHER_PID [-o DIR]",

@@ -24,6 +24,8 @@ struct progress progress_start(const char *label)
 void progress_update(void *context, uint64_t done, uint64_t total)
 {
     struct progress *progress = context;
+    if (total == 0)
+        progress_end(progress);
     if (!progress->enabled || total == 0 || monotonic_ns() < progress->next_draw_ns)
         return;
     fprintf(stderr, ERASE_LINE "lanltrace: %s: %.0f%%", progress->label, 100.0 * done / total);

@@ -13,7 +13,8 @@ struct progress {
 
 struct progress progress_start(const char *label);
 /* Draws the percentage, once the step has lasted long enough to be noticed. Cheap to call often.
- * `context` is a struct progress, so that this can be a library's callback. */
+ * `context` is a struct progress, so that this can be a library's callback. A total of 0 erases
+ * the line. */
 void progress_update(void *context, uint64_t done, uint64_t total);
 /* Draws the label at once, for a step that cannot tell how far it is. */
 void progress_show(struct progress *progress);

@@ -89,6 +89,10 @@ struct analysis *analysis_create(const struct run *run, const struct progress_si
     completeness_assess(run, &analysis->completeness);
     notes_describe(&notes, &analysis->completeness.harmless);
     notes_release(&notes);
+    if (strcmp(run->job->filter, "default") != 0 || run->job->path_filter)
+        remarks_add(&analysis->completeness.harmless,
+                    copy_string("the job was traced with a filter, and the figures cover only the "
+                                "calls that it selects"));
 
     for (size_t i = 0; i < analysis->paths.count; i++)
         finish_file(analysis, analysis->paths.entries[i]->value);

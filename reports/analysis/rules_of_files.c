@@ -70,7 +70,7 @@ static void testify(struct finding *finding, char *sentence, const struct file *
 {
     char *name = display_name(file->path);
     finding->file = file;
-    finding->evidence = format_string("%s The most on one path: %s, on %s", sentence, amount, name);
+    finding->evidence = format_string("%s The most, %s, on %s", sentence, amount, name);
     free(name);
     free(sentence);
 }

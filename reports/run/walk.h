@@ -4,7 +4,8 @@
 #include "reports/run/run.h"
 
 struct progress_sink {
-    void (*update)(void *context, uint64_t done, uint64_t total); /* may be NULL */
+    void (*update)(void *context, uint64_t done,
+                   uint64_t total); /* may be NULL; a total of 0 ends it */
     void *context;
 };
 

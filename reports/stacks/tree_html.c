@@ -1,6 +1,7 @@
 #include "common/embed.h"
 #include "reports/stacks/render.h"
 #include "reports/stacks/tree_words.h"
+#include "reports/text/quote.h"
 
 enum {
     FACT_LINES_SHOWN = 12 /* more start folded */
@@ -11,12 +12,7 @@ EMBED_FILE(stack_page_style, "reports/stacks/page.css");
 /* Empties `text`. */
 static void move_escaped(struct buffer *out, struct buffer *text)
 {
-    for (size_t i = 0; i < text->size; i++) {
-        if (strchr("<>&\"", text->data[i]))
-            put_format(out, "&#%d;", text->data[i]);
-        else
-            put_char(out, text->data[i]);
-    }
+    put_markup_text(out, (struct text){text->data, text->size});
     buffer_release(text);
 }
 

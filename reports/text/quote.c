@@ -118,17 +118,40 @@ static bool starts_unseen_character(const uint8_t *at)
     return (at[0] == 0xc2 && at[1] <= 0xa0) || (at[0] == 0xe2 && at[1] <= 0x81);
 }
 
+static bool can_be_shown(struct text text, enum context context)
+{
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    bool plain = text.size && is_utf8(text);
+    for (size_t i = 0; plain && i < text.size; i++)
+        plain = bytes[i] < 0x80 ? !(escaped_in[bytes[i]] & context)
+                                : !starts_unseen_character(bytes + i);
+    return plain;
+}
+
 void put_display_name(struct buffer *buffer, struct text name)
 {
-    const uint8_t *bytes = (const uint8_t *)name.data;
-    bool plain = name.size && bytes[0] != ' ' && bytes[name.size - 1] != ' ' && is_utf8(name);
-    for (size_t i = 0; plain && i < name.size; i++)
-        plain = bytes[i] < 0x80 ? !(escaped_in[bytes[i]] & IN_QUOTES)
-                                : !starts_unseen_character(bytes + i);
-    if (plain)
+    if (can_be_shown(name, IN_QUOTES) && name.data[0] != ' ' && name.data[name.size - 1] != ' ')
         put_bytes(buffer, name.data, name.size);
     else
         put_quoted(buffer, name);
+}
+
+void put_display_sentence(struct buffer *buffer, struct text sentence)
+{
+    if (can_be_shown(sentence, IN_SENTENCE))
+        put_bytes(buffer, sentence.data, sentence.size);
+    else
+        put_sentence(buffer, sentence);
+}
+
+void put_markup_text(struct buffer *buffer, struct text text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (strchr("<>&\"", text.data[i]))
+            put_format(buffer, "&#%d;", text.data[i]);
+        else
+            put_char(buffer, text.data[i]);
+    }
 }
 
 char *display_name(struct text name)
