@@ -1,4 +1,3 @@
-PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
@@ -19,7 +18,7 @@ archives = $(patsubst %,$(BUILD)/lib%.a,$(1))
 PROGRAMS := $(patsubst launcher/main.c,$(BUILD)/bin/lanltrace,$(wildcard launcher/main.c)) \
 	$(patsubst tracer/main.c,$(BUILD)/bin/lanltrace-tracer,$(wildcard tracer/main.c))
 
-.PHONY: all install uninstall clean print-source-flags
+.PHONY: all clean print-source-flags
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -41,18 +40,12 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
-
-uninstall:
-	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(PREFIX)/bin/$(program)")
-
 print-source-flags:
 	@echo $(SOURCE_FLAGS)
 
 clean:
 	rm -rf $(BUILD)
 
-# Each folder's own rules: embedded files, tests, benchmarks.
+# Each folder's own rules: embedded files, installation, tests, benchmarks.
 include $(sort $(wildcard */rules.mk test/*/rules.mk))
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,7 +1,9 @@
 #include "common/trace_options.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/escape.h"
 #include "common/memory.h"
@@ -51,6 +53,7 @@ static const struct trace_option {
     {"--no-skew", OPTION_OFF, FIELD(probe_clocks)},
     {"--no-text", OPTION_OFF, FIELD(render_text)},
     {"--dry-run", OPTION_ON, FIELD(dry_run)},
+    /* Those above can also come from variables. */
     {"-h", OPTION_ON, FIELD(help)},
     {"--help", OPTION_ON, FIELD(help)},
     {"--version", OPTION_ON, FIELD(version)},
@@ -58,6 +61,8 @@ static const struct trace_option {
     {"--cpu-mask", OPTION_TEXT, FIELD(cpu_mask)},
     {"--descriptor-limit", OPTION_NUMBER, FIELD(descriptor_limit)},
     {"--alone", OPTION_ON, FIELD(alone)},
+    {"--rank", OPTION_NUMBER, FIELD(rank)},
+    {"--ranks", OPTION_NUMBER, FIELD(ranks)},
     {"--executable", OPTION_TEXT, FIELD(executable)},
     {"--escaped", .kind = OPTION_ESCAPED},
 };
@@ -149,8 +154,66 @@ int trace_options_parse(struct trace_options *options, int argc, char **argv, st
     return 0;
 }
 
+static int store_switch(struct trace_options *options, const struct trace_option *option,
+                        const char *value, struct error *error)
+{
+    static const char *const answers[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        if (strcasecmp(value, answers[i]) == 0) {
+            *(bool *)((char *)options + option->field) = i % 2 == (option->kind == OPTION_ON);
+            return 0;
+        }
+    }
+    return error_set(error, "set it to 1 or 0, not \"%s\"", value);
+}
+
+static int store_variable(struct trace_options *options, const struct trace_option *option,
+                          const char *value, struct error *error)
+{
+    if (option->kind < OPTION_TEXT)
+        return store_switch(options, option, value, error);
+    if (option->kind != OPTION_DIRECTORY)
+        return store_value(options, option, value, error);
+    char *rest = options->directory_list = copy_string(value);
+    for (const char *directory; (directory = strsep(&rest, ":"));)
+        if (*directory)
+            store_value(options, option, directory, error);
+    return 0;
+}
+
+static int read_variables(struct trace_options *options, struct error *error)
+{
+    for (const struct trace_option *option = known_options; strcmp(option->name, "-h") != 0;
+         option++) {
+        char name[64] = "LANLTRACE_", *end = name + strlen(name);
+        for (const char *letter = option->name + 2; *letter; letter++)
+            *end++ = *letter == '-' ? '_' : toupper(*letter);
+        const char *value = getenv(name);
+        if (value && *value && store_variable(options, option, value, error) < 0)
+            return error_add_context(error, "%s", name);
+    }
+    if (options->filter && options->filter_file)
+        return error_set(
+            error, "LANLTRACE_FILTER and LANLTRACE_FILTER_FILE exclude each other; unset one");
+    return 0;
+}
+
+int trace_options_from_variables(struct trace_options *options, char **command, struct error *error)
+{
+    trace_options_parse(options, 0, (char *[]){NULL}, error);
+    options->command = command;
+    options->numbers_run_directory = true;
+    if (read_variables(options, error) < 0) {
+        trace_options_release(options);
+        return -1;
+    }
+    return 0;
+}
+
 void trace_options_release(struct trace_options *options)
 {
+    free(options->directory_list);
+    options->directory_list = NULL;
     free(options->described_directories);
     options->described_directories = NULL;
     options->described_directory_count = 0;

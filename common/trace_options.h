@@ -13,6 +13,10 @@ struct trace_options {
     const char *path_filter;
     const char **described_directories; /* --dir */
     size_t described_directory_count;
+    char *directory_list; /* owned: what they point into, if they came from a variable */
+    /* Where run_directory exists, add -2, -3...: one variable serves all the launches of a script.
+     */
+    bool numbers_run_directory;
     /* Internal, --job ID: `lanltrace` made the run directory and will finish the run.
      * NULL for tracers placed by hand. */
     const char *job_id;
@@ -23,6 +27,9 @@ struct trace_options {
     long descriptor_limit;
     /* Internal, --alone: this is rank 0 of 1, whatever launcher variables were inherited. */
     bool alone;
+    /* Internal, --rank N --ranks N: for a launcher that sets no variables. Otherwise `ranks` is 0.
+     */
+    long rank, ranks;
     /* Internal, --executable PATH: the file that the launcher would have found for command[0]
      * where execvp would not, or NULL. */
     const char *executable;
@@ -41,6 +48,10 @@ struct trace_options {
 /* Fills in defaults too. After the internal option --escaped, values are as word_escape made them,
  * and are unescaped in place. Returns 0 or -1. */
 int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error);
+/* The same for a launcher's line that has no place for our options: --filter-file comes from
+ * LANLTRACE_FILTER_FILE, and so on. */
+int trace_options_from_variables(struct trace_options *options, char **command,
+                                 struct error *error);
 void trace_options_release(struct trace_options *options);
 /* The lines of --help that describe these options. */
 extern const char trace_options_help[];

@@ -18,6 +18,7 @@
 #include "launcher/supervisor.h"
 #include "launcher/traced_run.h"
 #include "launcher/tracer_words.h"
+#include "launcher/wrappers.h"
 
 enum {
     APP_NAME_MAX = 64,
@@ -41,20 +42,32 @@ static int check_command(const struct trace_options *options, struct error *erro
     return 0;
 }
 
-/* Jobs that start in the same second get -2, -3 and so on. With `claim`, mkdir settles the race. */
-static char *choose_default_name(const char *program, bool claim)
+/* The first of STEM, STEM-2, STEM-3... that is free. With `claim`, mkdir settles the race. */
+static char *choose_free_name(const char *stem, bool claim)
 {
-    char date[32];
-    struct tm local;
-    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
-    char *stem = format_string("lanltrace-%.*s-%s", APP_NAME_MAX, basename(program), date);
+    int length = strlen(stem);
+    while (length > 1 && stem[length - 1] == '/')
+        length--;
     char *name = copy_string(stem);
     struct stat status;
     for (int next = 2; claim ? mkdir(name, 0700) < 0 && errno == EEXIST : lstat(name, &status) == 0;
          next++) {
         free(name);
-        name = format_string("%s-%d", stem, next);
+        name = format_string("%.*s-%d", length, stem, next);
     }
+    return name;
+}
+
+static char *choose_name(const struct trace_options *options, const char *program, bool claim)
+{
+    if (options->run_directory)
+        return options->numbers_run_directory ? choose_free_name(options->run_directory, claim)
+                                              : copy_string(options->run_directory);
+    char date[32];
+    struct tm local;
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
+    char *stem = format_string("lanltrace-%.*s-%s", APP_NAME_MAX, basename(program), date);
+    char *name = choose_free_name(stem, claim);
     free(stem);
     return name;
 }
@@ -66,9 +79,7 @@ static int compose(struct traced_run *run, const struct words *settings, bool cl
     free(run->name);
     free(run->directory);
     traced_launch_release(&run->launch);
-    run->name = run->options->run_directory
-                    ? copy_string(run->options->run_directory)
-                    : choose_default_name(run->plan.first_program[0], claim);
+    run->name = choose_name(run->options, run->plan.first_program[0], claim);
     run->directory = path_join(run->job->directory, run->name);
 
     struct words tracer = {0};
@@ -116,6 +127,10 @@ static void print_launch(const struct traced_launch *launch)
 int command_trace(const struct trace_options *options)
 {
     supervisor_begin();
+    wrappers_leave_path();
+    if (options->command[0] && is_launcher_name(options->command[0]) &&
+        is_wrapper(options->command[0]))
+        options->command[0] = basename(options->command[0]);
     struct traced_run run = {.options = options, .job = job_create(options)};
     struct words settings = {0};
     struct error error;

@@ -9,8 +9,13 @@ enum {
 struct trace_options;
 /* What `lanltrace` does without a subcommand. Returns only if the job was not started. */
 int command_trace(const struct trace_options *options);
+/* What it does when it is run by a launcher's name. `command` is the real launcher's line. */
+int wrap_launcher(char **command);
 
+int command_wrap(int argc, char **argv);
+int command_p4(int argc, char **argv);
 int command_filter(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_aggregate(int argc, char **argv);
 int command_finish(int argc, char **argv);
 int command_report(int argc, char **argv);

@@ -133,11 +133,17 @@ const struct dialect srun_dialect = {
 
 static const struct option_group aprun_options[] = {
     {"e environment-override", TAKES_ONE, MEANS_ENVIRONMENT},
-    {"D F L N R S a cc cp cpu-binding cpus-per-pe d debug j m memory-per-pe n p pes pes-per-node r "
-     "sl sn t",
+    {"wdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"procinfo-file", TAKES_ONE, MEANS_JOB_ONLY},
+    {"D E F L N R S Z a access-mode architecture cc cp cpu-binding cpu-binding-file cpus-per-cu "
+     "cpus-per-pe d debug exclude-node-list exclude-node-list-file j l m memory-per-pe mpmd-env n "
+     "node-list node-list-file p p-governor p-state pes pes-per-node pes-per-numa-node pmi "
+     "protection-domain r relaunch sl sn specialized-cpus t zone-sort-secs",
      TAKES_ONE, MEANS_NOTHING},
-    {"B C T b batch-args bypass-app-transfer help q reconnect ss version", TAKES_NOTHING,
-     MEANS_NOTHING},
+    {"B C T abort-on-failure b batch-args bypass-app-transfer help no-abort-on-failure no-sstartup "
+     "q quiet reconnect silent ss sstartup strict-memory-containment sync-output version z "
+     "zone-sort",
+     TAKES_NOTHING, MEANS_NOTHING},
     {0},
 };
 
@@ -147,6 +153,42 @@ const struct dialect aprun_dialect = {
     .tables = {aprun_options},
     /* Or aprun runs a copy of the tracer, away from the `lanltrace` that it must start. */
     .added_option = "-b",
+};
+
+static const struct option_group pals_options[] = {
+    {"wdir", TAKES_ONE, MEANS_DIRECTORY},
+    {"path", TAKES_ONE, MEANS_SEARCH_PATH},
+    {"env genv", TAKES_ASSIGNMENT, MEANS_ENVIRONMENT},
+    {"transfer", TAKES_NOTHING, MEANS_SHIP_PROGRAM},
+    {"procinfo-file", TAKES_ONE, MEANS_JOB_ONLY},
+    {"arch cpu-bind d depth envlist exclude-tasks f file gpu-bind host hostfile hostlist hosts "
+     "include-tasks mem-bind n np pmi ppn rlimits soft umask",
+     TAKES_ONE, MEANS_NOTHING},
+    {"abort-on-failure envall envnone exclusive genvall help l label line-buffer "
+     "no-abort-on-failure no-label no-line-buffer no-sstartup no-transfer no-vni shared sstartup "
+     "verbose version",
+     TAKES_NOTHING, MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect pals_dialect = {
+    .name = "PALS",
+    .traits = DIALECT_ONE_DASH_NAMES | DIALECT_CLUSTERS | DIALECT_ATTACHES,
+    .tables = {pals_options},
+    .added_option = "--no-transfer", /* as for aprun */
+};
+
+const struct dialect mpich1_dialect = {.name = "MPICH-1"};
+
+static const struct option_group hook_options[] = {
+    {"p4pg p4wd", TAKES_ONE, MEANS_NOTHING},
+    {0},
+};
+
+const struct dialect mpich1_hook_dialect = {
+    .name = "the hook for MPICH-1",
+    .traits = DIALECT_ONE_DASH_NAMES,
+    .tables = {hook_options},
 };
 
 static const struct option_group standard_options[] = {

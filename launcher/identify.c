@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "common/shell_quote.h"
@@ -19,6 +20,7 @@ static const struct clue names[] = {
     {"orterun", &open_mpi4_dialect},
     {"prterun", &open_mpi5_dialect},
     {"mpiexec.hydra", &hydra_dialect},
+    {"mpirun_dbg.*", &mpich1_hook_dialect},
     {"mpirun*", &standard_dialect}, /* until more is known */
     {"mpiexec*", &standard_dialect},
     {"oshrun", &standard_dialect},
@@ -26,9 +28,13 @@ static const struct clue names[] = {
 };
 
 static const struct clue versions[] = {
-    {"*(Open MPI) [1-4].*", &open_mpi4_dialect}, {"*(OpenRTE)*", &open_mpi4_dialect},
-    {"*(Open MPI)*", &open_mpi5_dialect},        {"*HYDRA*", &hydra_dialect},
-    {"*Intel(R) MPI*", &hydra_dialect},          {0},
+    {"*(Open MPI) [1-4].*", &open_mpi4_dialect},
+    {"*(OpenRTE)*", &open_mpi4_dialect},
+    {"*(Open MPI)*", &open_mpi5_dialect},
+    {"*HYDRA*", &hydra_dialect},
+    {"*Intel(R) MPI*", &hydra_dialect},
+    {"mpiexec version * revision *", &pals_dialect},
+    {0},
 };
 
 static const struct dialect *match(const struct clue *clues, const char *text)
@@ -58,13 +64,27 @@ static const struct dialect *ask_version(const char *path)
     return dialect ? dialect : &standard_dialect;
 }
 
+/* By the name, place and neighbours of the file that the launcher links to. May return NULL. */
+static const struct dialect *look_at_file(const char *target)
+{
+    const struct dialect *dialect = match(names, basename(target));
+    if (dialect != &standard_dialect)
+        return dialect;
+    if (fnmatch("*/pals/*/bin/*", target, 0) == 0)
+        return &pals_dialect;
+    char *script = format_string("%.*smpirun.args", (int)(basename(target) - target), target);
+    dialect = access(script, F_OK) == 0 ? &mpich1_dialect : NULL;
+    free(script);
+    return dialect;
+}
+
 const struct dialect *identify_launcher(const char *path)
 {
     const struct dialect *dialect = match(names, basename(path));
     if (dialect && dialect != &standard_dialect)
         return dialect;
     char *target = realpath(path, NULL);
-    dialect = target ? match(names, basename(target)) : NULL;
+    dialect = target ? look_at_file(target) : NULL;
     free(target);
-    return dialect && dialect != &standard_dialect ? dialect : ask_version(path);
+    return dialect ? dialect : ask_version(path);
 }

@@ -132,6 +132,19 @@ static size_t find_placed_tracer(char *const *words, size_t count)
     return count;
 }
 
+/* The hook that `word` names, as -dbg=NAME or --dbg=NAME does for MPICH-1, or "". */
+static const char *hook_named_by(const char *word)
+{
+    word += strncmp(word, "--", 2) == 0;
+    return strncmp(word, "-dbg=", 5) == 0 ? word + 5 : "";
+}
+
+bool is_hook_option(const char *word)
+{
+    return strcmp(hook_named_by(word), "lanltrace") == 0 ||
+           strcmp(hook_named_by(word), "ltrace") == 0;
+}
+
 /* Moves *next to the first word after the options. */
 static int parse_options(struct launch_entry *entry, const struct dialect *dialect,
                          char *const *words, size_t count, size_t *next, struct error *error)
@@ -140,6 +153,11 @@ static int parse_options(struct launch_entry *entry, const struct dialect *diale
     for (bool ended = false; !ended && *next < count && words[*next][0] == '-';) {
         char *const *rest = words + *next;
         size_t left = count - *next;
+        if (is_hook_option(rest[0])) {
+            entry->wants_mpi_calls |= strcmp(hook_named_by(rest[0]), "ltrace") == 0;
+            ++*next;
+            continue;
+        }
         ended = strcmp(rest[0], "--") == 0;
         struct option_use use = ended ? (struct option_use){&passed_on, 1, NULL}
                                       : read_option(dialect, rest[0], left > 1 ? rest[1] : NULL);

@@ -11,6 +11,7 @@ struct launch_entry {
     struct words probe_options; /* those that the clock probe repeats */
     struct words wrapper;       /* as in `numactl -l lanltrace-tracer -- PROGRAM`; mostly empty */
     struct words program;       /* with its arguments; empty if there are only options */
+    bool wants_mpi_calls;       /* had -dbg=ltrace */
 
     /* Where the launcher would look for the program. Each may be NULL. */
     char *directory;
@@ -29,6 +30,9 @@ struct launch_list { /* all zeros is an empty list */
     struct launch_entry *entries;
     size_t count;
 };
+
+/* Whether this is -dbg=lanltrace or -dbg=ltrace. These are ours, and reach no launcher. */
+bool is_hook_option(const char *word);
 
 /* Adds the entries of `words`, which follow the launcher's name and are divided at each ":".
  * Returns 0 or -1; release the list either way. */

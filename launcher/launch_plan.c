@@ -139,15 +139,28 @@ static int check_list(struct launch_plan *plan, struct launch_list *list,
     return 0;
 }
 
+static int refuse_mpich1(struct launch_plan *plan, char *const *command, struct error *error)
+{
+    for (char *const *word = command; *word; word++)
+        plan->is_left_to_launcher |= is_hook_option(*word);
+    return error_set(error,
+                     "%s is MPICH-1's, which is traced through its hook: copy our "
+                     "mpirun_dbg.lanltrace beside it, and run: %s -dbg=lanltrace ...",
+                     command[0], command[0]);
+}
+
 static int parse_launcher_line(struct launch_plan *plan, char *const *command, size_t count,
                                struct error *error)
 {
     char *path = path_find_program(command[0], NULL, "");
+    plan->is_left_to_launcher = !path;
     if (!path)
         return refuse_missing(plan, "launcher", command[0], "", error);
     plan->launcher = command[0];
     plan->dialect = identify_launcher(path);
     free(path);
+    if (plan->dialect == &mpich1_dialect)
+        return refuse_mpich1(plan, command, error);
     return launch_list_parse(&plan->list, plan->dialect, command + 1, count - 1, error);
 }
 
@@ -166,6 +179,7 @@ int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_la
     if (!plan->first_program && plan->list.count && plan->list.entries[0].file)
         return error_set(error, "%s %s lists no program", plan->list.entries[0].file_option,
                          plan->list.entries[0].file);
+    plan->is_left_to_launcher = !plan->first_program;
     if (!plan->first_program)
         return error_set(error, "the command names no program to trace; add one after the "
                                 "launcher's options");

@@ -8,7 +8,8 @@ struct launch_plan {
     const struct dialect *dialect; /* likewise */
     struct launch_list list;
     char *const *first_program; /* with its arguments */
-    int refusal_status;         /* after a failure: 127 or 126, as from a shell, or 0 */
+    bool is_left_to_launcher; /* after a failure: there is nothing for us to do, as in --version */
+    int refusal_status;       /* after a failure: 127 or 126, as from a shell, or 0 */
 };
 
 /* `command` is not empty. Reads the files that it names and looks for its programs. Changes

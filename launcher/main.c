@@ -6,6 +6,8 @@
 #include "common/trace_options.h"
 #include "common/version.h"
 #include "launcher/commands.h"
+#include "launcher/identify.h"
+#include "launcher/mpich1/relay.h"
 
 static const struct subcommand {
     const char *name;
@@ -15,6 +17,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"filter", command_filter, "[--filter REGEX | --filter-file FILE]",
      "print the default filter file, or the calls selected"},
+    {"doctor", command_doctor, "[LAUNCHER]", "check this host and say how to mend it"},
     {"finish", command_finish, "RUN", "complete a run that was cut off, and render its text"},
     {"report", command_report, "RUN [--format text|json|html] [-o FILE]",
      "say what the job did to its files, and what to change"},
@@ -25,6 +28,8 @@ static const struct subcommand {
     {"ps", command_ps, "RUN|LAUNCHER_PID", "list the ranks of a running job"},
     {"kill", command_kill, "RUN|LAUNCHER_PID [--ranks LIST] [--signal SIGNAL]", "signal them"},
     {"aggregate", command_aggregate, NULL, NULL},
+    {"wrap", command_wrap, NULL, NULL},
+    {"p4", command_p4, NULL, NULL},
     {0},
 };
 
@@ -58,6 +63,12 @@ static void print_help(FILE *out)
 
 static int dispatch(int argc, char **argv)
 {
+    if (argc && is_launcher_name(argv[0])) {
+        argv[0] = basename(argv[0]);
+        return wrap_launcher(argv);
+    }
+    if (argc && strcmp(basename(argv[0]), RELAY_CLIENT_NAME) == 0)
+        return relay_client_main(argv);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;

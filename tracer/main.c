@@ -120,6 +120,8 @@ static int run(struct settings *settings, struct error *error)
 {
     const struct trace_options *options = &settings->options;
     settings->rank = options->alone ? (struct rank){0, 1} : rank_from_environment(environ);
+    if (options->ranks)
+        settings->rank = (struct rank){options->rank, options->ranks};
     gethostname(settings->host, sizeof settings->host - 1);
     int status = prepare(settings, error);
     if (status != 0)

@@ -94,6 +94,7 @@ int main(int argc, char **argv)
 {
     const char *number = getenv("OMPI_COMM_WORLD_RANK");
     number = number ? number : getenv("PMI_RANK");
+    number = number ? number : getenv("SLURM_PROCID");
     rank = number ? atoi(number) : 0;
     dprintf(create("pid"), "%d\n", getpid());
     data = create("data");
