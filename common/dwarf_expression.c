@@ -118,6 +118,9 @@ static void execute(struct machine *machine, const Dwarf_Op *op)
     case DW_OP_call_frame_cfa:
         push_based(machine, scope->frame->cfa, 0);
         break;
+    case DW_OP_push_object_address:
+        push_based(machine, scope->object, 0);
+        break;
     case DW_OP_plus_uconst:
         push(machine, pop(machine) + op->number);
         break;

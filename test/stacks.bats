@@ -108,6 +108,34 @@ check_hang() {
         character label = "heat"' --variables
 }
 
+@test "C++ strings, vectors and base classes show what they hold" {
+    start_ranks 2 "$PROGRAMS/cxx_values"
+    await_from solve '  solve(Mesh const&, std::map<std::string, std::vector<int>> const*, int)
+      const struct Mesh &mesh = {name = "a mesh with a long name", cells = [2] {1.5, 2.5}}
+      const map<std::string, std::vector<int>> *groups = NULL
+      int size = 3
+      vector<int> none = [0] {}
+      vector<int> many = [1000] {7, 7, 7, 7, 7, 7, 7, 7, ...}
+      string empty = ""
+      short int sized[] = [3] {0, -1, -2}
+  pause
+      blocked in pause' --variables --detail function
+}
+
+@test "Fortran arrays and strings show the sizes that they have now" {
+    start_ranks 2 "$PROGRAMS/fortran_values"
+    await_text '      struct grid mesh = {cells = [2][2] {7, 7, 7, 7}}
+      integer(kind=4) table[3][4] = {1, 2, 3, 4, 5, 6, 7, 8, ...}
+  solve
+      integer(kind=4) column[] = [3] {4, 5, 6}
+      integer(kind=4) size = 3
+      integer(kind=4) corners[][] = [2][2] {3, 1, 9, 7}
+      character title = "heat"
+      complex(kind=4) phase = (1, -2)
+      real(kind=4) unused[] = <not allocated>
+  sleep' --variables --detail function
+}
+
 # The frames from `littered` down of six ranks from $1, a line each.
 littered_frames() {
     local rank
@@ -153,7 +181,7 @@ littered fixed_array
 @test "--threads adds the other threads after the main one" {
     start_ranks 2 "$PROGRAMS/places.nodebug" threads
     await_text helper_thread --threads
-    assert_equal "$(grep -oE 'main|threads|helper_thread' <<<"$TREE" | xargs)" 'main threads helper_thread'
+    assert_equal "$(grep -oE 'main|other threads|helper_thread' <<<"$TREE" | xargs)" 'main other threads helper_thread'
     assert_equal "$(tree_of_job | grep -c helper_thread)" 0
 }
 
@@ -191,6 +219,11 @@ littered fixed_array
       int kept = 42  [2]
       int kept = ... (2 more)'
     assert_equal "$(tree_of_job | tail -1)" '      blocked in poll'
+}
+
+@test "an argument that optimised code has dropped comes from its call, but not through a tail call" {
+    start_ranks 2 "$PROGRAMS/places.O2" arguments
+    await_text $'int passed = 41  [0]\n      int passed = <unavailable>  [1]' --variables --detail function
 }
 
 @test "ranks that have ended, are stopped or are under a debugger are named" {

@@ -15,6 +15,7 @@ static void add_step(struct call_path *path, char *name, struct call_step step)
 {
     step.function = escape_controls(text_of(name));
     step.source = step.source ? step.source : &no_source;
+    step.depth = path->count;
     ARRAY_APPEND(path->steps, path->count, step);
     free(name);
 }

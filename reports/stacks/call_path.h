@@ -9,6 +9,7 @@ struct call_step {
     const struct source_frame *source; /* never NULL */
     const struct code_place *place;    /* NULL outside any module */
     const struct stack_frame *frame;   /* NULL for a step that stands for missing frames */
+    size_t depth;                      /* how many steps come before it */
     bool is_in_program;
 };
 

@@ -28,6 +28,12 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
     return dwarf_formstring(dwarf_attr_integrate(die, attribute, &(Dwarf_Attribute){0}));
 }
 
+const char *die_symbol(Dwarf_Die *die)
+{
+    const char *symbol = die_string(die, DW_AT_linkage_name);
+    return symbol ? symbol : die_string(die, DW_AT_name);
+}
+
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback)
 {
     Dwarf_Word number;

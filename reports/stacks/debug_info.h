@@ -29,6 +29,7 @@ void source_frames_destroy(struct source_frame *frames, size_t count);
 
 /* These follow an inlined or defining entry to its declaration. They give NULL or `fallback`. */
 const char *die_string(Dwarf_Die *die, unsigned attribute);
+const char *die_symbol(Dwarf_Die *die);
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback);
 Dwarf_Die *die_type(Dwarf_Die *die, Dwarf_Die *type);
 

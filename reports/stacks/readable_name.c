@@ -56,6 +56,40 @@ static void cut_suffixes(char *name)
         *number = '\0';
 }
 
+/* Overwrites the text from `start` to `end` with a shorter one. */
+static void splice_in(char *start, const char *end, const char *shorter)
+{
+    memmove(mempcpy(start, shorter, strlen(shorter)), end, strlen(end) + 1);
+}
+
+/* Removes each last template argument that starts with `opening`, which ends in a bracket. */
+static void drop_last_arguments(char *name, const char *opening)
+{
+    for (char *start = name; (start = strstr(start, opening)); start++) {
+        char *end = start + strlen(opening);
+        for (int depth = 1; *end && depth; end++)
+            depth += (*end == '<') - (*end == '>');
+        end += *end == ' ';
+        if (*end == '>')
+            splice_in(start, end, "");
+    }
+}
+
+void shorten_cxx_name(char *name)
+{
+    static const char *const defaults[] = {", std::allocator<",   ", std::equal_to<",
+                                           ", std::hash<",        ", std::less<",
+                                           ", std::char_traits<", ", std::default_delete<"};
+    static const char *const spellings[][2] = {
+        {"std::__cxx11::", "std::"},      {"std::__1::", "std::"}, {"[abi:cxx11]", ""},
+        {"basic_string<char>", "string"}, {"> >", ">>"},           {"string >", "string>"}};
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        drop_last_arguments(name, defaults[i]);
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        for (char *at = name; (at = strstr(at, spellings[i][0]));)
+            splice_in(at, at + strlen(spellings[i][0]), spellings[i][1]);
+}
+
 char *readable_name(const char *symbol)
 {
     char *name = copy_string(symbol);
@@ -65,5 +99,6 @@ char *readable_name(const char *symbol)
     if (!decoded)
         return name;
     free(name);
+    shorten_cxx_name(decoded);
     return decoded;
 }

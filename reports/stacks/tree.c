@@ -114,6 +114,7 @@ static void add_thread(struct stack_tree *tree, struct symbolizer *symbolizer,
     struct visit visit = {.snapshot = snapshot,
                           .visitor = (uint64_t)tree->sample_count << 32 | snapshot->rank};
     enter(&visit, &tree->root);
+    tree->root.has_first_thread = true;
     for (size_t i = 0; i < path.count; i++) {
         enter(&visit, find_child(visit.node, &path.steps[i], tree->detail & TREE_LINES));
         visit.node->has_first_thread |= thread == snapshot->threads;
@@ -160,6 +161,7 @@ static void arrange(struct stack_node *node)
         /* Ranks that are on the common branch too only passed here, in one sample or thread. */
         child->is_odd = 2 * rank_set_size(&child->ranks) <= rank_set_size(most) &&
                         !rank_set_has(most, child->ranks.ranges->first);
+        child->starts_other_threads = node->has_first_thread && !child->has_first_thread;
         arrange(child);
     }
 }

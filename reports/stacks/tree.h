@@ -16,8 +16,9 @@ struct stack_node {
     char *file; /* or NULL */
     int line;
     bool is_inlined;
-    bool has_first_thread; /* of some rank */
-    bool is_odd;           /* few ranks came this way, where many took another */
+    bool has_first_thread;     /* of some rank */
+    bool starts_other_threads; /* no first thread came here, but one came to its parent */
+    bool is_odd;               /* few ranks came this way, where many took another */
     struct rank_set ranks;
     struct rank_set ending_ranks; /* whose first thread goes no deeper */
     uint64_t visits;              /* by how many snapshots */

@@ -15,6 +15,8 @@ void put_branch_heading(struct buffer *out, const struct stack_tree *tree,
     put_counted_ranks(out, &node->ranks);
     if (node->visits < possible)
         put_format(out, " in %.3g%% of samples", 100.0 * (double)node->visits / (double)possible);
+    if (node->starts_other_threads)
+        put_string(out, ", other threads");
     if (node->is_odd && size == 1)
         put_format(out, "  <== odd one out: %s", node->process);
     else if (node->is_odd)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "common/memory.h"
+#include "reports/stacks/placement.h"
 
 enum {
     NESTING_MAX = 16
@@ -22,24 +23,13 @@ static const struct decoration {
     {DW_TAG_union_type, false, "union ", ""},       {DW_TAG_enumeration_type, false, "enum ", ""},
 };
 
-int64_t dimension_length(Dwarf_Die *subrange)
-{
-    uint64_t upper = die_number(subrange, DW_AT_upper_bound, UINT64_MAX);
-    if (upper == UINT64_MAX)
-        return (int64_t)die_number(subrange, DW_AT_count, UINT64_MAX);
-    Dwarf_Die unit;
-    Dwarf_Sword lower = 0;
-    dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(subrange, &unit, NULL, NULL)), &lower);
-    return (int64_t)(upper - die_number(subrange, DW_AT_lower_bound, lower) + 1);
-}
-
 static void put_dimensions(struct buffer *out, Dwarf_Die *array)
 {
     Dwarf_Die dimension;
     FOR_EACH_CHILD (&dimension, array) {
         put_char(out, '[');
-        if (dimension_length(&dimension) >= 0)
-            put_signed(out, dimension_length(&dimension));
+        if (dimension_fixed_length(&dimension) >= 0)
+            put_signed(out, dimension_fixed_length(&dimension));
         put_char(out, ']');
     }
 }

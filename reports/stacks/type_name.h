@@ -5,5 +5,3 @@
 
 /* As in "const char *" or "double[3][4]". NULL is void. */
 void put_type_name(struct buffer *out, Dwarf_Die *type);
-/* The elements in one dimension of an array, or -1 if that is not fixed. */
-int64_t dimension_length(Dwarf_Die *subrange);

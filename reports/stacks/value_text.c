@@ -1,138 +1,24 @@
 #include "reports/stacks/value_text.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "reports/stacks/type_name.h"
-#include "reports/text/quote.h"
+#include "reports/stacks/debug_info.h"
+#include "reports/stacks/placement.h"
+#include "reports/stacks/scalar_text.h"
 
 enum {
     ELEMENTS_MAX = 8,
-    CHARACTERS_MAX = 64,
     NESTING_MAX = 3,
+    BASES_MAX = 8, /* levels of them */
 };
 
-struct printer {
-    struct buffer *out;
-    const struct expression_scope *scope;
-    int depth;
-};
-
-struct object {
-    Dwarf_Die type; /* without typedefs and qualifiers */
-    uint64_t size;
-    struct location location;
-};
-
-/* Each returns false, having written nothing, if the value's bytes are not at hand. */
+/* See scalar_text.h. */
 typedef bool value_writer(struct printer *printer, struct object *object);
 
 static void put_object(struct printer *printer, Dwarf_Die *type, struct location location);
-
-static struct location displaced(struct location location, uint64_t bytes)
-{
-    if (location.kind == LOCATION_MEMORY)
-        location.number += bytes;
-    else if (bytes < sizeof location.number)
-        location.number >>= 8 * bytes;
-    else
-        location.kind = LOCATION_UNKNOWN;
-    return location;
-}
-
-static bool read_word(struct printer *printer, const struct object *object, uint64_t *word)
-{
-    *word = 0;
-    return object->size && object->size <= sizeof *word &&
-           location_read(printer->scope, object->location, word, object->size);
-}
-
-static int64_t sign_extend(uint64_t word, uint64_t bits)
-{
-    return (int64_t)(word << (64 - bits)) >> (64 - bits);
-}
-
-static bool put_real(struct printer *printer, struct location location, uint64_t size)
-{
-    union {
-        float single;
-        double twice;
-        long double extended;
-    } real;
-    if ((size != sizeof(float) && size != sizeof(double) && size != sizeof(long double)) ||
-        !location_read(printer->scope, location, &real, size))
-        return false;
-    if (size == sizeof(float))
-        put_format(printer->out, "%.7g", real.single);
-    else if (size == sizeof(double))
-        put_format(printer->out, "%.15g", real.twice);
-    else
-        put_format(printer->out, "%.18Lg", real.extended);
-    return true;
-}
-
-static bool put_base(struct printer *printer, struct object *object)
-{
-    uint64_t encoding = die_number(&object->type, DW_AT_encoding, 0), word;
-    const char *name = die_string(&object->type, DW_AT_name);
-    bool is_real = encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
-    uint64_t part = encoding == DW_ATE_complex_float ? object->size / 2 : object->size;
-    if (is_real && part > sizeof(double) && !(name && strstr(name, "long double")))
-        return false; /* quadruple precision has the same size, and another layout */
-    if (is_real && !put_real(printer, object->location, part))
-        return false;
-    if (encoding == DW_ATE_complex_float) {
-        put_string(printer->out, " + ");
-        put_string(printer->out,
-                   put_real(printer, displaced(object->location, part), part) ? "i" : "?i");
-    }
-    if (is_real)
-        return true;
-    if (!read_word(printer, object, &word))
-        return false;
-    if (encoding == DW_ATE_boolean)
-        put_string(printer->out, word ? "true" : "false");
-    else if (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char)
-        put_signed(printer->out, sign_extend(word, 8 * object->size));
-    else
-        put_unsigned(printer->out, word);
-    return true;
-}
-
-static bool put_enumeration(struct printer *printer, struct object *object)
-{
-    uint64_t word;
-    if (!read_word(printer, object, &word))
-        return false;
-    int64_t value = sign_extend(word, 8 * object->size);
-    Dwarf_Die constant;
-    FOR_EACH_CHILD (&constant, &object->type) {
-        const char *name = die_string(&constant, DW_AT_name);
-        if (name && sign_extend(die_number(&constant, DW_AT_const_value, ~word),
-                                8 * object->size) == value) {
-            put_string(printer->out, name);
-            return true;
-        }
-    }
-    put_signed(printer->out, value);
-    return true;
-}
-
-static bool put_characters(struct printer *printer, struct location location, uint64_t limit)
-{
-    char text[CHARACTERS_MAX];
-    size_t size = 0;
-    bool has_ended = false;
-    while (!has_ended && size < limit && size < sizeof text &&
-           location_read(printer->scope, displaced(location, size), text + size, 1))
-        size += !(has_ended = !text[size]);
-    if (!size && !has_ended)
-        return false;
-    put_quoted(printer->out, (struct text){text, size});
-    put_string(printer->out, has_ended || size == limit ? "" : "...");
-    return true;
-}
 
 static bool holds_characters(Dwarf_Die *type)
 {
@@ -145,7 +31,9 @@ static bool holds_characters(Dwarf_Die *type)
 
 static bool put_fortran_string(struct printer *printer, struct object *object)
 {
-    return put_characters(printer, object->location, object->size);
+    int64_t length;
+    return fortran_string_length(printer->scope, &object->type, &length) && length >= 0 &&
+           put_characters(printer, object->location, length);
 }
 
 static bool put_pointer(struct printer *printer, struct object *object)
@@ -164,23 +52,98 @@ static bool put_pointer(struct printer *printer, struct object *object)
     return true;
 }
 
-/* All dimensions as one, in the order of memory. */
+static bool is_at_hand(const struct printer *printer, struct location location)
+{
+    return location_read(printer->scope, location, &(char){0}, 1);
+}
+
+/* The shape, unless the type gives it; then all dimensions as one, in the order of memory. */
+static void put_elements(struct printer *printer, Dwarf_Die *type, const struct array_shape *shape)
+{
+    for (size_t i = 0; !shape->is_fixed && i < shape->dimension_count; i++)
+        put_format(printer->out, "[%" PRId64 "]", shape->dimensions[i].length);
+    put_string(printer->out, shape->is_fixed ? "{" : " {");
+    struct location element;
+    for (int i = 0; array_element_locate(shape, i, &element); i++) {
+        put_string(printer->out, i ? ", " : "");
+        if (i == ELEMENTS_MAX || !is_at_hand(printer, element)) {
+            put_string(printer->out, "...");
+            break;
+        }
+        put_object(printer, type, element);
+    }
+    put_char(printer->out, '}');
+}
+
 static bool put_array(struct printer *printer, struct object *object)
 {
-    Dwarf_Die element;
-    Dwarf_Word stride;
-    if (dwarf_hasattr(&object->type, DW_AT_data_location) || !die_type(&object->type, &element) ||
-        dwarf_aggregate_size(&element, &stride) != 0 || !stride || !object->size)
-        return false;
-    if (holds_characters(&object->type))
-        return put_characters(printer, object->location, object->size);
-    if (!location_read(printer->scope, object->location, &(char){0}, 1))
-        return false;
-    for (uint64_t i = 0; i < object->size / stride && i < ELEMENTS_MAX; i++) {
-        put_string(printer->out, i ? ", " : "{");
-        put_object(printer, &element, displaced(object->location, i * stride));
+    if (array_is_unallocated(printer->scope, &object->type)) {
+        put_string(printer->out, "<not allocated>");
+        return true;
     }
-    put_string(printer->out, object->size / stride > ELEMENTS_MAX ? ", ...}" : "}");
+    struct array_shape shape;
+    Dwarf_Die element;
+    if (!array_shape_read(printer->scope, &object->type, object->location, &shape) ||
+        (shape.is_fixed && !is_at_hand(printer, shape.data)))
+        return false;
+    if (holds_characters(&object->type) && shape.dimension_count == 1)
+        return put_characters(printer, shape.data, shape.dimensions->length);
+    put_elements(printer, die_type(&object->type, &element), &shape);
+    return true;
+}
+
+static bool is_data_member(Dwarf_Die *member)
+{
+    return dwarf_tag(member) == DW_TAG_member && !dwarf_hasattr(member, DW_AT_declaration);
+}
+
+/* Returns false if the entry has no type. */
+static bool object_of_member(Dwarf_Die *member, struct location whole, struct object *part)
+{
+    *part = (struct object){.location = member_locate(member, whole)};
+    return die_type(member, &part->type) && dwarf_peel_type(&part->type, &part->type) == 0;
+}
+
+/* Reads the first pointer of that name among the members and base classes, and theirs. */
+static bool find_pointer(struct printer *printer, struct object *whole, const char *name, int depth,
+                         struct object *target)
+{
+    Dwarf_Die member;
+    struct object part;
+    FOR_EACH_CHILD (&member, &whole->type) {
+        if ((!is_data_member(&member) && dwarf_tag(&member) != DW_TAG_inheritance) ||
+            !object_of_member(&member, whole->location, &part))
+            continue;
+        *target = (struct object){.location.kind = LOCATION_MEMORY};
+        if (text_equal(text_of(dwarf_diename(&member)), text_of(name)))
+            return dwarf_tag(&part.type) == DW_TAG_pointer_type &&
+                   die_type(&part.type, &target->type) &&
+                   location_read(printer->scope, part.location, &target->location.number,
+                                 sizeof target->location.number);
+        if (depth < BASES_MAX && find_pointer(printer, &part, name, depth + 1, target))
+            return true;
+    }
+    return false;
+}
+
+/* The GNU library's string and vector, by what they hold and not by how. */
+static bool put_container(struct printer *printer, struct object *object)
+{
+    const char *name = dwarf_diename(&object->type);
+    struct object start, end;
+    if (name && strstr(name, "basic_string<char,") == name)
+        return find_pointer(printer, object, "_M_p", 0, &start) &&
+               put_characters(printer, start.location, UINT64_MAX);
+    if (!name || strstr(name, "vector<") != name ||
+        !find_pointer(printer, object, "_M_start", 0, &start) ||
+        !find_pointer(printer, object, "_M_finish", 0, &end) ||
+        dwarf_aggregate_size(&start.type, &start.size) != 0 || !start.size ||
+        end.location.number < start.location.number)
+        return false;
+    struct dimension only = {(int64_t)((end.location.number - start.location.number) / start.size),
+                             (int64_t)start.size};
+    put_elements(printer, &start.type,
+                 &(struct array_shape){start.location, .dimension_count = 1, .dimensions = {only}});
     return true;
 }
 
@@ -189,25 +152,26 @@ static struct location bit_field(struct printer *printer, Dwarf_Die *member, Dwa
 {
     uint64_t bits = dwarf_bitsize(member), word = 0;
     uint64_t start = die_number(member, DW_AT_data_bit_offset, UINT64_MAX);
-    Dwarf_Die base;
-    if (start == UINT64_MAX || !bits || bits > 56 || !type || dwarf_peel_type(type, &base) != 0 ||
-        !location_read(printer->scope, displaced(whole, start / 8), &word,
+    if (start == UINT64_MAX || !bits || bits > 56 ||
+        !location_read(printer->scope, location_displaced(whole, start / 8), &word,
                        (start % 8 + bits + 7) / 8))
         return (struct location){LOCATION_UNKNOWN, 0};
     word = word >> start % 8 & ((UINT64_C(1) << bits) - 1);
-    bool is_signed = die_number(&base, DW_AT_encoding, 0) == DW_ATE_signed;
+    bool is_signed = die_number(type, DW_AT_encoding, 0) == DW_ATE_signed;
     return (struct location){LOCATION_VALUE, is_signed ? (uint64_t)sign_extend(word, bits) : word};
 }
 
-static bool put_structure(struct printer *printer, struct object *object)
+/* Those of base classes count as its own. Returns how many there are so far. */
+static int put_members(struct printer *printer, struct object *object, int count, int depth)
 {
-    if (!location_read(printer->scope, object->location, &(char){0}, 1))
-        return false;
-    int count = 0;
-    Dwarf_Die member, room;
-    put_char(printer->out, '{');
+    Dwarf_Die member;
+    struct object part;
     FOR_EACH_CHILD (&member, &object->type) {
-        if (dwarf_tag(&member) != DW_TAG_member || dwarf_hasattr(&member, DW_AT_declaration))
+        if (count > ELEMENTS_MAX || !object_of_member(&member, object->location, &part))
+            continue;
+        if (dwarf_tag(&member) == DW_TAG_inheritance && depth < BASES_MAX)
+            count = put_members(printer, &part, count, depth + 1);
+        if (!is_data_member(&member))
             continue;
         put_string(printer->out, count++ ? ", " : "");
         if (count > ELEMENTS_MAX) {
@@ -216,15 +180,22 @@ static bool put_structure(struct printer *printer, struct object *object)
         }
         if (dwarf_diename(&member))
             put_format(printer->out, "%s = ", dwarf_diename(&member));
-        Dwarf_Die *type = die_type(&member, &room);
-        uint64_t offset = die_number(&member, DW_AT_data_member_location, 0);
-        put_object(printer, type,
-                   dwarf_hasattr(&member, DW_AT_bit_size)
-                       ? bit_field(printer, &member, type, object->location)
-                       : displaced(object->location, offset));
+        if (dwarf_hasattr(&member, DW_AT_bit_size))
+            part.location = bit_field(printer, &member, &part.type, object->location);
+        put_object(printer, &part.type, part.location);
     }
+    return count;
+}
+
+static bool put_structure(struct printer *printer, struct object *object)
+{
+    if (put_container(printer, object))
+        return true;
+    put_char(printer->out, '{');
+    put_members(printer, object, 0, 0);
     put_char(printer->out, '}');
-    return true;
+    return is_at_hand(printer, object->location) &&
+           !dwarf_hasattr(&object->type, DW_AT_declaration);
 }
 
 static const struct {
@@ -248,7 +219,10 @@ static void put_object(struct printer *printer, Dwarf_Die *type, struct location
 {
     struct object object = {.location = location};
     int tag = type && dwarf_peel_type(type, &object.type) == 0 ? dwarf_tag(&object.type) : 0;
-    struct printer inner = {printer->out, printer->scope, printer->depth + 1};
+    struct expression_scope scope = *printer->scope;
+    scope.object = location.kind == LOCATION_MEMORY ? location.number : 0;
+    struct printer inner = {printer->out, &scope, printer->depth + 1};
+    size_t start = printer->out->size;
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         if (writers[i].tag != tag)
             continue;
@@ -261,6 +235,7 @@ static void put_object(struct printer *printer, Dwarf_Die *type, struct location
         if (writers[i].write(&inner, &object))
             return;
     }
+    printer->out->size = start;
     put_string(printer->out, "<unavailable>");
 }
 

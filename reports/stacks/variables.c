@@ -4,27 +4,11 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "reports/stacks/frame_scope.h"
+#include "reports/stacks/placement.h"
+#include "reports/stacks/readable_name.h"
 #include "reports/stacks/type_name.h"
 #include "reports/stacks/value_text.h"
-
-static bool read_snapshot(void *snapshot, uint64_t address, void *bytes, size_t size)
-{
-    return snapshot_read_memory(snapshot, address, bytes, size);
-}
-
-/* Returns false if the compiler kept no such thing at that address. */
-static bool locate(const struct expression_scope *scope, Dwarf_Die *die, unsigned name,
-                   uint64_t address, struct location *location)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Op *ops;
-    size_t count;
-    if (dwarf_getlocation_addr(dwarf_attr(die, name, &attribute), address, &ops, &count, 1) != 1 ||
-        !count)
-        return false;
-    *location = expression_evaluate(scope, ops, count);
-    return true;
-}
 
 static bool find_constant(Dwarf_Die *variable, struct location *location)
 {
@@ -55,6 +39,7 @@ static char *take_printable(struct buffer *buffer)
 static char *declare(struct buffer *type, const char *name)
 {
     char *words = buffer_take_string(type);
+    shorten_cxx_name(words);
     size_t size = strlen(words);
     for (char *open; size && words[size - 1] == ']' && (open = memrchr(words, '[', size));)
         size = open - words;
@@ -64,14 +49,20 @@ static char *declare(struct buffer *type, const char *name)
     return take_printable(type);
 }
 
-static void visit(const struct expression_scope *scope, Dwarf_Die *variable, uint64_t address,
+/* `this` is called artificial too, and so are some of a Fortran procedure's arrays. */
+static bool is_compilers_own(Dwarf_Die *variable, const char *name)
+{
+    return dwarf_hasattr_integrate(variable, DW_AT_artificial) &&
+           (name[0] == '_' || strpbrk(name, ".$"));
+}
+
+static void visit(const struct expression_scope *scope, Dwarf_Die *variable,
                   variable_handler *handle, void *context)
 {
     int tag = dwarf_tag(variable);
     const char *name = die_string(variable, DW_AT_name);
     if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !name ||
-        dwarf_hasattr(variable, DW_AT_declaration) ||
-        (dwarf_hasattr_integrate(variable, DW_AT_artificial) && strcmp(name, "this") != 0))
+        dwarf_hasattr(variable, DW_AT_declaration) || is_compilers_own(variable, name))
         return;
     Dwarf_Die room, *type = die_type(variable, &room);
     struct buffer text = {0};
@@ -79,7 +70,7 @@ static void visit(const struct expression_scope *scope, Dwarf_Die *variable, uin
     char *declaration = declare(&text, name);
 
     struct location location;
-    if (locate(scope, variable, DW_AT_location, address, &location) ||
+    if (die_locate(scope, variable, DW_AT_location, &location) ||
         find_constant(variable, &location))
         put_value(&text, scope, type, location);
     else
@@ -95,14 +86,10 @@ void variables_visit(const struct snapshot *snapshot, const struct call_step *st
 {
     if (!step->source->scope_count || !step->frame->state)
         return;
-    struct expression_scope scope = {step->frame->state, .read = read_snapshot,
-                                     .memory = (void *)snapshot};
-    struct location base;
-    if (locate(&scope, step->place->frames[0].scopes, DW_AT_frame_base, step->frame->offset, &base))
-        scope.frame_base = base.number;
+    struct expression_scope scope = frame_scope(snapshot, step);
     for (size_t i = 0; i < step->source->scope_count; i++) {
         Dwarf_Die variable;
         FOR_EACH_CHILD (&variable, &step->source->scopes[i])
-            visit(&scope, &variable, step->frame->offset, handle, context);
+            visit(&scope, &variable, handle, context);
     }
 }

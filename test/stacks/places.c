@@ -198,6 +198,30 @@ static OWN_FRAME void in_register(void)
     }
 }
 
+OWN_FRAME void forgets(int passed);
+OWN_FRAME void jumps(int passed);
+
+void forgets(int passed)
+{
+    forever = passed;
+    WAIT();
+}
+
+void jumps(int passed)
+{
+    forgets(passed + 1);
+}
+
+/* When optimised, only this function's calls tell what `passed` was, and one of them misleads. */
+static OWN_FRAME void arguments(void)
+{
+    if (own_rank() == 0)
+        forgets(41);
+    else
+        jumps(7);
+    STAY();
+}
+
 static OWN_FRAME void opening(void)
 {
     CHECK(open("a <b>&\"c\"\n", O_RDONLY) >= 0);
@@ -205,4 +229,4 @@ static OWN_FRAME void opening(void)
 
 SCENARIOS(SCENARIO(rest), SCENARIO(inlining), SCENARIO(littered), SCENARIO(deep), SCENARIO(handler),
           SCENARIO(threads), SCENARIO(compute), SCENARIO(phases), SCENARIO(variables),
-          SCENARIO(opening), SCENARIO(fragile), SCENARIO(in_register))
+          SCENARIO(opening), SCENARIO(fragile), SCENARIO(in_register), SCENARIO(arguments))

@@ -1,6 +1,6 @@
 # Programs whose stacks are sampled. Their trees depend on the flags, so the user's do not apply.
 STACK_PROGRAMS := $(addprefix $(BUILD)/test/stacks/,hang.openmpi hang.mpich places.O0 places.O2 \
-	places.nodebug places.static places.split unharmed cxx_names fortran_names)
+	places.nodebug places.static places.split unharmed cxx_names fortran_names cxx_values fortran_values)
 STACK_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -pthread
 stack_flags.O0 := -O0 -g
 stack_flags.O2 := -O2 -g
@@ -26,8 +26,8 @@ $(addprefix $(BUILD)/test/stacks/places,.O0 .O2 .nodebug .static): test/stacks/p
 $(BUILD)/test/stacks/unharmed: test/stacks/unharmed.c
 	$(CC) $(STACK_FLAGS) -O0 -g -o $@ $<
 
-$(BUILD)/test/stacks/cxx_names: test/stacks/cxx_names.cc
+$(BUILD)/test/stacks/cxx_%: test/stacks/cxx_%.cc
 	g++ -Wall -Wextra -O0 -g -o $@ $<
 
-$(BUILD)/test/stacks/fortran_names: test/stacks/fortran_names.f90
+$(BUILD)/test/stacks/fortran_%: test/stacks/fortran_%.f90
 	gfortran -Wall -O0 -g -J$(@D) -o $@ $<

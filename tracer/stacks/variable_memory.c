@@ -69,13 +69,29 @@ static void collect_frame(struct collector *collector, const struct frame_state 
     }
 }
 
-static void collect_statics(struct collector *collector, const struct loaded_module *module)
+/* Only into the heap: the rest of a program's own pointers are the linker's. */
+static void collect_heap_targets(struct collector *collector, uint64_t start, uint64_t size)
+{
+    for (uint64_t at = start, word; at < start + size; at += WORD_SIZE) {
+        if (!address_space_read(collector->space, at, &word, sizeof word))
+            return;
+        const struct region *region = address_space_region(collector->space, word);
+        if (region && region->path[0] != '/')
+            collect(collector, word, TARGET_SIZE);
+    }
+}
+
+typedef void range_collector(struct collector *collector, uint64_t start, uint64_t size);
+
+/* A Fortran program's own variables are static. */
+static void collect_statics(struct collector *collector, const struct loaded_module *program,
+                            range_collector *take)
 {
     GElf_Phdr segment;
-    for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++)
+    for (int i = 0; program && program->elf && gelf_getphdr(program->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W))
-            collect(collector, module->bias + segment.p_vaddr,
-                    segment.p_memsz < STATIC_SIZE ? segment.p_memsz : STATIC_SIZE);
+            take(collector, (program->bias + segment.p_vaddr) / WORD_SIZE * WORD_SIZE,
+                 segment.p_memsz < STATIC_SIZE ? segment.p_memsz + WORD_SIZE : STATIC_SIZE);
 }
 
 static void collect_targets(struct collector *collector, const struct frame_state *state)
@@ -98,15 +114,18 @@ void variable_memory_collect(struct snapshot *snapshot, const struct thread_stac
     struct collector collector = {snapshot, space, 0};
     for (size_t i = 0; i < snapshot->piece_count; i++)
         collector.bytes += snapshot->pieces[i].size;
+    const struct loaded_module *program = NULL;
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct stack_frame *frame = &thread->frames[i];
         collect_frame(&collector, frame->state);
         const struct loaded_module *module =
             address_space_module(space, frame->offset + frame->state->bias);
         if (module && strcmp(module->path, snapshot->program) == 0)
-            collect_statics(&collector, module);
+            program = module;
     }
+    collect_statics(&collector, program, collect);
     /* Outermost first: the user's own frames are there, should room run out. */
     for (size_t i = thread->frame_count; i-- > 0;)
         collect_targets(&collector, thread->frames[i].state);
+    collect_statics(&collector, program, collect_heap_targets);
 }
