@@ -20,6 +20,7 @@ int command_aggregate(int argc, char **argv);
 int command_finish(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_anonymize(int argc, char **argv);
 int command_stacks(int argc, char **argv);
 int command_ps(int argc, char **argv);
 int command_kill(int argc, char **argv);

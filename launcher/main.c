@@ -23,6 +23,7 @@ static const struct subcommand {
      "say what the job did to its files, and what to change"},
     {"export", command_export, "RUN [--format jsonl|csv|text|perfetto|dxt] [-o FILE]",
      "print the calls of all ranks, on one clock"},
+    {"anonymize", command_anonymize, "RUN -o NEW", "make a copy of a run that can be published"},
     {"stacks", command_stacks, "RUN|LAUNCHER_PID [-o DIR]",
      "show where every rank of a running job is"},
     {"ps", command_ps, "RUN|LAUNCHER_PID", "list the ranks of a running job"},

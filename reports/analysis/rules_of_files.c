@@ -70,7 +70,7 @@ static void testify(struct finding *finding, char *sentence, const struct file *
 {
     char *name = display_name(file->path);
     finding->file = file;
-    finding->evidence = format_string("%s The most, %s, on %s", sentence, amount, name);
+    finding->evidence = format_string("%s Worst file, with %s: %s", sentence, amount, name);
     free(name);
     free(sentence);
 }
@@ -105,7 +105,7 @@ void find_small_requests(const struct analysis *analysis, struct finding *findin
     if (!is_common(analysis, small, MANY_REQUESTS))
         return;
     const struct traffic *worst = &worst_file(analysis, small)->traffic;
-    char *what = format_string("move less than 1 MiB; the worst file averages %s",
+    char *what = format_string("move less than 1 MiB; in the worst file they average %s",
                                sized(traffic_bytes(worst) / traffic_requests(worst)).text);
     testify_share(analysis, finding, small, what);
     free(what);

@@ -34,10 +34,14 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
     struct text subject = note->note.subject;
     if (kind < 0 || kind >= NOTE_KINDS)
         return;
-    if (kind == NOTE_MAPPED_FILE && path_class_of(run->set_apart, subject) == PATH_MPI) {
+    /* A mapped file whose name is unknown may be the app's. */
+    enum path_class class = kind == NOTE_MAPPED_FILE && subject.size
+                                ? path_class_of(run->set_apart, subject)
+                                : PATH_APP;
+    if (class == PATH_MPI)
         rank_list_add(&notes->with_mpi_memory, rank);
+    if (class == PATH_MPI || class == PATH_OTHER)
         return;
-    }
     rank_list_add(&notes->topics[kind].ranks, rank);
     if (subject.size)
         add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH ? escape_controls(subject)

@@ -24,13 +24,23 @@ static void put_line(struct reporter *reporter, enum tone tone, const char *line
     put_format(&reporter->out.text, "%s%s\n", tone == TONE_PLAIN ? "  " : "", line);
 }
 
-/* Never breaks within a path, which a sentence has only at its end. */
+/* A number keeps its unit. A path, which a sentence has only at its end, stays whole. */
+static size_t unbroken_size(const char *prose)
+{
+    if (strchr("/\"", *prose))
+        return strlen(prose);
+    size_t size = strcspn(prose, " ");
+    if (size && prose[size] && isdigit((unsigned char)prose[size - 1]))
+        size += 1 + strcspn(prose + size + 1, " ");
+    return size;
+}
+
 static void put_wrapped(struct buffer *text, const char *lead, const char *prose)
 {
     put_string(text, lead);
     size_t indent = strlen(lead), column = indent;
     while (*prose) {
-        size_t size = strchr("/\"", *prose) ? strlen(prose) : strcspn(prose, " ");
+        size_t size = unbroken_size(prose);
         if (column > indent && column + 1 + size > PROSE_WIDTH) {
             put_format(text, "\n%*s", (int)indent, "");
             column = indent;

@@ -156,7 +156,7 @@ void put_set_apart(struct reporter *reporter)
     static const char *const descriptions[PATH_CLASSES] = {
         [PATH_SYSTEM] = "libraries, devices, /proc, /sys",
         [PATH_MPI] = "MPI's own files",
-        [PATH_OTHER] = "pipes, sockets, unknown names",
+        [PATH_OTHER] = "pipes, sockets, semaphores",
     };
     static const char *const titles[] = {"", TRAFFIC_TITLES, "other calls", "time", NULL};
     struct table table = {.titles = titles};

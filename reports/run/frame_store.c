@@ -215,9 +215,14 @@ bool frame_store_load(struct frame_store *store, uint64_t position, struct frame
     return false;
 }
 
+bool frame_store_has_rejected(const struct frame_store *store, uint64_t position)
+{
+    return int_map_get(&store->rejected, position);
+}
+
 void frame_store_reject(struct frame_store *store, uint64_t position)
 {
-    if (int_map_get(&store->rejected, position))
+    if (frame_store_has_rejected(store, position))
         return;
     int_map_put(&store->rejected, position, store);
     store->damage.rejected++;

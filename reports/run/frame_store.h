@@ -31,4 +31,5 @@ void frame_store_close(struct frame_store *store);
 bool frame_store_load(struct frame_store *store, uint64_t position, struct frame_decoder *decoder);
 /* Adds a frame whose checksum is right, but whose records are not, to the damage. */
 void frame_store_reject(struct frame_store *store, uint64_t position);
+bool frame_store_has_rejected(const struct frame_store *store, uint64_t position);
 const struct damage *frame_store_damage(const struct frame_store *store);

@@ -23,8 +23,14 @@ static const char *const mpi_patterns[] = {
     "/dev/shm/fi_shm_*", "/dev/infiniband/*", "/dev/hfi1*", "/dev/cxi*", "/dev/xpmem", "/dev/knem",
     NULL};
 
-/* Data can live among the system's directories. */
-static const char *const app_patterns[] = {"/dev/shm/*", "/run/media/*", "/run/user/*", NULL};
+/* Not storage, although they have paths. glibc makes each named semaphore as sem.XXXXXX. */
+static const char *const other_patterns[] = {"/dev/shm/sem.*", "/memfd:*", NULL};
+
+/* Data can live among the system's directories, and on a bare disk or tape. */
+static const char *const app_patterns[] = {
+    "/dev/shm/*",    "/run/media/*",   "/run/user/*", "/dev/[sv]d[a-z]*", "/dev/nvme*",
+    "/dev/md[0-9]*", "/dev/mapper/*",  "/dev/disk/*", "/dev/pmem*",       "/dev/dax*",
+    "/dev/st[0-9]*", "/dev/nst[0-9]*", NULL};
 
 /* Not all of /usr: sites mount their projects' space under it. */
 static const char *const system_patterns[] = {
@@ -49,6 +55,8 @@ static enum path_class judge_by_name(const char *path)
 {
     if (matches(mpi_patterns, path))
         return PATH_MPI;
+    if (matches(other_patterns, path))
+        return PATH_OTHER;
     return !matches(app_patterns, path) && matches(system_patterns, path) ? PATH_SYSTEM : PATH_APP;
 }
 

@@ -9,12 +9,12 @@ enum path_class {
     PATH_APP,
     PATH_SYSTEM, /* libraries, settings, devices, /proc and /sys */
     PATH_MPI,    /* an MPI library's shared memory, session files, settings and network devices */
-    PATH_OTHER,  /* pipes, sockets, and files whose names are unknown */
+    PATH_OTHER,  /* pipes, sockets, semaphores, memfds, and files whose names are unknown */
     PATH_CLASSES,
 };
 
 /* Anonymised names no longer show their class, so such a run has this file in records/: an object
- * from each system or MPI path to the name of its class. */
+ * from each path that is not the app's to the name of its class. */
 #define SET_APART_FILE "set-apart.json"
 
 extern const char *const path_class_names[PATH_CLASSES];

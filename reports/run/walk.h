@@ -4,8 +4,8 @@
 #include "reports/run/run.h"
 
 struct progress_sink {
-    void (*update)(void *context, uint64_t done,
-                   uint64_t total); /* may be NULL; a total of 0 ends it */
+    /* May be NULL. A total of 0 says that output is about to start. */
+    void (*update)(void *context, uint64_t done, uint64_t total);
     void *context;
 };
 

@@ -1,0 +1,167 @@
+#include "reports/anonymize/anonymize.h"
+
+#include <stdlib.h>
+
+#include "common/frame_encoder.h"
+#include "common/memory.h"
+#include "common/run_directory.h"
+#include "common/whole_file.h"
+#include "reports/anonymize/scrub.h"
+#include "reports/run/json_file.h"
+#include "reports/run/stored_records.h"
+
+#define RECORDS_NAME "all"
+
+struct copy {
+    const struct run *run;
+    const char *directory;
+    struct aliases *aliases;
+    struct scrubber *scrubber;
+    FILE *frames;
+    uint32_t frames_lost; /* so far in this stream */
+};
+
+/* The copy leaves out as many sequence numbers as the run did, and so is just as incomplete. */
+static void write_frame(void *context, const void *frame, const struct frame_header *header)
+{
+    struct copy *copy = context;
+    struct frame_header renumbered = *header;
+    renumbered.sequence += copy->frames_lost;
+    char *bytes = copy_bytes(frame, header->size);
+    frame_seal(bytes, &renumbered);
+    fwrite(bytes, 1, header->size, copy->frames);
+    free(bytes);
+}
+
+/* Returns false if not all of it could be read. */
+static bool copy_frame(struct copy *copy, const struct stream *stream, size_t frame,
+                       struct frame_encoder *encoder)
+{
+    struct stored_records records = {.run = copy->run,
+                                     .stream = stream,
+                                     .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT)),
+                                     .next_frame = frame,
+                                     .frame_limit = frame + 1};
+    for (const struct record *record; (record = stored_records_next(&records));)
+        frame_encoder_add(encoder, scrub(copy->scrubber, record));
+    return !frame_store_has_rejected(copy->run->store, stream->frames[frame].position);
+}
+
+static void copy_stream(struct copy *copy, const struct stream *stream, uint64_t *frames_done,
+                        const struct progress_sink *progress)
+{
+    struct stream_identity identity = {stream->index + 1, stream->rank, copy->run->job_size,
+                                       alias_of_word(copy->aliases, text_of(stream->host->name)),
+                                       stream->wall_offset};
+    struct frame_encoder *encoder = frame_encoder_create(&identity, write_frame, copy);
+    uint32_t expected = copy->frames_lost = 0;
+    for (size_t i = 0; i < stream->frame_count && !ferror(copy->frames); i++) {
+        if (stream->frames[i].sequence != expected)
+            frame_encoder_flush(encoder);
+        copy->frames_lost += stream->frames[i].sequence - expected;
+        expected = stream->frames[i].sequence + copy_frame(copy, stream, i, encoder);
+        progress_tell(progress, ++*frames_done, copy->run->frame_count);
+    }
+    frame_encoder_flush(encoder);
+    frame_encoder_destroy(encoder);
+}
+
+static int copy_records(struct copy *copy, const struct progress_sink *progress,
+                        struct error *error)
+{
+    char *path =
+        format_string("%s/" RUN_RECORDS "/" RECORDS_NAME RUN_FRAMES_SUFFIX, copy->directory);
+    copy->frames = fopen(path, "wxe");
+    uint64_t frames_done = 0;
+    for (size_t i = 0; copy->frames && i < copy->run->stream_count; i++)
+        copy_stream(copy, copy->run->streams[i], &frames_done, progress);
+    int result = finish_writing(copy->frames, path, error);
+    free(path);
+    if (result < 0)
+        return -1;
+    return json_file_save(copy->directory, SET_APART_FILE,
+                          json_incref(scrubber_set_apart(copy->scrubber)), error);
+}
+
+static void rename_host(struct copy *copy, char name[HOST_NAME_SIZE])
+{
+    snprintf(name, HOST_NAME_SIZE, "%s", alias_of_word(copy->aliases, text_of(name)));
+}
+
+static int copy_clocks(struct copy *copy, const char *source, struct error *error)
+{
+    size_t count;
+    struct clock_sample *samples = clock_samples_load(source, &count);
+    for (size_t i = 0; i < count; i++) {
+        rename_host(copy, samples[i].host);
+        rename_host(copy, samples[i].reference_host);
+    }
+    int result =
+        count ? clock_samples_append(copy->directory, RECORDS_NAME, samples, count, error) : 0;
+    free(samples);
+    return result;
+}
+
+static char *path_alias(struct copy *copy, const char *path)
+{
+    return (char *)alias_of_path(copy->aliases, text_of(path)).data;
+}
+
+static int copy_mounts(struct copy *copy, struct error *error)
+{
+    struct mounts mounts = {0};
+    for (size_t i = 0; i < copy->run->mounts.count; i++) {
+        const struct mount *mount = &copy->run->mounts.items[i];
+        /* The kernel names the type, but a FUSE server chooses what follows the dot. */
+        char *type = copy_bytes(mount->type, strcspn(mount->type, "."));
+        mounts_add(&mounts, path_alias(copy, mount->point), type, mount->block_size);
+        free(type);
+    }
+    int result = mounts_save(&mounts, copy->directory, error);
+    mounts_release(&mounts);
+    return result;
+}
+
+static int copy_job(struct copy *copy, struct error *error)
+{
+    const struct job *job = copy->run->job;
+    char **command = NULL;
+    size_t count = 0;
+    for (char **word = job->command; *word; word++)
+        ARRAY_APPEND(command, count, path_alias(copy, *word));
+    ARRAY_APPEND(command, count, NULL);
+    struct job published = {
+        .id = (char *)alias_of_word(copy->aliases, text_of(job->id)),
+        .command = command,
+        .directory = path_alias(copy, job->directory),
+        .host = (char *)alias_of_word(copy->aliases, text_of(job->host)),
+        .version = job->version,
+        .filter = strcmp(job->filter, "default") == 0 ? job->filter : path_alias(copy, job->filter),
+        .path_filter = path_alias(copy, job->path_filter),
+        .sockets = job->sockets,
+        .count_uncaptured = job->count_uncaptured,
+        .fast_path = job->fast_path,
+        .started_wall_ns = job->started_wall_ns,
+        .ended_wall_ns = job->ended_wall_ns,
+        .wait_status = job->wait_status,
+    };
+    int result = job_save(&published, copy->directory, error);
+    free(command);
+    return result;
+}
+
+int anonymize_run(const struct run *run, const char *source, const char *directory,
+                  struct progress_sink progress, struct error *error)
+{
+    struct copy copy = {.run = run, .directory = directory, .aliases = aliases_create(error)};
+    if (!copy.aliases)
+        return -1;
+    copy.scrubber = scrubber_create(run, copy.aliases);
+    bool failed = run_directory_create(directory, error) < 0 ||
+                  copy_records(&copy, &progress, error) < 0 ||
+                  copy_clocks(&copy, source, error) < 0 || copy_mounts(&copy, error) < 0 ||
+                  copy_job(&copy, error) < 0;
+    scrubber_destroy(copy.scrubber);
+    aliases_destroy(copy.aliases);
+    return failed ? -1 : 0;
+}

@@ -1,0 +1,21 @@
+/* Makes a record fit to publish. It starts from an empty record and takes only what is listed, so
+ * a field that is added later comes out as 0 or absent until it has a place in scrub.c. */
+#pragma once
+
+#include "reports/anonymize/aliases.h"
+#include "reports/run/run.h"
+
+struct scrubber;
+
+struct scrubber *scrubber_create(const struct run *run, struct aliases *aliases);
+/* Accepts NULL. */
+void scrubber_destroy(struct scrubber *scrubber);
+
+/* The result lasts until the next call. */
+const struct record *scrub(struct scrubber *scrubber, const struct record *record);
+/* The content of SET_APART_FILE for the records so far. The scrubber keeps its reference. */
+json_t *scrubber_set_apart(const struct scrubber *scrubber);
+
+/* Whether scrub.c has decided on the field at this offset, in records of a kind other than calls.
+ */
+bool scrub_knows_field(enum record_kind kind, size_t at);
