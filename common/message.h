@@ -38,6 +38,8 @@ enum message_type {
     MESSAGE_RANKS,      /* to an inquirer, after the welcome: how many the job has */
     MESSAGE_ASK,        /* from an inquirer: ms to wait, kind, argument; payload: a list of ranks */
     MESSAGE_ANSWERED,   /* to an inquirer: that was all */
+    MESSAGE_FAILED,     /* up: a failure's kind, signal and detail, its time; payload: a snapshot */
+    MESSAGE_HOLD,       /* down: a rank has failed; for how many more ms the job is held */
     MESSAGE_TYPES,
 };
 

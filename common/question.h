@@ -7,6 +7,9 @@
 enum question_kind {
     QUESTION_SNAPSHOT, /* argument: its parts; answer: a snapshot */
     QUESTION_SIGNAL,   /* argument: a signal to send; answer: a snapshot without stacks */
+    QUESTION_HALT,     /* a snapshot, after which the rank stays still for the rest of the hold */
+    QUESTION_CORE,     /* argument: a thread to put first; text: the job's name; answer: why not */
+    QUESTION_TELL,     /* text: lines for the user */
     QUESTION_KINDS,
 };
 

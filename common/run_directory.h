@@ -7,6 +7,8 @@
 #define RUN_JOB_FILE RUN_RECORDS "/job.json"
 /* The aggregator's stderr. */
 #define RUN_AGGREGATOR_LOG RUN_RECORDS "/aggregator.log"
+/* Only after a crash. Its first line says which rank failed, and how. */
+#define RUN_CRASH_REPORT "crash.txt"
 /* In job.json. Raised when older versions of lanltrace would misread a run. */
 #define RUN_FORMAT 1
 /* Every file in records/ with this ending holds frames, of any streams, perhaps repeated. */

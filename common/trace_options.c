@@ -17,10 +17,19 @@ const char trace_options_help[] =
     "  --dir PATH              describe this file system too in dirinfo; repeatable\n"
     "  --uncaptured count|off  count the calls that are not logged (default), or let them pass\n"
     "  --engine auto|ptrace    use the fast path where it is safe (default), or only ptrace\n"
+    "  --hang-timeout SECONDS  write all stacks when no rank has finished a logged call for so "
+    "long\n"
+    "  --crash-timeout SECONDS hold a crashed job for its stacks and cores at most so long (60)\n"
+    "  --max-cores N           write at most N cores of a crashed job (default 20)\n"
+    "  --no-crash-stacks       let a job that crashes end at once, without its stacks\n"
     "  --no-skew               skip the clock probes before and after the job\n"
     "  --no-text               skip the .trace files; `lanltrace finish` writes them later\n"
     "  -h, --help              print this help\n"
     "  --version               print the version\n";
+
+enum {
+    SECONDS_MAX = 2000000, /* in ms, it fits an int */
+};
 
 enum option_kind {
     OPTION_ON,
@@ -29,6 +38,7 @@ enum option_kind {
     /* The rest take a value. */
     OPTION_TEXT,
     OPTION_NUMBER,
+    OPTION_SECONDS,
     OPTION_CHOICE,
     OPTION_DIRECTORY,
 };
@@ -50,6 +60,10 @@ static const struct trace_option {
     {"--dir", .kind = OPTION_DIRECTORY},
     {"--uncaptured", OPTION_CHOICE, FIELD(count_uncaptured), "count", "off"},
     {"--engine", OPTION_CHOICE, FIELD(fast_path), "auto", "ptrace"},
+    {"--hang-timeout", OPTION_SECONDS, FIELD(hang_timeout_s)},
+    {"--crash-timeout", OPTION_SECONDS, FIELD(crash_timeout_s)},
+    {"--max-cores", OPTION_NUMBER, FIELD(max_cores)},
+    {"--no-crash-stacks", OPTION_OFF, FIELD(crash_stacks)},
     {"--no-skew", OPTION_OFF, FIELD(probe_clocks)},
     {"--no-text", OPTION_OFF, FIELD(render_text)},
     {"--dry-run", OPTION_ON, FIELD(dry_run)},
@@ -92,6 +106,12 @@ static int store_value(struct trace_options *options, const struct trace_option 
         *(long *)field = strtol(value, &end, 10);
         if (*end || *(long *)field < 0)
             return error_set(error, "%s takes a number, not \"%s\"", option->name, value);
+        return 0;
+    case OPTION_SECONDS:
+        *(double *)field = strtod(value, &end);
+        if (*end || !(*(double *)field > 0 && *(double *)field <= SECONDS_MAX))
+            return error_set(error, "%s takes seconds, above 0 and up to %d, not \"%s\"",
+                             option->name, SECONDS_MAX, value);
         return 0;
     case OPTION_CHOICE:
         *(bool *)field = strcmp(value, option->on) == 0;
@@ -145,8 +165,13 @@ static int parse_words(struct trace_options *options, char **words, struct error
 
 int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error)
 {
-    *options = (struct trace_options){
-        .count_uncaptured = true, .fast_path = true, .probe_clocks = true, .render_text = true};
+    *options = (struct trace_options){.crash_timeout_s = DEFAULT_CRASH_TIMEOUT_S,
+                                      .max_cores = DEFAULT_MAX_CORES,
+                                      .crash_stacks = true,
+                                      .count_uncaptured = true,
+                                      .fast_path = true,
+                                      .probe_clocks = true,
+                                      .render_text = true};
     if (parse_words(options, argv + (argc > 0), error) < 0) {
         trace_options_release(options);
         return -1;

@@ -6,6 +6,11 @@
 
 #include "common/error.h"
 
+enum {
+    DEFAULT_CRASH_TIMEOUT_S = 60,
+    DEFAULT_MAX_CORES = 20,
+};
+
 struct trace_options {
     const char *run_directory; /* -o, or NULL */
     const char *filter;
@@ -33,6 +38,10 @@ struct trace_options {
     /* Internal, --executable PATH: the file that the launcher would have found for command[0]
      * where execvp would not, or NULL. */
     const char *executable;
+    double hang_timeout_s; /* or 0 */
+    double crash_timeout_s;
+    long max_cores;
+    bool crash_stacks;
     bool sockets;
     bool count_uncaptured;
     bool fast_path;

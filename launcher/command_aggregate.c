@@ -31,8 +31,18 @@ struct request {
     const char **directories;
     size_t directory_count;
     int loopback, finish, no_text;
+    struct watch_settings watch;
     struct job *job;
 };
+
+/* "HANG_TIMEOUT,CRASH_TIMEOUT,MAX_CORES" */
+static struct watch_settings parse_watch(char *list)
+{
+    struct watch_settings watch = {.hang_timeout_s = strtod(list, &list)};
+    watch.crash_timeout_s = strtod(list + (*list == ','), &list);
+    watch.max_cores = strtoul(list + (*list == ','), NULL, 10);
+    return watch;
+}
 
 static bool parse(struct request *request, int argc, char **argv)
 {
@@ -41,6 +51,7 @@ static bool parse(struct request *request, int argc, char **argv)
         {"finish", no_argument, &request->finish, true},
         {"no-text", no_argument, &request->no_text, true},
         {"cpu-mask", required_argument, NULL, 'c'},
+        {"watch", required_argument, NULL, 'w'},
         {"dir", required_argument, NULL, 'd'},
         {0},
     };
@@ -48,6 +59,8 @@ static bool parse(struct request *request, int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'c')
             request->cpu_mask = optarg;
+        else if (option == 'w')
+            request->watch = parse_watch(optarg);
         else if (option == 'd')
             ARRAY_APPEND(request->directories, request->directory_count, optarg);
         else if (option != 0)
@@ -138,7 +151,7 @@ static int aggregate(struct request *request, struct error *error)
     if (request->finish)
         describe_file_systems(request, DIRINFO_BEFORE);
     struct aggregator_settings settings = {request->loopback, request->finish ? finish_run : NULL,
-                                           request};
+                                           request, request->watch};
     return aggregator_run(request->run_directory, &settings, error);
 }
 
@@ -148,7 +161,7 @@ int command_aggregate(int argc, char **argv)
     struct error error;
     int status = EXIT_SUCCESS;
     if (!parse(&request, argc, argv)) {
-        tell_user("usage: lanltrace aggregate RUN [--loopback] [--cpu-mask LIST] "
+        tell_user("usage: lanltrace aggregate RUN [--loopback] [--cpu-mask LIST] [--watch LIST] "
                   "[--finish [--no-text] [--dir PATH]...]");
         status = EXIT_USAGE;
     } else if (aggregate(&request, &error) < 0) {

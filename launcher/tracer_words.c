@@ -94,6 +94,18 @@ static void add_cpu_mask(struct words *words)
     free(list);
 }
 
+static void add_watch_settings(struct words *words, const struct trace_options *options)
+{
+    if (options->hang_timeout_s > 0)
+        words_take(words, format_string("--hang-timeout=%.9g", options->hang_timeout_s));
+    if (options->crash_timeout_s != DEFAULT_CRASH_TIMEOUT_S)
+        words_take(words, format_string("--crash-timeout=%.9g", options->crash_timeout_s));
+    if (options->max_cores != DEFAULT_MAX_CORES)
+        words_take(words, format_string("--max-cores=%ld", options->max_cores));
+    if (!options->crash_stacks)
+        words_add(words, "--no-crash-stacks");
+}
+
 int tracer_words_add_settings(struct words *words, const struct trace_options *options,
                               struct error *error)
 {
@@ -109,6 +121,7 @@ int tracer_words_add_settings(struct words *words, const struct trace_options *o
         words_add(words, "--uncaptured=off");
     if (!options->fast_path)
         words_add(words, "--engine=ptrace");
+    add_watch_settings(words, options);
     add_cpu_mask(words);
     return 0;
 }

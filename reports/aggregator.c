@@ -138,7 +138,7 @@ static int serve(const char *run_directory, const struct job *job,
     uv_signal_init(loop, &aggregator.termination);
     uv_signal_start(&aggregator.termination, on_termination, SIGTERM);
 
-    aggregator.services = services_create();
+    aggregator.services = services_create(run_directory, job, &settings->watch);
     aggregator.peers = peers_create(loop, run_directory, &aggregator.roll, aggregator.services,
                                     settings->finish, on_change, &aggregator, error);
     if (aggregator.peers)

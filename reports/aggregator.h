@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "common/error.h"
+#include "reports/live/watch_settings.h"
 
 struct aggregator_settings {
     bool loopback_only;
@@ -11,6 +12,7 @@ struct aggregator_settings {
      * `wait_status` is rank 0's, or negative. Returns lines for the user, which are freed. */
     char *(*finish)(void *context, int wait_status);
     void *context;
+    struct watch_settings watch;
 };
 
 /* Serves a run directory that holds a job.json, until the job is over. Returns 0 or -1. */

@@ -107,6 +107,7 @@ static bool on_frame(struct peer *peer, const struct message *message)
         header.size != message->payload.size || header.stream != peer->identity.stream ||
         header.rank != peer->identity.rank)
         return false;
+    services_see_frame(peer->peers->services, &header);
     store_deposit(peer->peers->store, &peer->depositor, message->payload, message->values[0]);
     return true;
 }
@@ -153,10 +154,9 @@ static bool on_rank_ended(struct peer *peer, const struct message *message)
 static bool on_message(void *context, const struct message *message)
 {
     static bool (*const handlers[MESSAGE_TYPES])(struct peer *, const struct message *) = {
-        [MESSAGE_FRAME] = on_frame,
-        [MESSAGE_PONG] = on_pong,
-        [MESSAGE_RANK_ENDED] = on_rank_ended,
-        [MESSAGE_ANSWER] = pass_on,
+        [MESSAGE_FRAME] = on_frame,           [MESSAGE_PONG] = on_pong,
+        [MESSAGE_RANK_ENDED] = on_rank_ended, [MESSAGE_ANSWER] = pass_on,
+        [MESSAGE_FAILED] = pass_on,
     };
     struct peer *peer = context;
     return peer->identity.role != PEER_SETTLER && handlers[message->type] &&

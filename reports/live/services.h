@@ -2,10 +2,14 @@
 #pragma once
 
 #include "common/dialer.h"
+#include "common/job.h"
+#include "reports/live/watch_settings.h"
 
 struct services;
 
-struct services *services_create(void);
+/* Borrows its arguments. */
+struct services *services_create(const char *run_directory, const struct job *job,
+                                 const struct watch_settings *settings);
 /* Call it before the tracers' channels are closed. */
 void services_destroy(struct services *services);
 /* Call it a few times a second. */
@@ -19,4 +23,5 @@ void services_join(struct services *services, const struct peer_identity *peer,
                    struct channel *channel);
 void services_hear(struct services *services, uint32_t rank, const struct channel *channel,
                    const struct message *message);
+void services_see_frame(struct services *services, const struct frame_header *header);
 void services_leave(struct services *services, uint32_t rank, const struct channel *channel);

@@ -6,6 +6,10 @@
 #include "common/int_map.h"
 #include "common/memory.h"
 
+enum {
+    TELL_MS = 2000,
+};
+
 struct line {
     uint64_t stream;
     struct channel *channel; /* or NULL */
@@ -72,7 +76,10 @@ void switchboard_tick(struct switchboard *switchboard)
         struct inquiry ended = **link;
         (*link)->answers = (struct answers){0};
         remove_inquiry(link);
-        ended.done(ended.context, ended.answers);
+        if (ended.done)
+            ended.done(ended.context, ended.answers);
+        else
+            answers_release(&ended.answers);
         link = &switchboard->inquiries; /* the call may have changed the list */
     }
 }
@@ -144,6 +151,11 @@ uint32_t switchboard_rank_count(const struct switchboard *switchboard)
     return switchboard->rank_count;
 }
 
+uint32_t switchboard_joined_count(const struct switchboard *switchboard)
+{
+    return switchboard->lines.count;
+}
+
 struct rank_set switchboard_all_ranks(const struct switchboard *switchboard)
 {
     struct rank_set ranks = {0};
@@ -182,4 +194,14 @@ void switchboard_ask(struct switchboard *switchboard, const struct question *que
         for (uint32_t rank = ranks->ranges[i].first;
              rank <= ranks->ranges[i].last && rank < switchboard->rank_count; rank++)
             ask_rank(switchboard, inquiry, rank);
+}
+
+void switchboard_tell(struct switchboard *switchboard, uint32_t rank, const char *lines,
+                      inquiry_done *done, void *context)
+{
+    char *fitting = copy_bytes(lines, strnlen(lines, MESSAGE_PAYLOAD_MAX));
+    switchboard_ask(switchboard, &(struct question){QUESTION_TELL, 0, fitting},
+                    &(struct rank_set){1, &(struct rank_range){rank, rank}}, TELL_MS, done,
+                    context);
+    free(fitting);
 }

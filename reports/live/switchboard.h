@@ -27,6 +27,8 @@ void switchboard_tick(struct switchboard *switchboard);
 
 /* The job's, or 0 until a tracer has joined. */
 uint32_t switchboard_rank_count(const struct switchboard *switchboard);
+/* How many of them have ever joined. */
+uint32_t switchboard_joined_count(const struct switchboard *switchboard);
 /* For the caller to release. */
 struct rank_set switchboard_all_ranks(const struct switchboard *switchboard);
 /* Returns false if the rank has ended, or has no line. */
@@ -39,5 +41,8 @@ typedef void inquiry_done(void *context, struct answers answers);
 void switchboard_ask(struct switchboard *switchboard, const struct question *question,
                      const struct rank_set *ranks, int64_t timeout_ms, inquiry_done *done,
                      void *context);
+/* Has that rank's tracer print the lines. `done` may be NULL. */
+void switchboard_tell(struct switchboard *switchboard, uint32_t rank, const char *lines,
+                      inquiry_done *done, void *context);
 /* Ends the inquiries of this context without a call. */
 void switchboard_cancel(struct switchboard *switchboard, const void *context);

@@ -76,6 +76,8 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
         thread->state = THREAD_IN_CALL;
     } else {
         begin_call(tracer, thread, &registers);
+        if (!crash_watch_call(tracer, thread, &registers))
+            return;
     }
     thread_resume(tracer, thread, 0);
 }

@@ -12,6 +12,7 @@ void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop 
     int64_t peak = process ? process_peak_bytes(stop->tid) : UNKNOWN;
     if (process && peak > process->peak_bytes)
         process->peak_bytes = peak;
+    crash_watch_exit(tracer, thread);
     birth_claim_for_dying(tracer, thread);
     thread->state = THREAD_EXITING;
     thread_resume(tracer, thread, 0);

@@ -65,7 +65,8 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
         registers_set(stop->tid, &registers);
     if (!is_ours)
         record_signal(tracer, thread, &info);
-    thread_resume(tracer, thread, is_ours ? 0 : stop->signal);
+    if (crash_watch_signal(tracer, thread, &info, effect, &registers))
+        thread_resume(tracer, thread, is_ours ? 0 : stop->signal);
 }
 
 bool on_handler_entry(struct tracer *tracer, struct thread *thread, const struct stop *stop)

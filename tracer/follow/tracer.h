@@ -1,6 +1,7 @@
 /* The threads and processes of one rank, as ptrace shows them. */
 #pragma once
 
+#include "tracer/crash/crash.h"
 #include "tracer/events/outlet.h"
 #include "tracer/fast/fast_path.h"
 #include "tracer/inspect/stop.h"
@@ -52,6 +53,7 @@ struct thread {
     struct birth birth;
     struct birth born_of;
     struct stop first_stop; /* while unclaimed */
+    struct mishap handled;  /* the last that ran a handler */
 };
 
 struct tracer {

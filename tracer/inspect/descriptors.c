@@ -10,6 +10,11 @@
 
 #include "tracer/inspect/proc.h"
 
+enum {
+    /* More calls than an MPI library makes on the launcher's socket before it writes there. */
+    SOCKET_LOOKS = 12
+};
+
 struct descriptor_state {
     int64_t position;
     int flags;
@@ -59,6 +64,8 @@ struct open_file *descriptor_describe(pid_t tid, int fd)
         file->kind = FILE_TRAFFIC;
     else if (starts_with(file->name, "pipe:"))
         file->kind = FILE_STREAM;
+    if (starts_with(file->name, "socket:"))
+        file->looks_left = SOCKET_LOOKS;
     return file;
 }
 

@@ -11,8 +11,6 @@
 #include "common/record.h"
 #include "tracer/inspect/proc.h"
 
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
-
 enum {
     STATUS_SIZE = 64 * 1024, /* a long list of groups comes before the fields that we need */
     STAT_UTIME_FIELD = 14,

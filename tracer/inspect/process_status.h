@@ -12,7 +12,9 @@ enum signal_effect {
     SIGNAL_KILLS,
 };
 
-struct signal_state {     /* bit N-1 is signal N */
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+struct signal_state {     /* of SIGNAL_BITs */
     uint64_t deliverable; /* pending and not blocked */
     uint64_t ignored;     /* by request or by default */
     uint64_t caught;

@@ -7,9 +7,18 @@
 
 struct tracer;
 
+struct hold {
+    int64_t deadline; /* 0 until a rank is known to have failed */
+    bool is_halted;   /* this rank is to stay still until then */
+    /* If this rank has failed; the thread only if it is known. */
+    const struct process *failed_process;
+    const struct lead_thread *failed_thread;
+};
+
 struct live {
     const struct trace_options *options;
     const struct stream_identity *identity;
+    struct hold hold;
 };
 
 /* Lets mail end the tracer's wait for a stop. */

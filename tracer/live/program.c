@@ -42,6 +42,20 @@ struct process *rank_program(const struct tracer *tracer)
     return process;
 }
 
+bool process_stands_for_rank(const struct tracer *tracer, const struct process *process)
+{
+    if (process->account.pid == tracer->rank_pid)
+        return true;
+    const struct process *mpi_user = first_mpi_user(tracer);
+    if (mpi_user)
+        return process == mpi_user;
+    while ((process = int_map_get(&tracer->processes, process->parent_number)) &&
+           process_is_wrapper(process->account.pid))
+        if (process->account.pid == tracer->rank_pid)
+            return true;
+    return false;
+}
+
 static int compare_threads(const void *left, const void *right)
 {
     const struct actor *a = &(*(struct thread *const *)left)->actor;

@@ -6,5 +6,8 @@
  * a script, or `time`, that started the program. */
 struct process *rank_program(const struct tracer *tracer);
 
+/* Whether its crash is the rank's, rather than that of a helper which the program ran. */
+bool process_stands_for_rank(const struct tracer *tracer, const struct process *process);
+
 /* Its living threads, the main one first and then NULL, for the caller to free. */
 struct thread **process_threads(const struct tracer *tracer, const struct process *process);

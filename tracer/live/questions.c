@@ -2,8 +2,10 @@
 
 #include <signal.h>
 
+#include "tracer/crash/core.h"
+#include "tracer/live/hold.h"
 #include "tracer/live/program.h"
-#include "tracer/live/sample.h"
+#include "tracer/live/telling.h"
 
 static struct text answer_snapshot(struct tracer *tracer, const struct question *question)
 {
@@ -19,11 +21,30 @@ static struct text answer_signal(struct tracer *tracer, const struct question *q
     return sample_finish(capture);
 }
 
+static struct text answer_halt(struct tracer *tracer, const struct question *question)
+{
+    struct text snapshot = answer_snapshot(tracer, question);
+    struct hold *hold = &tracer->live.hold;
+    hold->is_halted = hold->deadline && !hold_is_over(hold) && tracer->rank_pid;
+    if (hold->is_halted)
+        hold_stop_threads(tracer, rank_program(tracer), false);
+    return snapshot;
+}
+
+static struct text answer_tell(struct tracer *tracer, const struct question *question)
+{
+    (void)tracer;
+    if (question->text)
+        tell_through_launcher(question->text);
+    return (struct text){0};
+}
+
 struct text question_answer(struct tracer *tracer, const struct question *question)
 {
     static answerer *const answerers[QUESTION_KINDS] = {
-        [QUESTION_SNAPSHOT] = answer_snapshot,
-        [QUESTION_SIGNAL] = answer_signal,
+        [QUESTION_SNAPSHOT] = answer_snapshot, [QUESTION_SIGNAL] = answer_signal,
+        [QUESTION_HALT] = answer_halt,         [QUESTION_CORE] = answer_core,
+        [QUESTION_TELL] = answer_tell,
     };
     return (unsigned)question->kind < QUESTION_KINDS ? answerers[question->kind](tracer, question)
                                                      : (struct text){0};

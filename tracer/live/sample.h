@@ -9,6 +9,7 @@
 struct lead_thread {
     const struct thread *thread;
     struct registers registers;
+    int signal; /* that it is dying of, or 0 */
 };
 
 /* An encoded snapshot, for the caller to free. `process` and `lead` may be NULL. */

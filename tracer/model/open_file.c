@@ -26,6 +26,8 @@ void open_file_release(struct open_file *file)
 
 enum fd_hint open_file_hint(const struct open_file *file)
 {
+    if (open_file_is_watched(file))
+        return HINT_STOP;
     if (file->kind == FILE_DEVICE)
         return HINT_DEVICE;
     if (file->kind >= FILE_STREAM)

@@ -25,6 +25,9 @@ struct open_file {
     bool read_only;
     bool foreign; /* not opened under our eyes, or shared with code that we cannot follow */
     bool is_stdout;
+    /* A socket's calls stop until one shows whether the launcher is at its other end. */
+    int8_t looks_left;
+    bool leads_to_launcher;
     int8_t path_verdict; /* --path's, cached: 0 until known, then 1 or -1 */
 };
 
@@ -43,6 +46,11 @@ static inline struct open_file *open_file_retain(struct open_file *file)
     if (file)
         file->references++;
     return file;
+}
+
+static inline bool open_file_is_watched(const struct open_file *file)
+{
+    return file->looks_left || file->leads_to_launcher;
 }
 
 enum fd_hint open_file_hint(const struct open_file *file);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,11 +28,15 @@ static char *find_lanltrace(struct error *error)
 static const char **build_command(const char *program, const struct trace_options *options,
                                   bool loopback_only)
 {
-    const char **words = allocate((9 + 2 * options->described_directory_count) * sizeof *words);
+    static char watch[128];
+    snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld", options->hang_timeout_s,
+             options->crash_timeout_s, options->max_cores);
+    const char **words = allocate((10 + 2 * options->described_directory_count) * sizeof *words);
     const char **next = words;
     *next++ = program;
     *next++ = "aggregate";
     *next++ = options->run_directory;
+    *next++ = watch;
     if (loopback_only)
         *next++ = "--loopback";
     if (options->cpu_mask) {

@@ -114,6 +114,7 @@ static bool on_message(void *context, const struct message *message)
         [MESSAGE_STORED] = on_stored,   [MESSAGE_DECLINED] = on_declined,
         [MESSAGE_PING] = on_ping,       [MESSAGE_WAIT] = on_wait,
         [MESSAGE_RELEASE] = on_release, [MESSAGE_QUESTION] = pass_on,
+        [MESSAGE_HOLD] = pass_on,
     };
     struct uplink *uplink = context;
     if (!handlers[message->type])

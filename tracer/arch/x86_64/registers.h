@@ -1,6 +1,7 @@
 /* A stopped thread's registers, as a system call uses them. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -13,7 +14,8 @@ struct registers {
 };
 
 enum {
-    SYSCALL_INSTRUCTION_SIZE = 2
+    SYSCALL_INSTRUCTION_SIZE = 2,
+    ELF_MACHINE = EM_X86_64,
 };
 
 /* These fail only if the thread has been killed. */

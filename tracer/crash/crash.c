@@ -1,0 +1,152 @@
+#include "tracer/crash/crash.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "common/memory.h"
+#include "tracer/crash/launcher_line.h"
+#include "tracer/crash/stack_signs.h"
+#include "tracer/live/hold.h"
+#include "tracer/live/program.h"
+#include "tracer/stacks/wrappers.h"
+
+static bool dumps_core(int signal)
+{
+    static const int signals[] = {SIGSEGV, SIGABRT, SIGBUS,  SIGFPE,  SIGILL,
+                                  SIGTRAP, SIGSYS,  SIGQUIT, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i] == signal)
+            return true;
+    return false;
+}
+
+static struct failure failure_of_signal(pid_t tid, const siginfo_t *info,
+                                        const struct registers *registers)
+{
+    int signal = info->si_signo;
+    bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+    if (!is_fault || info->si_code <= 0)
+        return (struct failure){FAILURE_SIGNAL, signal, info->si_code <= 0 ? info->si_pid : 0};
+    uint64_t address = (uint64_t)info->si_addr;
+    bool overflowed = signal == SIGSEGV && stack_has_overflowed(tid, registers, address);
+    return (struct failure){overflowed ? FAILURE_STACK_OVERFLOW : FAILURE_FAULT, signal, address};
+}
+
+static bool was_fault(const struct failure *failure)
+{
+    return failure->signal && failure->kind != FAILURE_SIGNAL;
+}
+
+static bool is_watching(const struct tracer *tracer)
+{
+    return tracer->live.options->crash_stacks && tracer->app_has_started && tracer->rank_pid &&
+           !hold_is_over(&tracer->live.hold);
+}
+
+/* With `is_culprit` false, another thread of its process has failed. */
+static bool report_and_stay(struct tracer *tracer, struct thread *thread,
+                            const struct mishap *mishap, bool is_culprit)
+{
+    struct stop stop = stop_peek(thread->actor.tid, false);
+    const struct failure *failure = &mishap->failure;
+    struct lead_thread lead = {thread, mishap->registers, failure->signal};
+    struct hold *hold = &tracer->live.hold;
+    hold->failed_process = thread->process;
+    hold->failed_thread = is_culprit ? &lead : NULL;
+    int64_t time = tracer->now;
+
+    /* A process that is dying does nothing more. MPI's own threads merely wait. */
+    if (failure->signal)
+        hold_stop_threads(tracer, thread->process, true);
+    struct text snapshot = sample_process(tracer, thread->process,
+                                          SNAPSHOT_STACK | (is_culprit ? 0 : SNAPSHOT_ALL_THREADS),
+                                          hold->failed_thread);
+    sender_post(tracer->sender,
+                &(struct message){MESSAGE_FAILED,
+                                  {failure->kind, failure->signal, (int64_t)failure->detail, time},
+                                  snapshot});
+    free((char *)snapshot.data);
+    hold_stop_threads(tracer, thread->process, false);
+    hold_stay(tracer);
+    hold->failed_process = NULL;
+    hold->failed_thread = NULL;
+    return stop_peek(thread->actor.tid, false).kind == stop.kind;
+}
+
+/* MPI libraries and run-time systems catch a fault, print it, and only then let it kill. */
+static bool follows_from(const struct mishap *fatal, const struct thread *thread)
+{
+    const struct mishap *handled = &thread->handled;
+    if (!was_fault(&handled->failure) && handled->failure.signal != fatal->failure.signal)
+        return false;
+    /* A fault somewhere else is the handler's own, and the whole stack then shows both. */
+    if (was_fault(&fatal->failure) &&
+        registers_address(&fatal->registers) != registers_address(&handled->registers))
+        return false;
+    return stack_leads_back_to(thread->actor.tid, &fatal->registers, &handled->registers);
+}
+
+bool crash_watch_signal(struct tracer *tracer, struct thread *thread, const siginfo_t *info,
+                        enum signal_effect effect, const struct registers *registers)
+{
+    if (!dumps_core(info->si_signo) || effect == SIGNAL_IS_IGNORED || !is_watching(tracer))
+        return true;
+    struct mishap mishap = {failure_of_signal(thread->actor.tid, info, registers), *registers};
+    if (effect == SIGNAL_RUNS_HANDLER) {
+        thread->handled = mishap;
+        return true;
+    }
+    if (!process_stands_for_rank(tracer, thread->process))
+        return true;
+    return report_and_stay(tracer, thread,
+                           follows_from(&mishap, thread) ? &thread->handled : &mishap, true);
+}
+
+/* Some handlers of faults end in exit, and so does an MPI that has no launcher to tell. */
+static bool watch_process_exit(struct tracer *tracer, struct thread *thread,
+                               const struct registers *registers)
+{
+    pid_t tid = thread->actor.tid;
+    uint64_t arguments[CALL_ARGUMENTS];
+    registers_arguments(registers, arguments);
+    bool has_failed = (uint8_t)arguments[0] != 0;
+    bool after_fault = has_failed && was_fault(&thread->handled.failure) &&
+                       stack_leads_back_to(tid, registers, &thread->handled.registers);
+    bool in_mpi =
+        has_failed && !after_fault && process_uses_mpi(tid) && stack_is_inside_mpi(tid, registers);
+    if (!(after_fault || in_mpi || tracer->live.hold.deadline) ||
+        !process_stands_for_rank(tracer, thread->process))
+        return true;
+    if (after_fault)
+        return report_and_stay(tracer, thread, &thread->handled, true);
+    if (in_mpi)
+        return report_and_stay(tracer, thread,
+                               &(struct mishap){{.kind = FAILURE_IN_MPI}, *registers}, true);
+    /* Another rank has failed, and the launcher must hear of that one first. */
+    struct stop stop = stop_peek(tid, false);
+    hold_stay(tracer);
+    return stop_peek(tid, false).kind == stop.kind;
+}
+
+bool crash_watch_call(struct tracer *tracer, struct thread *thread,
+                      const struct registers *registers)
+{
+    enum launcher_request request = launcher_line_read(&thread->actor);
+    if (request != REQUEST_OTHER && is_watching(tracer))
+        return report_and_stay(tracer, thread,
+                               &(struct mishap){{.kind = FAILURE_IN_MPI}, *registers},
+                               request == REQUEST_ABORT);
+    if (thread->actor.raw.number == SYS_exit_group && is_watching(tracer))
+        return watch_process_exit(tracer, thread, registers);
+    return true;
+}
+
+void crash_watch_exit(struct tracer *tracer, struct thread *thread)
+{
+    /* With --uncaptured off, exit_group has not stopped. */
+    struct registers registers;
+    if (thread->process && thread->actor.raw.number != SYS_exit_group && is_watching(tracer) &&
+        registers_get(thread->actor.tid, &registers) &&
+        registers_number(&registers) == SYS_exit_group)
+        watch_process_exit(tracer, thread, &registers);
+}
