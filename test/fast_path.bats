@@ -99,6 +99,7 @@ writes_are_all_logged() {
         rm -rf auto* eager*
         writes_are_all_logged intruders "${case%%:*}" 1 auto eager_uncounted
         assert_contains "$(cat auto.run/SUMMARY)" "${case#*:}"
+        assert_contains "$(grep -h "^no fast path:" auto.run/*.summary)" "${case#*:}"
     done
 }
 

@@ -33,6 +33,7 @@ typedef uint64_t traffic_measure(const struct traffic *traffic);
     }
 #define BOTH(member) (traffic->flows[READING].member + traffic->flows[WRITING].member)
 MEASURE(small, BOTH(small))
+MEASURE(small_bytes, BOTH(small_bytes))
 MEASURE(misaligned, BOTH(misaligned))
 MEASURE(large_misaligned, BOTH(large_misaligned))
 MEASURE(backward, BOTH(backward))
@@ -104,9 +105,9 @@ void find_small_requests(const struct analysis *analysis, struct finding *findin
 {
     if (!is_common(analysis, small, MANY_REQUESTS))
         return;
-    const struct traffic *worst = &worst_file(analysis, small)->traffic;
-    char *what = format_string("move less than 1 MiB; in the worst file they average %s",
-                               sized(traffic_bytes(worst) / traffic_requests(worst)).text);
+    const struct traffic *app = &analysis->classes[PATH_APP];
+    char *what = format_string("move less than 1 MiB, on average %s",
+                               sized(small_bytes(app) / small(app)).text);
     testify_share(analysis, finding, small, what);
     free(what);
 }

@@ -20,6 +20,7 @@ static void flow_add(struct flow *sum, const struct flow *more)
     sum->misaligned += more->misaligned;
     sum->backward += more->backward;
     sum->small += more->small;
+    sum->small_bytes += more->small_bytes;
     sum->large_misaligned += more->large_misaligned;
     interval_widen(&sum->time, more->time);
 }

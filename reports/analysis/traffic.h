@@ -31,9 +31,9 @@ struct flow { /* the requests of one direction */
     uint64_t bytes;
     uint64_t sizes[SIZE_BINS];
     uint64_t sequential, consecutive, misaligned; /* as Darshan defines them */
-    uint64_t backward;         /* not sequential, although not the first since the open */
-    uint64_t small;            /* moved something, but less than SMALL_REQUEST_LIMIT */
-    uint64_t large_misaligned; /* a block or more */
+    uint64_t backward;           /* not sequential, although not the first since the open */
+    uint64_t small, small_bytes; /* moved something, but less than SMALL_REQUEST_LIMIT */
+    uint64_t large_misaligned;   /* a block or more */
     struct interval time;
 };
 

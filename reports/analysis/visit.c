@@ -12,7 +12,10 @@ static void count_size(struct flow *flow, int64_t bytes)
         bin++;
     flow->sizes[bin]++;
     flow->bytes += bytes;
-    flow->small += bytes > 0 && bytes < SMALL_REQUEST_LIMIT;
+    if (bytes > 0 && bytes < SMALL_REQUEST_LIMIT) {
+        flow->small++;
+        flow->small_bytes += bytes;
+    }
 }
 
 static void count_order(struct flow *flow, struct position *position, enum activity direction,

@@ -39,7 +39,7 @@ struct axis byte_axis(const char *quantity, double low, double high, const char 
 
 struct axis rank_axis(uint64_t ranks)
 {
-    return (struct axis){-0.5, (double)ranks - 0.5, 1, true, "Rank"};
+    return (struct axis){-0.5, (double)ranks - 0.5, 1, .whole = true, .title = "Rank"};
 }
 
 struct axis count_axis(const char *things, double most)
@@ -63,7 +63,14 @@ static double tick_step(const struct axis *axis, int ticks_max)
 void axis_round_up(struct axis *axis)
 {
     double step = tick_step(axis, TICKS_MAX);
-    axis->high = ceil(axis->high / step) * step;
+    axis->high = (floor(axis->high / step) + 1) * step;
+}
+
+double axis_place(const struct axis *axis, double value)
+{
+    value /= axis->unit;
+    return axis->logarithmic ? log(value / axis->low) / log(axis->high / axis->low)
+                             : (value - axis->low) / (axis->high - axis->low);
 }
 
 struct ticks {
@@ -74,24 +81,40 @@ struct ticks {
     } at[TICKS_MAX + 1];
 };
 
+static void add_tick(struct ticks *ticks, const struct axis *axis, double value, int decimals)
+{
+    ticks->at[ticks->count].place = axis_place(axis, value * axis->unit);
+    snprintf(ticks->at[ticks->count++].label, sizeof ticks->at->label, "%.*f", decimals, value);
+}
+
+static struct ticks powers_of_ten(const struct axis *axis)
+{
+    struct ticks ticks = {0};
+    for (int power = (int)ceil(log10(axis->low));
+         pow(10, power) <= axis->high && ticks.count <= TICKS_MAX; power++)
+        add_tick(&ticks, axis, pow(10, power), power < 0 ? -power : 0);
+    return ticks;
+}
+
 static struct ticks ticks_of(const struct axis *axis, int ticks_max)
 {
+    if (axis->logarithmic)
+        return powers_of_ten(axis);
     struct ticks ticks = {0};
     double step = tick_step(axis, ticks_max), first = ceil(axis->low / step);
     int decimals = (int)fmax(0, -floor(log10(step) + 1e-6));
-    for (; ticks.count <= ticks_max; ticks.count++) {
+    while (ticks.count <= ticks_max) {
         double value = fabs(first + ticks.count) * step;
         if (value > axis->high + step * 1e-6)
             break;
-        ticks.at[ticks.count].place = (value - axis->low) / (axis->high - axis->low);
-        snprintf(ticks.at[ticks.count].label, sizeof ticks.at->label, "%.*f", decimals, value);
+        add_tick(&ticks, axis, value, decimals);
     }
     return ticks;
 }
 
 double plot_y(const struct axis *axis, double value)
 {
-    return PLOT_BOTTOM - PLOT_HEIGHT * (value / axis->unit - axis->low) / (axis->high - axis->low);
+    return PLOT_BOTTOM - PLOT_HEIGHT * axis_place(axis, value);
 }
 
 static void put_upright_title(struct buffer *text, int x, const char *title)

@@ -63,20 +63,37 @@ static double rate_of_a_rank(const struct timeline *timeline, enum activity dire
     return timeline->bytes[direction][row][step] / ranks / step_seconds(timeline);
 }
 
+/* A burst into the page cache can be hundreds of times faster than the rest, which a linear scale
+ * would then show in one pale shade. A logarithmic one gets two decades at least, for its ticks. */
+static struct axis heat_axis(const struct timeline *timeline, enum activity direction)
+{
+    double most = 1, sum = 0, busy = 0;
+    for (int i = 0; i < (int)timeline->rows * TIME_STEPS; i++) {
+        double rate = rate_of_a_rank(timeline, direction, i / TIME_STEPS, i % TIME_STEPS);
+        most = fmax(most, rate);
+        sum += rate;
+        busy += rate > 0;
+    }
+    double mean = sum / fmax(busy, 1);
+    bool bursts = most > 5 * mean && mean >= 1;
+    struct axis axis = byte_axis("Each rank", bursts ? fmin(most / 100, mean / 4) : 0, most, "/s");
+    axis.logarithmic = bursts;
+    return axis;
+}
+
 void put_heat_map(struct buffer *text, const struct timeline *timeline, enum activity direction)
 {
     int rows = (int)timeline->rows;
-    double most = 1;
-    for (int i = 0; i < rows * TIME_STEPS; i++)
-        most = fmax(most, rate_of_a_rank(timeline, direction, i / TIME_STEPS, i % TIME_STEPS));
+    struct axis heat = heat_axis(timeline, direction);
     uint8_t cells[RANK_ROWS_MAX * TIME_STEPS];
-    for (int i = 0; i < rows * TIME_STEPS; i++)
-        cells[i] =
-            (uint8_t)ceil(rate_of_a_rank(timeline, direction, i / TIME_STEPS, i % TIME_STEPS) /
-                          most * SHADES_MAX);
+    for (int i = 0; i < rows * TIME_STEPS; i++) {
+        double rate = rate_of_a_rank(timeline, direction, i / TIME_STEPS, i % TIME_STEPS);
+        cells[i] = rate > 0 ? (uint8_t)fmin(fmax(ceil(axis_place(&heat, rate) * SHADES_MAX), 1),
+                                            SHADES_MAX)
+                            : 0;
+    }
 
     struct axis x = time_axis(timeline->time), y = rank_axis(rows * timeline->ranks_per_row);
-    struct axis heat = byte_axis("Each rank", 0, most, "/s");
     plot_open(text, direction == READING ? "Reads by rank" : "Writes by rank", (struct text){0});
     put_y_axis(text, &y, false);
     put_x_axis(text, &x);
@@ -135,9 +152,12 @@ void put_size_chart(struct buffer *text, const struct traffic *traffic, const ch
     axis_round_up(&y);
     plot_open(text, title, (struct text){0});
     put_y_axis(text, &y, true);
+    put_string(text, "<g font-size=\"9.5\">");
+    for (int bin = 0; bin < SIZE_BINS; bin++)
+        put_x_tick(text, PLOT_LEFT + bin * bin_width, edges[bin]);
+    put_string(text, "</g>");
     for (int bin = 0; bin < SIZE_BINS; bin++) {
         double x = PLOT_LEFT + bin * bin_width;
-        put_x_tick(text, x, edges[bin]);
         for (int direction = WRITING; direction >= READING; direction--)
             if (traffic->flows[direction].sizes[bin])
                 put_bar(text, &y, x + margin + (direction == READING && shown[WRITING]) * width,

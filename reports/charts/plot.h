@@ -21,6 +21,7 @@ struct axis {
     double unit;      /* in bytes, nanoseconds or things */
     bool whole;       /* ticks are whole numbers */
     char title[64];
+    bool logarithmic;
 };
 
 struct axis time_axis(struct interval time);
@@ -29,10 +30,12 @@ struct axis byte_axis(const char *quantity, double low, double high, const char 
 /* Each rank has a band, with its number in the middle. */
 struct axis rank_axis(uint64_t ranks);
 struct axis count_axis(const char *things, double most);
-/* Moves the high end up to a tick. */
+/* Moves the high end up to the next tick, so that no data touches the frame. */
 void axis_round_up(struct axis *axis);
 
-/* The height in the SVG of a value in bytes, nanoseconds or things. */
+/* From 0 at the low end to 1 at the high end, for a value in bytes, nanoseconds or things. */
+double axis_place(const struct axis *axis, double value);
+/* The same as a height in the SVG. */
 double plot_y(const struct axis *axis, double value);
 
 struct ramp { /* colours as 0xRRGGBB, evenly spaced */

@@ -94,6 +94,7 @@ static void put_charts(struct reporter *reporter)
     struct buffer *text = &reporter->out.text;
     const struct timeline *timeline = reporter->timeline;
     const struct traffic *app = &reporter->analysis->classes[PATH_APP];
+    put_heading(reporter, "Charts");
     put_string(text, "<div class=charts>\n");
     put_bandwidth_chart(text, timeline);
     for (int direction = WRITING; direction >= READING; direction--)

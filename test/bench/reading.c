@@ -1,5 +1,5 @@
-/* reading MAKE_RUN DIRECTORY: CPU time and peak memory of finishing and exporting synthetic runs,
- * at ten times the events and ten times the ranks. Each figure is the median of its rounds. */
+/* reading reading|report MAKE_RUN DIRECTORY: CPU time and peak memory of work on synthetic runs, at
+ * ten times the events and ten times the ranks. Each figure is the median of its rounds. */
 #include <err.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -7,16 +7,14 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "reports/anonymize/anonymize.h"
 #include "reports/export/export.h"
 #include "reports/finish.h"
+#include "reports/report/report.h"
 
 enum {
     ROUNDS = 3
 };
-
-static const struct {
-    long ranks, events;
-} sizes[] = {{1, 1}, {4, 250000}, {4, 2500000}, {140, 5000}, {1400, 5000}};
 
 static int finish(const char *directory, bool text, struct error *error)
 {
@@ -43,12 +41,68 @@ static int export_to_nowhere(const char *directory, struct error *error)
                : -1;
 }
 
-static const struct work {
+static int report(const char *directory, const char *format, struct error *error)
+{
+    struct run *run = run_open(directory, error);
+    return run ? report_run(run, report_format_find(format, error), 0, fopen("/dev/null", "w"),
+                            (struct progress_sink){0})
+               : -1;
+}
+
+static int report_json(const char *directory, struct error *error)
+{
+    return report(directory, "json", error);
+}
+
+static int report_html(const char *directory, struct error *error)
+{
+    return report(directory, "html", error);
+}
+
+static int anonymize(const char *directory, struct error *error)
+{
+    struct run *run = run_open(directory, error);
+    char copy[4200];
+    snprintf(copy, sizeof copy, "%s/copy-%d", directory, getpid());
+    return run ? anonymize_run(run, directory, copy, (struct progress_sink){0}, error) : -1;
+}
+
+struct work {
     const char *name;
     int (*perform)(const char *directory, struct error *error);
-} works[] = {{"finish --no-text", finish_without_text},
-             {"finish", finish_with_text},
-             {"export jsonl", export_to_nowhere}};
+    long most_events; /* of a run that it is measured on, or 0 for any */
+};
+
+struct size {
+    char *shape;
+    long ranks, events;
+};
+
+static const struct suite {
+    const char *name;
+    struct work works[3];
+    struct size sizes[7];
+} suites[] = {
+    {"reading",
+     {{"finish --no-text", finish_without_text, 0},
+      {"finish", finish_with_text, 0},
+      {"export jsonl", export_to_nowhere, 0}},
+     {{"own", 1, 1},
+      {"own", 4, 250000},
+      {"own", 4, 2500000},
+      {"own", 140, 5000},
+      {"own", 1400, 5000}}},
+    {"report",
+     {{"report json", report_json, 0},
+      {"report html", report_html, 10000000},
+      {"anonymize", anonymize, 10000000}},
+     {{"strided", 100, 100000},
+      {"strided", 100, 1000000},
+      {"random", 100, 100000},
+      {"random", 100, 1000000},
+      {"strided", 1400, 5000},
+      {"files", 100, 1000}}},
+};
 
 static struct rusage wait_for(pid_t child)
 {
@@ -80,8 +134,11 @@ static int compare_usage(const void *a, const void *b)
     return (cpu_seconds(a) > cpu_seconds(b)) - (cpu_seconds(a) < cpu_seconds(b));
 }
 
-static void measure(const struct work *work, const char *directory, long ranks, long events)
+static void measure(const struct work *work, const char *directory, const struct size *size)
 {
+    long events = size->ranks * size->events;
+    if (work->most_events && events > work->most_events)
+        return;
     struct rusage rounds[ROUNDS];
     for (int i = 0; i < ROUNDS; i++) {
         pid_t child = fork();
@@ -95,26 +152,28 @@ static void measure(const struct work *work, const char *directory, long ranks, 
     qsort(rounds, ROUNDS, sizeof *rounds, compare_usage);
     const struct rusage *median = &rounds[ROUNDS / 2];
     double seconds = cpu_seconds(median);
-    printf("%-17s %6ld %9ld %9.4f %11.1f %9.1f\n", work->name, ranks, events, seconds,
-           (double)events / seconds / 1e6, (double)median->ru_maxrss / 1024);
+    printf("%-17s %-8s %6ld %9ld %9.4f %11.1f %9.1f\n", work->name, size->shape, size->ranks,
+           events, seconds, (double)events / seconds / 1e6, (double)median->ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
-        errx(2, "usage: reading MAKE_RUN DIRECTORY");
+    if (argc != 4)
+        errx(2, "usage: reading reading|report MAKE_RUN DIRECTORY");
+    const struct suite *suite = &suites[strcmp(argv[1], suites[1].name) == 0];
     char run[4096], ranks[24], events[24];
-    snprintf(run, sizeof run, "%s/lanltrace-bench-XXXXXX", argv[2]);
+    snprintf(run, sizeof run, "%s/lanltrace-bench-XXXXXX", argv[3]);
     if (!mkdtemp(run))
         err(1, "%s", run);
     setlinebuf(stdout);
-    printf("%-17s %6s %9s %9s %11s %9s\n", "work", "ranks", "events", "CPU s", "M events/s", "MiB");
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        snprintf(ranks, sizeof ranks, "%ld", sizes[i].ranks);
-        snprintf(events, sizeof events, "%ld", sizes[i].events);
-        execute((char *[]){argv[1], run, ranks, events, NULL});
-        for (size_t k = 0; k < COUNT_OF(works); k++)
-            measure(&works[k], run, sizes[i].ranks, sizes[i].ranks * sizes[i].events);
+    printf("%-17s %-8s %6s %9s %9s %11s %9s\n", "work", "shape", "ranks", "events", "CPU s",
+           "M events/s", "MiB");
+    for (const struct size *size = suite->sizes; size->shape; size++) {
+        snprintf(ranks, sizeof ranks, "%ld", size->ranks);
+        snprintf(events, sizeof events, "%ld", size->events);
+        execute((char *[]){argv[2], run, ranks, events, size->shape, NULL});
+        for (size_t k = 0; k < COUNT_OF(suite->works); k++)
+            measure(&suite->works[k], run, size);
         execute((char *[]){"rm", "-r", "--", run, NULL});
     }
     return 0;

@@ -1,6 +1,6 @@
-BENCHMARKS += bench-reading
+BENCHMARKS += bench-reading bench-report
 # The largest run's text takes 1.1 GB there.
 READING_DIRECTORY ?= /dev/shm
 
-bench-reading: $(BUILD)/test/tools/make_run
-	$(BUILD)/test/bench/reading $(BUILD)/test/tools/make_run $(READING_DIRECTORY)
+bench-reading bench-report: $(BUILD)/test/tools/make_run
+	$(BUILD)/test/bench/reading $(@:bench-%=%) $(BUILD)/test/tools/make_run $(READING_DIRECTORY)
