@@ -31,7 +31,7 @@ static const char help[] =
     "  --interval SECONDS      the time between them (default 0.1)\n"
     "  --threads               every thread, not only each rank's main one\n"
     "  --detail line|function  whether calls from different lines are told apart (default line)\n"
-    "  --all-frames            also the frames above main and inside MPI\n"
+    "  --all-frames            also those above main, inside MPI, and without a name\n"
     "  --variables             parameters and locals, for code built with -g\n"
     "  --full-report           processes, threads and variables in one text; files only with -o\n";
 

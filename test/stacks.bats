@@ -117,6 +117,8 @@ check_hang() {
       vector<int> none = [0] {}
       vector<int> many = [1000] {7, 7, 7, 7, 7, 7, 7, 7, ...}
       string empty = ""
+      const struct Named *named = &{name = "a mesh with a long name"}
+      function<int()> callback = {_M_functor = ..., _M_manager = ..., _M_invoker = ...}
       short int sized[] = [3] {0, -1, -2}
   pause
       blocked in pause' --variables --detail function
@@ -134,6 +136,15 @@ check_hang() {
       complex(kind=4) phase = (1, -2)
       real(kind=4) unused[] = <not allocated>
   sleep' --variables --detail function
+}
+
+@test "optimised Fortran: an OpenMP region, a stripped library and an inlined program's statics" {
+    mkfifo gate
+    start_ranks 1 "$PROGRAMS/fortran_openmp" : -n 1 "$PROGRAMS/fortran_openmp" share
+    await_text 'tasks::share [OpenMP] at fortran_openmp.f90:6'
+    await_text '    _gfortran_st_open
+    (inside libgfortran.so.5.0.0)' --all-frames --ranks 0
+    await_text 'integer(kind=4) steps[2] = {600, 1}' --variables
 }
 
 # The frames from `littered` down of six ranks from $1, a line each.

@@ -32,15 +32,20 @@ bool crash_add_casualty(struct crash *crash, uint32_t rank, const struct message
     return true;
 }
 
+static bool passes_through(struct call_path path, const char *part_of_name)
+{
+    for (size_t i = 0; i < path.count; i++)
+        if (strstr(path.steps[i].function, part_of_name))
+            return true;
+    return false;
+}
+
 /* A copy of PMIx inside Open MPI has a prefix on its names. */
 static bool is_aborting(struct symbolizer *symbolizer, const struct snapshot *snapshot,
                         const struct thread_stack *thread)
 {
     struct call_path path = call_path_of(symbolizer, snapshot, thread);
-    bool found = false;
-    for (size_t i = 0; i < path.count; i++)
-        found |= strstr(path.steps[i].function, "PMIx_Abort") ||
-                 strstr(path.steps[i].function, "ompi_mpi_abort");
+    bool found = passes_through(path, "PMIx_Abort") || passes_through(path, OPEN_MPI_ABORT);
     call_path_release(&path);
     return found;
 }
@@ -93,12 +98,14 @@ static void put_mpi_cause(struct buffer *out, const struct snapshot *snapshot,
     /* What the program called is where the tree ends too. */
     struct call_path shown = call_path_essentials(path);
     const char *call = shown.count ? mpi_name(&shown.steps[shown.count - 1]) : NULL;
-    if (!call)
-        put_string(out, "was aborted by MPI");
-    else if (strncasecmp(call, "MPI_Abort", strlen("MPI_Abort")) == 0)
+    if (call && strncasecmp(call, "MPI_Abort", strlen("MPI_Abort")) != 0)
+        put_format(out, "hit a fatal MPI error in %s", call);
+    else if (!call && passes_through(shown, "errors_are_fatal"))
+        put_string(out, "hit a fatal MPI error");
+    else if (call || passes_through(shown, OPEN_MPI_ABORT))
         put_string(out, "called MPI_Abort");
     else
-        put_format(out, "hit a fatal MPI error in %s", call);
+        put_string(out, "was aborted by MPI");
     call_path_release(&path);
 }
 

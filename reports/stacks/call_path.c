@@ -71,7 +71,7 @@ struct call_path call_path_of(struct symbolizer *symbolizer, const struct snapsh
 static bool is_mpi_call(const struct call_step *step)
 {
     const char *name = step->function + (step->function[0] == 'P' || step->function[0] == 'p');
-    return strncasecmp(name, "MPI_", 4) == 0;
+    return strncasecmp(name, "MPI_", 4) == 0 || strcmp(name, OPEN_MPI_ABORT) == 0;
 }
 
 /* Inside the program only the standard's own spelling counts: mpi_setup may be the user's. */
@@ -95,6 +95,36 @@ struct call_path call_path_essentials(struct call_path path)
         if (strcmp(path.steps[i].function, "main") == 0)
             return (struct call_path){path.count - i, path.steps + i};
     return path;
+}
+
+/* Or NULL. */
+static const char *unnamed_library(const struct call_step *step, const struct snapshot *snapshot)
+{
+    if (!step->place || step->is_in_program || step->source->function || step->source->file)
+        return NULL;
+    const char *path = snapshot->modules[step->frame->module].path;
+    return path[0] == '/' ? basename(path) : NULL;
+}
+
+void call_path_fold_unnamed(struct call_path *path, const struct snapshot *snapshot)
+{
+    struct call_path folded = {0};
+    const char *previous = NULL;
+    for (size_t i = 0; i < path->count; i++) {
+        struct call_step step = path->steps[i];
+        const char *library = unnamed_library(&step, snapshot);
+        if (library && library != previous)
+            add_step(&folded, format_string("(inside %s)", library), step);
+        previous = library;
+        if (library) {
+            free(step.function);
+        } else {
+            step.depth = folded.count;
+            ARRAY_APPEND(folded.steps, folded.count, step);
+        }
+    }
+    free(path->steps);
+    *path = folded;
 }
 
 void call_path_release(struct call_path *path)

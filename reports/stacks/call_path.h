@@ -3,6 +3,9 @@
 
 #include "reports/stacks/symbolizer.h"
 
+/* Open MPI's MPI_Abort ends in a jump to this, and so leaves no frame of its own. */
+#define OPEN_MPI_ABORT "ompi_mpi_abort"
+
 struct call_step {
     /* Never NULL, and printable. Without a symbol it is like "libfoo.so+0x12ab". */
     char *function;
@@ -24,4 +27,7 @@ struct call_path call_path_of(struct symbolizer *symbolizer, const struct snapsh
 /* The steps that tell ranks apart: none above main, and none inside an MPI call, where a waiting
  * rank is somewhere else at each look. The result borrows from `path`. */
 struct call_path call_path_essentials(struct call_path path);
+/* Makes one step, like "(inside libfoo.so)", of each run of a library's frames that have no names.
+ * Their offsets would give each busy rank a branch of its own. */
+void call_path_fold_unnamed(struct call_path *path, const struct snapshot *snapshot);
 void call_path_release(struct call_path *path);

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "common/paths.h"
@@ -132,6 +133,8 @@ static char *function_name(Dwarf_Die *function)
 {
     const char *symbol = die_string(function, DW_AT_linkage_name);
     const char *name = die_string(function, DW_AT_name);
+    if (!symbol && name && strchr(name, '.')) /* the compiler made this function up */
+        symbol = name;
     return symbol ? readable_name(symbol) : name ? copy_string(name) : NULL;
 }
 

@@ -90,10 +90,9 @@ void shorten_cxx_name(char *name)
             splice_in(at, at + strlen(spellings[i][0]), spellings[i][1]);
 }
 
-char *readable_name(const char *symbol)
+/* Takes `name`. */
+static char *decode(char *name)
 {
-    char *name = copy_string(symbol);
-    cut_suffixes(name);
     char *decoded = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &(int){0})
                                                 : decode_fortran(name);
     if (!decoded)
@@ -101,4 +100,20 @@ char *readable_name(const char *symbol)
     free(name);
     shorten_cxx_name(decoded);
     return decoded;
+}
+
+char *readable_name(const char *symbol)
+{
+    char *name = copy_string(symbol);
+    cut_suffixes(name);
+    /* GNU's and LLVM's marks for the body of a parallel region. */
+    char *region = strstr(name, "._omp_fn");
+    region = region ? region : strstr(name, ".omp_outlined");
+    if (!region || region == name)
+        return decode(name);
+    *region = '\0';
+    char *owner = decode(name);
+    name = format_string("%s [OpenMP]", owner);
+    free(owner);
+    return name;
 }

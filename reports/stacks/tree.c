@@ -110,7 +110,11 @@ static void add_thread(struct stack_tree *tree, struct symbolizer *symbolizer,
                        const struct snapshot *snapshot, const struct thread_stack *thread)
 {
     struct call_path whole = call_path_of(symbolizer, snapshot, thread);
-    struct call_path path = tree->detail & TREE_ALL_FRAMES ? whole : call_path_essentials(whole);
+    struct call_path path = whole;
+    if (!(tree->detail & TREE_ALL_FRAMES)) {
+        call_path_fold_unnamed(&whole, snapshot);
+        path = call_path_essentials(whole);
+    }
     struct visit visit = {.snapshot = snapshot,
                           .visitor = (uint64_t)tree->sample_count << 32 | snapshot->rank};
     enter(&visit, &tree->root);

@@ -23,7 +23,7 @@ static void put_escaped(struct buffer *out, const char *text, const char *specia
 static void put_attribute(struct buffer *out, const char *name, const char *value)
 {
     put_format(out, ", %s=\"", name);
-    put_escaped(out, value, "\\");
+    put_escaped(out, value, "\\|"); /* STAT builds labels from these, and escapes all but that */
     put_char(out, '"');
 }
 

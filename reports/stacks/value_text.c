@@ -36,6 +36,24 @@ static bool put_fortran_string(struct printer *printer, struct object *object)
            put_characters(printer, object->location, length);
 }
 
+static bool is_at_hand(const struct printer *printer, struct location location)
+{
+    return location_read(printer->scope, location, &(char){0}, 1);
+}
+
+/* Only a variable's own target: a pointer inside a structure may lead round in a circle. */
+static bool put_target(struct printer *printer, Dwarf_Die *pointer, struct location target)
+{
+    Dwarf_Die type;
+    if (printer->depth > 1 || !die_type(pointer, &type) || dwarf_peel_type(&type, &type) != 0 ||
+        (dwarf_tag(&type) != DW_TAG_structure_type && dwarf_tag(&type) != DW_TAG_class_type) ||
+        dwarf_hasattr(&type, DW_AT_declaration) || !is_at_hand(printer, target))
+        return false;
+    put_char(printer->out, '&');
+    put_object(printer, &type, target);
+    return true;
+}
+
 static bool put_pointer(struct printer *printer, struct object *object)
 {
     struct location target = {LOCATION_MEMORY, 0};
@@ -46,15 +64,11 @@ static bool put_pointer(struct printer *printer, struct object *object)
         put_object(printer, die_type(&object->type, &referent), target);
     else if (!target.number)
         put_string(printer->out, "NULL");
-    /* A string's address is left out, so that equal strings fold. */
-    else if (!holds_characters(&object->type) || !put_characters(printer, target, UINT64_MAX))
+    /* An address differs from rank to rank, so what it leads to is shown where possible. */
+    else if (holds_characters(&object->type) ? !put_characters(printer, target, UINT64_MAX)
+                                             : !put_target(printer, &object->type, target))
         put_hex(printer->out, target.number);
     return true;
-}
-
-static bool is_at_hand(const struct printer *printer, struct location location)
-{
-    return location_read(printer->scope, location, &(char){0}, 1);
 }
 
 /* The shape, unless the type gives it; then all dimensions as one, in the order of memory. */
@@ -161,6 +175,14 @@ static struct location bit_field(struct printer *printer, Dwarf_Die *member, Dwa
     return (struct location){LOCATION_VALUE, is_signed ? (uint64_t)sign_extend(word, bits) : word};
 }
 
+/* The GNU C++ library's own addresses tell a user nothing, and keep equal values from folding. */
+static bool is_library_address(Dwarf_Die *member, Dwarf_Die *type)
+{
+    const char *name = dwarf_diename(member);
+    return name && strncmp(name, "_M_", 3) == 0 &&
+           (dwarf_tag(type) == DW_TAG_pointer_type || dwarf_tag(type) == DW_TAG_union_type);
+}
+
 /* Those of base classes count as its own. Returns how many there are so far. */
 static int put_members(struct printer *printer, struct object *object, int count, int depth)
 {
@@ -182,7 +204,10 @@ static int put_members(struct printer *printer, struct object *object, int count
             put_format(printer->out, "%s = ", dwarf_diename(&member));
         if (dwarf_hasattr(&member, DW_AT_bit_size))
             part.location = bit_field(printer, &member, &part.type, object->location);
-        put_object(printer, &part.type, part.location);
+        if (is_library_address(&member, &part.type))
+            put_string(printer->out, "...");
+        else
+            put_object(printer, &part.type, part.location);
     }
     return count;
 }

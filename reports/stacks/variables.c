@@ -81,6 +81,19 @@ static void visit(const struct expression_scope *scope, Dwarf_Die *variable,
     free(value);
 }
 
+/* All copies of a scope share its static variables, which only the original lists. */
+static void visit_statics(const struct expression_scope *scope, Dwarf_Die *copy,
+                          variable_handler *handle, void *context)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die original, variable;
+    if (!dwarf_formref_die(dwarf_attr(copy, DW_AT_abstract_origin, &attribute), &original))
+        return;
+    FOR_EACH_CHILD (&variable, &original)
+        if (single_operation(dwarf_attr(&variable, DW_AT_location, &attribute)) == DW_OP_addr)
+            visit(scope, &variable, handle, context);
+}
+
 void variables_visit(const struct snapshot *snapshot, const struct call_step *step,
                      variable_handler *handle, void *context)
 {
@@ -91,5 +104,6 @@ void variables_visit(const struct snapshot *snapshot, const struct call_step *st
         Dwarf_Die variable;
         FOR_EACH_CHILD (&variable, &step->source->scopes[i])
             visit(&scope, &variable, handle, context);
+        visit_statics(&scope, &step->source->scopes[i], handle, context);
     }
 }

@@ -1,3 +1,4 @@
+#include <functional>
 #include <map>
 #include <string>
 #include <unistd.h>
@@ -15,10 +16,12 @@ static void solve(const Mesh &mesh, const std::map<std::string, std::vector<int>
 {
     std::vector<int> none, many(1000, 7);
     std::string empty;
+    const Named *named = &mesh;
+    std::function<int()> callback = getpid;
     short sized[size];
     for (int i = 0; i < size; i++)
         sized[i] = -i;
-    while (!groups && !mesh.cells.empty() && sized[1])
+    while (!groups && !named->name.empty() && sized[1])
         pause();
 }
 

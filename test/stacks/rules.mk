@@ -1,10 +1,12 @@
 # Programs whose stacks are sampled. Their trees depend on the flags, so the user's do not apply.
 STACK_PROGRAMS := $(addprefix $(BUILD)/test/stacks/,hang.openmpi hang.mpich places.O0 places.O2 \
-	places.nodebug places.static places.split unharmed cxx_names fortran_names cxx_values fortran_values)
+	places.nodebug places.static places.split unharmed cxx_names fortran_names \
+	cxx_values fortran_values fortran_openmp)
 STACK_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -pthread
 stack_flags.O0 := -O0 -g
 stack_flags.O2 := -O2 -g
 stack_flags.nodebug := -O1 -fno-omit-frame-pointer -fno-inline
+stack_flags.openmp := -O2 -fopenmp
 stack_flags.static := -O0 -static
 
 test-programs: $(STACK_PROGRAMS)
@@ -30,4 +32,4 @@ $(BUILD)/test/stacks/cxx_%: test/stacks/cxx_%.cc
 	g++ -Wall -Wextra -O0 -g -o $@ $<
 
 $(BUILD)/test/stacks/fortran_%: test/stacks/fortran_%.f90
-	gfortran -Wall -O0 -g -J$(@D) -o $@ $<
+	gfortran -Wall -O0 -g $(stack_flags.$*) -J$(@D) -o $@ $<
