@@ -2,6 +2,8 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <gelf.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,4 +47,21 @@ char *elf_file_build_id(Elf *elf)
     for (ssize_t i = 0; i < size; i++)
         sprintf(hex + 2 * i, "%02x", ((const unsigned char *)id)[i]);
     return hex;
+}
+
+bool elf_file_needs(Elf *elf, const char *pattern)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
+            continue;
+        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
+            const char *name =
+                entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            if (name && fnmatch(pattern, name, 0) == 0)
+                return true;
+        }
+    }
+    return false;
 }

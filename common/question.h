@@ -10,6 +10,7 @@ enum question_kind {
     QUESTION_HALT,     /* a snapshot, after which the rank stays still for the rest of the hold */
     QUESTION_CORE,     /* argument: a thread to put first; text: the job's name; answer: why not */
     QUESTION_TELL,     /* text: lines for the user */
+    QUESTION_LOCKSTEP, /* the job is about to be killed; the answer is empty */
     QUESTION_KINDS,
 };
 

@@ -30,7 +30,7 @@ enum record_kind {
     RECORD_ROUTES,        /* how calls reached the tracer, since the last such record */
     RECORD_NOTE,          /* something that the tracer could not see or keep as it was */
     RECORD_GAP,           /* records were lost */
-    RECORD_STREAM_END,    /* the rank and all its descendants have ended */
+    RECORD_STREAM_END,    /* if no frame follows, the rank did nothing more */
     RECORD_TOTALS,        /* logged calls of one number that ended since the last such record */
     RECORD_KINDS,
 };
@@ -78,6 +78,7 @@ enum note_kind {
     NOTE_UNREADABLE,    /* its memory is closed to us, so paths are unknown; subject: the program */
     NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
     NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
+    NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
     NOTE_KINDS,
 };
 

@@ -101,7 +101,8 @@ static _Noreturn void become_job(const struct supervised_job *job, const sigset_
     _exit(cause == ENOENT ? 127 : 126);
 }
 
-static int wait_passing_signals(pid_t child, const sigset_t *awaited)
+static int wait_passing_signals(const struct supervised_job *job, pid_t child,
+                                const sigset_t *awaited)
 {
     int witness = signal_witness_start(), status;
     while (waitpid(child, &status, WNOHANG) == 0) {
@@ -113,8 +114,11 @@ static int wait_passing_signals(pid_t child, const sigset_t *awaited)
         sigaction(number, NULL, &action);
         if (action.sa_handler != SIG_IGN)
             note_signal(number);
-        if (!signal_witness_saw(witness, number) || getpgid(child) != getpgrp())
-            kill(child, number);
+        if (signal_witness_saw(witness, number) && getpgid(child) == getpgrp())
+            continue;
+        if (job->before_ending && (number == SIGHUP || number == SIGQUIT || number == SIGTERM))
+            job->before_ending(job->context);
+        kill(child, number);
     }
     if (witness >= 0)
         close(witness);
@@ -137,7 +141,7 @@ int supervisor_run(const struct supervised_job *job, struct error *error)
         if (child == 0)
             become_job(job, &mask);
         status = child < 0 ? error_set_errno(error, "cannot start %s", job->command[0])
-                           : wait_passing_signals(child, &awaited);
+                           : wait_passing_signals(job, child, &awaited);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return status;

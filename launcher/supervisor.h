@@ -17,6 +17,9 @@ struct supervised_job {
     char *const *command;
     const char *shell_name; /* the path that a shell would have put in the variable "_" */
     bool keeps_raised_limit;
+    /* Called, unless NULL, before HUP, QUIT or TERM is passed on. */
+    void (*before_ending)(const void *context);
+    const void *context;
 };
 
 /* Waits for the job, passing on the signals that only we got. If one came before it could start,

@@ -16,7 +16,12 @@
 #include "launcher/supervisor.h"
 #include "reports/aggregator.h"
 #include "reports/finish.h"
+#include "reports/live/inquirer.h"
 #include "skew/probe.h"
+
+enum {
+    WARNING_MS = 2000,
+};
 
 static int create_run(const struct traced_run *run, struct error *error)
 {
@@ -74,13 +79,33 @@ static struct probe *probe_before(const struct traced_run *run)
     return NULL;
 }
 
+/* srun answers the signal by having Slurm kill the ranks and their tracers together. */
+static void warn_tracers(const void *run_directory)
+{
+    struct error ignored;
+    struct inquirer *inquirer = inquirer_open(run_directory, WARNING_MS, &ignored);
+    if (!inquirer)
+        return;
+    struct rank_set ranks = {0};
+    struct answers answers = {0};
+    rank_set_add_range(&ranks, 0, inquirer_rank_count(inquirer) - 1);
+    inquirer_ask(inquirer, &(struct question){.kind = QUESTION_LOCKSTEP}, &ranks, WARNING_MS,
+                 &answers, &ignored);
+    answers_release(&answers);
+    rank_set_release(&ranks);
+    inquirer_close(inquirer);
+}
+
 static int run_job(const struct traced_run *run, struct error *error)
 {
     const char *first = run->options->command[0];
     char *found = strchr(first, '/') ? NULL : path_find_program(first, NULL, "");
     struct supervised_job job = {.command = run->launch.command.items,
                                  .shell_name = found ? found : first,
-                                 .keeps_raised_limit = run->plan.launcher != NULL};
+                                 .keeps_raised_limit = run->plan.launcher != NULL,
+                                 .before_ending =
+                                     run->plan.dialect == &srun_dialect ? warn_tracers : NULL,
+                                 .context = run->directory};
     int wait_status = supervisor_run(&job, error);
     free(found);
     return wait_status;

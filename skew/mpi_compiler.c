@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/elf_file.h"
 #include "common/memory.h"
 #include "common/paths.h"
 
@@ -64,11 +65,31 @@ static char *compiler_along_links(const char *launcher, bool with_ending)
     return found;
 }
 
-char *mpi_compiler_for(const char *launcher)
+/* srun starts the programs of any MPI. Where several are on PATH, the program's libraries tell. */
+static char *compiler_of_program(const char *program)
+{
+    static const struct {
+        const char *library, *compiler;
+    } marks[] = {{"libmpich*", "mpicc.mpich"},
+                 {"libmpi.so.40", "mpicc.openmpi"},
+                 {"libmpi_*.so.40", "mpicc.openmpi"}};
+    char *path = path_find_program(program, NULL, ""), *compiler = NULL;
+    Elf *elf = elf_file_open(path ? path : program);
+    for (size_t i = 0; elf && !compiler && i < COUNT_OF(marks); i++)
+        if (elf_file_needs(elf, marks[i].library))
+            compiler = path_find_program(marks[i].compiler, NULL, "");
+    elf_end(elf);
+    free(path);
+    return compiler;
+}
+
+char *mpi_compiler_for(const char *launcher, const char *program)
 {
     /* Endings first: Debian's plain mpicc may be the other MPI's. */
     char *compiler = compiler_along_links(launcher, true);
     if (!compiler)
         compiler = compiler_along_links(launcher, false);
+    if (!compiler && program)
+        compiler = compiler_of_program(program);
     return compiler ? compiler : path_find_program("mpicc", NULL, "");
 }

@@ -96,10 +96,11 @@ static char *binary_for_all_hosts(const struct probe *probe)
     return copied && access(probe->copy, X_OK) == 0 ? probe->copy : probe->cached.binary;
 }
 
-static int prepare(struct probe *probe, const char *launcher, struct error *error)
+static int prepare(struct probe *probe, const char *launcher, const char *program,
+                   struct error *error)
 {
     if (read_time_limit(probe, error) != 0 ||
-        cached_probe_open(&probe->cached, launcher, error) != 0)
+        cached_probe_open(&probe->cached, launcher, program, error) != 0)
         return error_add_context(error, "no clock probe");
     if (cached_probe_build(&probe->cached, probe->log, error) != 0)
         return add_way_out(probe, "cannot build the clock probe", "", error);
@@ -119,7 +120,7 @@ struct probe *probe_create(const char *launcher, const char *run_directory, char
     probe->copy = format_string("%s/" RUN_RECORDS "/clock-probe", run_directory);
     probe->results = format_string("%s/" RUN_RECORDS "/probe.results", run_directory);
     probe->log = format_string("%s/" RUN_RECORDS "/probe.log", run_directory);
-    if (prepare(probe, launcher, error) == 0)
+    if (prepare(probe, launcher, program[0], error) == 0)
         return probe;
     probe_destroy(probe);
     return NULL;

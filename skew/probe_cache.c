@@ -88,7 +88,8 @@ static int make_entry(struct cached_probe *entry, const char *cache, const char 
     return replace_whole_file(entry->source, clock_probe_source, size, 0600, error);
 }
 
-int cached_probe_open(struct cached_probe *entry, const char *launcher, struct error *error)
+int cached_probe_open(struct cached_probe *entry, const char *launcher, const char *program,
+                      struct error *error)
 {
     *entry = (struct cached_probe){0};
     char *path = path_find_program(launcher, NULL, ""), *cache = cache_directory();
@@ -98,7 +99,7 @@ int cached_probe_open(struct cached_probe *entry, const char *launcher, struct e
     } else if (!cache) {
         result = error_set(error, "no directory to keep it in: set XDG_CACHE_HOME to one of yours");
     } else {
-        entry->compiler = mpi_compiler_for(path);
+        entry->compiler = mpi_compiler_for(path, program);
         result = make_entry(entry, cache, path, error);
     }
     free(cache);

@@ -9,9 +9,10 @@ struct cached_probe {
     char *binary; /* may not exist yet */
 };
 
-/* Makes the entry for this launcher's MPI, with the source in it. Returns 0 or -1; release the
- * entry either way. */
-int cached_probe_open(struct cached_probe *entry, const char *launcher, struct error *error);
+/* Makes the entry for the MPI of this launcher and program, which may be NULL, with the source in
+ * it. Returns 0 or -1; release the entry either way. */
+int cached_probe_open(struct cached_probe *entry, const char *launcher, const char *program,
+                      struct error *error);
 void cached_probe_release(struct cached_probe *entry);
 
 /* Builds the binary unless it is there, with the compiler's output in `log`. Returns 0 or -1. */

@@ -62,7 +62,7 @@ enum verdict examine_compiler(struct examination *examination)
     struct cached_probe probe;
     struct error error;
     enum verdict verdict;
-    if (cached_probe_open(&probe, launcher, &error) == 0 &&
+    if (cached_probe_open(&probe, launcher, NULL, &error) == 0 &&
         cached_probe_build(&probe, log, &error) == 0)
         verdict = CONCLUDE(examination, VERDICT_OK, "the clock probe is built, by %s",
                            probe.compiler ? probe.compiler : "hand");

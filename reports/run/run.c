@@ -63,6 +63,9 @@ static void order_frames(struct stream *stream)
             stream->frames[kept++] = stream->frames[i];
     stream->frame_count = kept;
     stream->lost_frames = (uint64_t)stream->frames[kept - 1].sequence + 1 - kept;
+    /* A tracer that expects to be killed ends its stream with every frame. Only the last counts. */
+    if (!(stream->frames[kept - 1].kinds & KIND(RECORD_STREAM_END)))
+        stream->kinds &= ~KIND(RECORD_STREAM_END);
 }
 
 static int compare_streams(const void *left, const void *right)

@@ -8,6 +8,8 @@ struct outlet {
     struct sender *sender;
     struct frame_encoder *encoder;
     bool has_ended;
+    bool has_unsent;
+    bool ends_every_frame;
     bool has_gap;
     int64_t lost_calls;
     struct error cause;
@@ -39,19 +41,25 @@ void outlet_destroy(struct outlet *outlet)
 
 void outlet_add(void *context, const struct record *record)
 {
-    const struct outlet *outlet = context;
+    struct outlet *outlet = context;
+    outlet->has_unsent = true;
     frame_encoder_add(outlet->encoder, record);
 }
 
 void outlet_add_repeats(void *context, const struct repeats *repeats)
 {
-    const struct outlet *outlet = context;
+    struct outlet *outlet = context;
+    outlet->has_unsent = true;
     frame_encoder_add_repeats(outlet->encoder, repeats);
 }
 
 /* A gap goes in a small frame of its own, which has the best chance of being kept. */
 static void flush_then_report_gap(struct outlet *outlet)
 {
+    /* Time 0 takes the time of the record before it. */
+    if (outlet->ends_every_frame && outlet->has_unsent)
+        frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_STREAM_END});
+    outlet->has_unsent = false;
     frame_encoder_flush(outlet->encoder);
     if (!outlet->has_gap)
         return;
@@ -68,6 +76,16 @@ void outlet_flush(struct outlet *outlet)
 {
     flush_then_report_gap(outlet);
     sender_flush(outlet->sender);
+}
+
+bool outlet_has_unsent(const struct outlet *outlet)
+{
+    return outlet->has_unsent;
+}
+
+void outlet_end_every_frame(struct outlet *outlet, bool wanted)
+{
+    outlet->ends_every_frame = wanted;
 }
 
 void outlet_end(struct outlet *outlet, int64_t now)

@@ -17,5 +17,8 @@ record_sink outlet_add;
 repeats_sink outlet_add_repeats;
 /* Sends all that has been added. */
 void outlet_flush(struct outlet *outlet);
-/* The same, ending the stream unless that is done. */
+bool outlet_has_unsent(const struct outlet *outlet);
+/* From now on, whether each flush ends the stream. Any later frame takes such an end back. */
+void outlet_end_every_frame(struct outlet *outlet, bool wanted);
+/* Flushes, ending the stream unless that is done. */
 void outlet_end(struct outlet *outlet, int64_t now);

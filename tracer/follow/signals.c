@@ -65,6 +65,9 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
         registers_set(stop->tid, &registers);
     if (!is_ours)
         record_signal(tracer, thread, &info);
+    /* When a batch job is cancelled, srun has SIGKILL follow Slurm's SIGTERM within moments. */
+    if (stop->signal == SIGTERM && effect == SIGNAL_KILLS && tracer->processes.count == 1)
+        lockstep_begin(tracer);
     if (crash_watch_signal(tracer, thread, &info, effect, &registers))
         thread_resume(tracer, thread, is_ours ? 0 : stop->signal);
 }

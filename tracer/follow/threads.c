@@ -81,7 +81,10 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
     else if (thread->state == THREAD_ENTERING_HANDLER)
         request = PTRACE_SINGLESTEP;
     thread->fast.is_watched = request != PTRACE_CONT || thread->state == THREAD_EXITING;
-    fast_thread_force_stop(&thread->fast, thread->state == THREAD_SUSPENDED);
+    if (tracer->lockstep_until)
+        lockstep_store(tracer);
+    fast_thread_force_stop(&thread->fast,
+                           thread->state == THREAD_SUSPENDED || tracer->lockstep_until);
     fast_path_refresh_hints(tracer->fast_path);
     /* This fails only if the thread has been killed, which the loop hears of next. */
     ptrace(request, thread->actor.tid, NULL, (void *)(intptr_t)signal);

@@ -61,8 +61,9 @@ struct tracer {
     struct int_map processes; /* by number */
     int64_t process_count;
     pid_t rank_pid;
-    bool app_has_started; /* until then, the rank's process runs our own code */
-    int64_t now;          /* the rings are drained up to here */
+    bool app_has_started;   /* until then, the rank's process runs our own code */
+    int64_t now;            /* the rings are drained up to here */
+    int64_t lockstep_until; /* 0 unless it is in lockstep */
     struct sender *sender;
     struct outlet *outlet;
     struct journal *journal;
@@ -110,6 +111,11 @@ bool birth_conclude(struct thread *parent, struct registers *registers);
 void birth_claim_for_dying(struct tracer *tracer, struct thread *parent);
 /* Lets a child go on whose parent died with no stop at all. */
 void birth_adopt_orphans(struct tracer *tracer);
+
+/* lockstep.c: for a rank whose job is about to be ended. Does nothing outside a step of Slurm's. */
+void lockstep_begin(struct tracer *tracer);
+/* While in lockstep, call this before any thread is resumed. */
+void lockstep_store(struct tracer *tracer);
 
 /* execs.c */
 stop_handler on_exec;

@@ -39,12 +39,19 @@ static struct text answer_tell(struct tracer *tracer, const struct question *que
     return (struct text){0};
 }
 
+static struct text answer_lockstep(struct tracer *tracer, const struct question *question)
+{
+    (void)question;
+    lockstep_begin(tracer);
+    return (struct text){0};
+}
+
 struct text question_answer(struct tracer *tracer, const struct question *question)
 {
     static answerer *const answerers[QUESTION_KINDS] = {
         [QUESTION_SNAPSHOT] = answer_snapshot, [QUESTION_SIGNAL] = answer_signal,
         [QUESTION_HALT] = answer_halt,         [QUESTION_CORE] = answer_core,
-        [QUESTION_TELL] = answer_tell,
+        [QUESTION_TELL] = answer_tell,         [QUESTION_LOCKSTEP] = answer_lockstep,
     };
     return (unsigned)question->kind < QUESTION_KINDS ? answerers[question->kind](tracer, question)
                                                      : (struct text){0};

@@ -86,7 +86,7 @@ int backlog_add(struct backlog *backlog, const void *frame, size_t size, bool la
                 struct error *error)
 {
     uv_mutex_lock(&backlog->lock);
-    backlog->ended |= last;
+    backlog->ended = last;
     int result = make_room(backlog, size, last, error);
     if (result == 0) {
         memcpy(memory_at(backlog, backlog->end), frame, size);

@@ -140,6 +140,20 @@ void sender_flush(struct sender *sender)
         wake_courier(sender, false);
 }
 
+void sender_await_stored(struct sender *sender, int64_t deadline)
+{
+    if (!sender->courier)
+        deliver_without_courier(sender);
+    for (;;) {
+        uint64_t released = backlog_released(sender->backlog);
+        int64_t left = deadline - monotonic_ns();
+        if (released == backlog_end(sender->backlog) || left <= 0 || !sender->courier)
+            return;
+        wake_courier(sender, true);
+        backlog_await_release(sender->backlog, released, left);
+    }
+}
+
 struct message *sender_take_mail(struct sender *sender)
 {
     return mailbox_take(&sender->mail.down);

@@ -28,6 +28,8 @@ bool sender_submit(struct sender *sender, const void *frame, const struct frame_
                    struct error *cause);
 /* Sends what has been submitted without waiting for more. Called four times a second. */
 void sender_flush(struct sender *sender);
+/* Waits until all that was submitted is in records/, or until the monotonic time `deadline`. */
+void sender_await_stored(struct sender *sender, int64_t deadline);
 
 /* The aggregator's next message for the tracer itself, for the caller to free; or NULL. The thread
  * that made the sender is sent MAIL_SIGNAL as each one comes. */

@@ -1,6 +1,7 @@
 /* staged_job STEP...: each rank takes the steps in turn. "R=STEP" is for rank R alone.
  *   init, finalize, abort   the MPI calls; abort with code 7
  *   write:N                 N more one-byte pwrites to data.RANK, at offsets that count from 0
+ *   trickle                 goes on with such writes for ever, a few thousand a second
  *   look:N                  N accesses of random missing names, which do not compress
  *   await:FILE              blocks in flock until the test lets go of FILE
  *   daemon                  the rank exits, and a detached child takes the remaining steps
@@ -34,6 +35,14 @@ static void write_bytes(int count)
     while (count--)
         if (pwrite(data, "x", 1, offset++) != 1)
             err(EXIT_FAILURE, "pwrite");
+}
+
+static _Noreturn void trickle(void)
+{
+    for (;;) {
+        write_bytes(1);
+        usleep(200);
+    }
 }
 
 static void look(int count)
@@ -74,6 +83,8 @@ static void take(const char *step, const char *value)
         MPI_Abort(MPI_COMM_WORLD, 7);
     else if (strcmp(step, "write") == 0)
         write_bytes(atoi(value));
+    else if (strcmp(step, "trickle") == 0)
+        trickle();
     else if (strcmp(step, "look") == 0)
         look(atoi(value));
     else if (strcmp(step, "await") == 0)
