@@ -7,10 +7,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm -pthread
+LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm -ldl -pthread
 
-# Not linked into either program: the recorder runs inside the app, the probe is built by mpicc.
-STANDALONE := tracer/arch/x86_64/recorder/% skew/probe/%
+# Not linked into either program: the first two run inside the app, and mpicc builds the probe.
+STANDALONE := tracer/arch/x86_64/recorder/% tracer/library/wrapper/% skew/probe/%
 sources = $(filter-out $(STANDALONE) %/main.c,$(sort $(shell find $(1) -name '*.c')))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 archives = $(patsubst %,$(BUILD)/lib%.a,$(1))

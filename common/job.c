@@ -28,6 +28,8 @@ static const struct string_field {
     {"version", offsetof(struct job, version), false},
     {"filter", offsetof(struct job, filter), false},
     {"path_filter", offsetof(struct job, path_filter), true},
+    {"calls", offsetof(struct job, logged_functions), true},
+    {"count_calls", offsetof(struct job, counted_functions), true},
 };
 
 static char **string_in(const struct job *job, const struct string_field *field)
@@ -41,6 +43,11 @@ static char *new_id(void)
     uint64_t id = clock_ns(CLOCK_REALTIME);
     (void)!getrandom(&id, sizeof id, GRND_NONBLOCK);
     return format_string("%016" PRIx64, id);
+}
+
+static char *copy_if_given(const char *string)
+{
+    return string ? copy_string(string) : NULL;
 }
 
 struct job *job_create(const struct trace_options *options)
@@ -57,7 +64,9 @@ struct job *job_create(const struct trace_options *options)
         .host = copy_string(system.nodename),
         .version = copy_string(LANLTRACE_VERSION),
         .filter = copy_string(filter ? filter : "default"),
-        .path_filter = options->path_filter ? copy_string(options->path_filter) : NULL,
+        .path_filter = copy_if_given(options->path_filter),
+        .logged_functions = copy_if_given(options->logged_functions),
+        .counted_functions = copy_if_given(options->counted_functions),
         .sockets = options->sockets,
         .count_uncaptured = options->count_uncaptured,
         .fast_path = options->fast_path,

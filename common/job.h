@@ -14,6 +14,7 @@ struct job {        /* owns all of its strings, which may hold any bytes */
     char *version;
     char *filter;      /* as the user would name it: "default", the regex, or the file */
     char *path_filter; /* or NULL */
+    char *logged_functions, *counted_functions; /* regexes, or NULL */
     bool sockets;
     bool count_uncaptured;
     bool fast_path;

@@ -32,6 +32,8 @@ enum record_kind {
     RECORD_GAP,           /* records were lost */
     RECORD_STREAM_END,    /* if no frame follows, the rank did nothing more */
     RECORD_TOTALS,        /* logged calls of one number that ended since the last such record */
+    RECORD_SITE,        /* a place from which a library function is called; before its first use */
+    RECORD_SITE_COUNTS, /* the calls from there, since the last such record */
     RECORD_KINDS,
 };
 
@@ -51,10 +53,13 @@ enum call_flag {
     CALL_REQUEST = 2,
     /* On RECORD_CALL_END: a signal came first, and the begun call never ran. Drop both. */
     CALL_WITHDRAWN = 4,
+    CALL_OF_MPI = 8, /* a library call into an MPI */
+    /* The bits from here up are the site of the logged library call around this one, or 0. */
+    CALL_ENCLOSING_SHIFT = 8,
 };
 
 struct call_record {
-    int64_t number;   /* a row of the syscall table */
+    int64_t number;   /* a row of the syscall table, or see library_call.h */
     int64_t id;       /* a begin's own, which its end repeats; otherwise 0 */
     int64_t flags;    /* enum call_flag */
     int64_t duration; /* UNKNOWN if the call never returned */
@@ -79,6 +84,7 @@ enum note_kind {
     NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
     NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
     NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
+    NOTE_UNWRAPPED,     /* some or all of its library calls are not seen; subject: the reason */
     NOTE_KINDS,
 };
 
@@ -120,6 +126,17 @@ struct record {
             int64_t number, count, errors, time_ns, bytes_read, bytes_written;
             int64_t continuations; /* records with CALL_CONTINUES, which `count` leaves out */
         } totals;
+        struct {
+            int64_t id;     /* from 1 in a stream */
+            int64_t traits; /* enum site_trait */
+            struct text function;
+            struct text module, build_id; /* the caller's; absent for generated code */
+            int64_t offset; /* inside the call instruction, as the module's file has it */
+        } site;
+        struct {
+            int64_t site, count, time_ns, bytes;
+            int64_t shortest_ns, longest_ns; /* so far; UNKNOWN until a call has ended */
+        } site_counts;
         struct {
             int64_t fast, stopped; /* calls recorded in the process, and by a ptrace stop */
         } routes;

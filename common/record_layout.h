@@ -15,7 +15,7 @@
 
 enum {
     CALL_KINDS = RECORD_CALL_END + 1,
-    CALL_NUMBER_LIMIT = 512,
+    CALL_NUMBER_LIMIT = 1024,
     CALL_NUMBER_FIELDS = 16,
     CALL_TEXT_FIELDS = 1 + CALL_ARGUMENTS,
     CALL_LEADING_VALUES = 4,
@@ -63,6 +63,11 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
     [RECORD_TOTALS] = {NUMBER(totals.number), NUMBER(totals.count), NUMBER(totals.errors),
                        NUMBER(totals.time_ns), NUMBER(totals.bytes_read),
                        NUMBER(totals.bytes_written), NUMBER(totals.continuations)},
+    [RECORD_SITE] = {NUMBER(site.id), NUMBER(site.traits), TEXT(site.function), TEXT(site.module),
+                     TEXT(site.build_id), NUMBER(site.offset)},
+    [RECORD_SITE_COUNTS] = {NUMBER(site_counts.site), NUMBER(site_counts.count),
+                            NUMBER(site_counts.time_ns), NUMBER(site_counts.bytes),
+                            NUMBER(site_counts.shortest_ns), NUMBER(site_counts.longest_ns)},
 #undef NUMBER
 #undef TEXT
     /* clang-format on */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/memory.h"
+
 void thread_stack_release(struct thread_stack *thread)
 {
     for (size_t i = 0; i < thread->frame_count; i++)
@@ -23,6 +25,9 @@ void snapshot_destroy(struct snapshot *snapshot)
         thread_stack_release(&snapshot->threads[i]);
     for (size_t i = 0; i < snapshot->piece_count; i++)
         free(snapshot->pieces[i].bytes);
+    for (size_t i = 0; i < snapshot->queue_size; i++)
+        free(snapshot->queue[i].name);
+    free(snapshot->queue);
     free(snapshot->modules);
     free(snapshot->threads);
     free(snapshot->pieces);
@@ -30,6 +35,16 @@ void snapshot_destroy(struct snapshot *snapshot)
     free(snapshot->program);
     free(snapshot->trouble);
     free(snapshot);
+}
+
+int32_t snapshot_module_index(struct snapshot *snapshot, const struct code_module *module)
+{
+    for (size_t i = 0; i < snapshot->module_count; i++)
+        if (strcmp(snapshot->modules[i].path, module->path) == 0)
+            return i;
+    ARRAY_APPEND(snapshot->modules, snapshot->module_count,
+                 (struct code_module){copy_string(module->path), copy_string(module->build_id)});
+    return snapshot->module_count - 1;
 }
 
 bool snapshot_read_memory(const struct snapshot *snapshot, uint64_t address, void *bytes,

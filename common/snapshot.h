@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/text.h"
+#include "common/queue_entry.h"
 
 enum {
     FRAME_REGISTERS = 17, /* by DWARF number */
@@ -16,11 +16,14 @@ enum {
 
 #define SNAPSHOT_HAS_ENDED "it has ended" /* a `trouble` */
 
+#define SNAPSHOT_IS_CUT "its answer was cut at 1 MiB, losing threads, messages or values"
+
 /* What a request asks for, beyond the process's state, memory and CPU time. */
 enum snapshot_part {
     SNAPSHOT_STACK = 1 << 0, /* of the main thread */
     SNAPSHOT_ALL_THREADS = 1 << 1,
     SNAPSHOT_VARIABLES = 1 << 2,
+    SNAPSHOT_QUEUES = 1 << 3,
 };
 
 struct code_module {
@@ -75,15 +78,18 @@ struct snapshot { /* owns all that it points at */
     uint32_t live_threads;
     uint64_t resident_bytes, virtual_bytes;
     uint64_t cpu_ns, age_ns;
-    size_t module_count, thread_count, piece_count;
+    size_t module_count, thread_count, piece_count, queue_size;
     struct code_module *modules;
     struct thread_stack *threads; /* the first one stands for the rank */
     struct memory_piece *pieces;
+    struct queue_entry *queue; /* none unless its MPI calls are traced */
 };
 
 /* Accepts NULL. */
 void snapshot_destroy(struct snapshot *snapshot);
 void thread_stack_release(struct thread_stack *thread);
+/* Adds a copy of the module if it is new. */
+int32_t snapshot_module_index(struct snapshot *snapshot, const struct code_module *module);
 /* Reads from the pieces. All or nothing. */
 bool snapshot_read_memory(const struct snapshot *snapshot, uint64_t address, void *bytes,
                           size_t size);

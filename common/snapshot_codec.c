@@ -13,6 +13,7 @@ enum row_kind {
     ROW_STATE, /* of the last frame */
     ROW_PIECE,
     ROW_END,
+    ROW_QUEUE,
     ROW_KINDS,
 };
 
@@ -29,6 +30,7 @@ static const char *const row_shapes[ROW_KINDS] = {
     [ROW_PIECE] = "nt",
     [ROW_STATE] = "nnnnnnnnnnnnnnnnnnnn",
     [ROW_END] = "?",
+    [ROW_QUEUE] = "n?nnnnnnnnn",
 };
 
 static struct value number(uint64_t value)
@@ -81,6 +83,13 @@ static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
     }
 }
 
+static void put_queue_entry(msgpack_sbuffer *out, const struct queue_entry *entry)
+{
+    PUT_ROW(out, ROW_QUEUE, number(entry->kind), string(entry->name), number(entry->module),
+            number(entry->offset), number(entry->wait), number(entry->group), number(entry->peer),
+            number(entry->tag), number(entry->bytes), number(entry->count), number(entry->order));
+}
+
 /* Keeps what was written since *kept if it fits, and otherwise takes it back. */
 static bool keep_if_room(msgpack_sbuffer *out, size_t *kept)
 {
@@ -107,13 +116,16 @@ struct text snapshot_encode(const struct snapshot *snapshot)
         put_thread(&out, &snapshot->threads[i]);
         fits = keep_if_room(&out, &kept);
     }
+    for (size_t i = 0; fits && i < snapshot->queue_size; i++) {
+        put_queue_entry(&out, &snapshot->queue[i]);
+        fits = keep_if_room(&out, &kept);
+    }
     for (size_t i = 0; fits && i < snapshot->piece_count; i++) {
         const struct memory_piece *piece = &snapshot->pieces[i];
         PUT_ROW(&out, ROW_PIECE, number(piece->address), {.text = {piece->bytes, piece->size}});
         fits = keep_if_room(&out, &kept);
     }
-    struct value trouble =
-        string(fits ? snapshot->trouble : "its answer was cut at 1 MiB, losing threads or values");
+    struct value trouble = string(fits ? snapshot->trouble : SNAPSHOT_IS_CUT);
     if (trouble.text.size > END_ROW_ROOM / 2)
         trouble.text.size = END_ROW_ROOM / 2;
     PUT_ROW(&out, ROW_END, trouble);
@@ -212,6 +224,20 @@ static bool read_piece(struct snapshot *snapshot, const struct value *fields)
     return true;
 }
 
+static bool read_queue_entry(struct snapshot *snapshot, const struct value *fields)
+{
+    int64_t module = (int64_t)fields[2].number;
+    if (fields[0].number >= QUEUE_KINDS || module < NO_MODULE ||
+        module >= (int64_t)snapshot->module_count)
+        return false;
+    ARRAY_APPEND(snapshot->queue, snapshot->queue_size,
+                 (struct queue_entry){fields[0].number, copy_field(&fields[1]), module,
+                                      fields[3].number, fields[4].number, fields[5].number,
+                                      fields[6].number, fields[7].number, fields[8].number,
+                                      fields[9].number, fields[10].number});
+    return true;
+}
+
 static bool read_end(struct snapshot *snapshot, const struct value *fields)
 {
     snapshot->trouble = copy_field(&fields[0]);
@@ -221,9 +247,9 @@ static bool read_end(struct snapshot *snapshot, const struct value *fields)
 struct snapshot *snapshot_decode(struct text bytes)
 {
     static bool (*const readers[ROW_KINDS])(struct snapshot *, const struct value *) = {
-        [ROW_PROCESS] = read_process, [ROW_MODULE] = read_module, [ROW_THREAD] = read_thread,
-        [ROW_FRAME] = read_frame,     [ROW_STATE] = read_state,   [ROW_PIECE] = read_piece,
-        [ROW_END] = read_end};
+        [ROW_PROCESS] = read_process, [ROW_MODULE] = read_module,    [ROW_THREAD] = read_thread,
+        [ROW_FRAME] = read_frame,     [ROW_STATE] = read_state,      [ROW_PIECE] = read_piece,
+        [ROW_END] = read_end,         [ROW_QUEUE] = read_queue_entry};
     struct snapshot *snapshot = allocate(sizeof *snapshot);
     struct value_list row;
     for (size_t at = 0; bytes.size <= SNAPSHOT_SIZE_MAX && at < bytes.size;) {

@@ -15,6 +15,8 @@ const char trace_options_help[] =
     "  --path REGEX            log only calls whose absolute path contains a match\n"
     "  --sockets               also log reads and writes on sockets and event descriptors\n"
     "  --dir PATH              describe this file system too in dirinfo; repeatable\n"
+    "  --calls REGEX           also log the library functions whose whole name matches\n"
+    "  --count-calls REGEX     count these by call site, without logging each\n"
     "  --uncaptured count|off  count the calls that are not logged (default), or let them pass\n"
     "  --engine auto|ptrace    use the fast path where it is safe (default), or only ptrace\n"
     "  --hang-timeout SECONDS  write all stacks when no rank has finished a logged call for so "
@@ -58,6 +60,8 @@ static const struct trace_option {
     {"--path", OPTION_TEXT, FIELD(path_filter)},
     {"--sockets", OPTION_ON, FIELD(sockets)},
     {"--dir", .kind = OPTION_DIRECTORY},
+    {"--calls", OPTION_TEXT, FIELD(logged_functions)},
+    {"--count-calls", OPTION_TEXT, FIELD(counted_functions)},
     {"--uncaptured", OPTION_CHOICE, FIELD(count_uncaptured), "count", "off"},
     {"--engine", OPTION_CHOICE, FIELD(fast_path), "auto", "ptrace"},
     {"--hang-timeout", OPTION_SECONDS, FIELD(hang_timeout_s)},

@@ -16,7 +16,8 @@ struct trace_options {
     const char *filter;
     const char *filter_file;
     const char *path_filter;
-    const char **described_directories; /* --dir */
+    const char *logged_functions, *counted_functions; /* --calls, --count-calls */
+    const char **described_directories;               /* --dir */
     size_t described_directory_count;
     char *directory_list; /* owned: what they point into, if they came from a variable */
     /* Where run_directory exists, add -2, -3...: one variable serves all the launches of a script.

@@ -13,8 +13,8 @@ struct pattern {
 
 struct pattern *pattern_create(const char *regex, enum pattern_scope scope, struct error *error)
 {
-    uint32_t options =
-        scope == PATTERN_WHOLE_NAME ? PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_CASELESS : 0;
+    uint32_t options = (scope == PATTERN_ANYWHERE ? 0 : PCRE2_ANCHORED | PCRE2_ENDANCHORED) |
+                       (scope == PATTERN_WHOLE_NAME ? PCRE2_CASELESS : 0);
     int cause;
     PCRE2_SIZE offset;
     pcre2_code *code =

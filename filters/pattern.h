@@ -9,6 +9,7 @@ struct pattern;
 enum pattern_scope {
     PATTERN_ANYWHERE,   /* for paths */
     PATTERN_WHOLE_NAME, /* for syscall names, in either letter case */
+    PATTERN_WHOLE_SYMBOL,
 };
 
 /* Returns NULL with an error such as: "read|(write": missing closing parenthesis at column 12 */

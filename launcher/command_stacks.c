@@ -73,6 +73,8 @@ static int take_option(void *untyped, int option, const char *value, struct erro
         settings->parts |= SNAPSHOT_ALL_THREADS;
     if (option == OPTION_VARIABLES || option == OPTION_FULL_REPORT)
         settings->parts |= SNAPSHOT_VARIABLES;
+    if (option == OPTION_FULL_REPORT)
+        settings->parts |= SNAPSHOT_QUEUES;
     settings->full_report |= option == OPTION_FULL_REPORT;
     return 0;
 }

@@ -97,6 +97,17 @@ static int compose(struct traced_run *run, const struct words *settings, bool cl
     return result;
 }
 
+/* -dbg=ltrace stands for --calls 'MPI_.*', unless the user has chosen functions. */
+static void add_calls_of_hook(struct traced_run *run, struct words *settings)
+{
+    for (size_t i = 0; i < run->plan.list.count && !run->job->logged_functions; i++) {
+        if (run->plan.list.entries[i].wants_mpi_calls) {
+            run->job->logged_functions = copy_string("MPI_.*");
+            tracer_words_add_value(settings, "--calls", run->job->logged_functions);
+        }
+    }
+}
+
 static int check_everything(struct traced_run *run, struct words *settings, struct error *error)
 {
     const struct trace_options *options = run->options;
@@ -104,8 +115,10 @@ static int check_everything(struct traced_run *run, struct words *settings, stru
         return error_set(error, "the working directory has been removed; change to another");
     if (check_command(options, error) < 0 ||
         tracer_words_add_settings(settings, options, error) < 0 ||
-        launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0 ||
-        compose(run, settings, false, error) < 0 || run_directory_check(run->name, error) < 0)
+        launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0)
+        return -1;
+    add_calls_of_hook(run, settings);
+    if (compose(run, settings, false, error) < 0 || run_directory_check(run->name, error) < 0)
         return -1;
     return options->dry_run ? 0 : ptrace_check(error);
 }

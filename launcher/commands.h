@@ -23,4 +23,6 @@ int command_export(int argc, char **argv);
 int command_anonymize(int argc, char **argv);
 int command_stacks(int argc, char **argv);
 int command_ps(int argc, char **argv);
+int command_queues(int argc, char **argv);
+int command_calls(int argc, char **argv);
 int command_kill(int argc, char **argv);

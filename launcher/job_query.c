@@ -126,6 +126,7 @@ int job_query_ask(const struct job_query *query, unsigned parts, int signal, str
                   struct error *error)
 {
     survey->asked = rank_set_without(&query->ranks, &(struct rank_set){0});
+    survey->job_size = rank_set_size(&query->source->ranks);
     struct snapshot_request request = {parts, signal, query->timeout_ms};
     if (query->source->ask(query->source, &request, survey, error) < 0)
         return -1;

@@ -61,13 +61,16 @@ static int add_filter(struct words *words, const struct trace_options *options, 
     return 0;
 }
 
-static int add_path_filter(struct words *words, const char *regex, struct error *error)
+static int add_regex(struct words *words, const char *option, const char *regex,
+                     struct error *error)
 {
+    if (!regex)
+        return 0;
     struct pattern *pattern = pattern_create(regex, PATTERN_ANYWHERE, error);
     if (!pattern)
-        return error_add_context(error, "--path");
+        return error_add_context(error, "%s", option);
     pattern_destroy(pattern);
-    tracer_words_add_value(words, "--path", regex);
+    tracer_words_add_value(words, option, regex);
     return 0;
 }
 
@@ -113,7 +116,9 @@ int tracer_words_add_settings(struct words *words, const struct trace_options *o
         return -1;
     words_add(words, "--escaped");
     if (add_filter(words, options, error) < 0 ||
-        (options->path_filter && add_path_filter(words, options->path_filter, error) < 0))
+        add_regex(words, "--path", options->path_filter, error) < 0 ||
+        add_regex(words, "--calls", options->logged_functions, error) < 0 ||
+        add_regex(words, "--count-calls", options->counted_functions, error) < 0)
         return -1;
     if (options->sockets)
         words_add(words, "--sockets");

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "reports/calls/location.h"
 #include "reports/files/run_summary.h"
+#include "reports/text/quote.h"
 #include "skew/timing.h"
 
 /* Records that are bad under a right checksum show only once they are read. The files are then
@@ -73,12 +75,29 @@ static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
                                          count, run->host_count));
 }
 
+static void note_idle_regex(const struct run *run, bool logs, struct remarks *notes)
+{
+    const char *regex = logs ? run->job->logged_functions : run->job->counted_functions;
+    for (size_t i = 0; i < run->sites.by_place.count; i++)
+        if (site_at(&run->sites, i)->is_logged == logs)
+            return;
+    if (!regex)
+        return;
+    char *shown = escape_controls(text_of(regex));
+    remarks_add(notes, format_string("%s '%s' matched no library function that the job called; "
+                                     "it must match a whole name",
+                                     logs ? "--calls" : "--count-calls", shown));
+    free(shown);
+}
+
 static int write_overview(const struct run *run, const char *directory,
                           const struct run_contents *contents, struct completeness *completeness,
                           struct error *error)
 {
     struct remarks *notes = &completeness->harmless;
     note_unmeasured_clocks(run, notes);
+    note_idle_regex(run, true, notes);
+    note_idle_regex(run, false, notes);
     notes_describe(&contents->notes, notes);
     if (timing_write(directory, run->clocks, error) < 0)
         return -1;
@@ -92,9 +111,11 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
     struct run *run = run_open(run_directory, error);
     if (!run)
         return -1;
-    struct run_contents contents;
-    struct completeness completeness;
-    int status = write_what_fits(run, run_directory, settings, &contents, &completeness, error);
+    struct run_contents contents = {0};
+    struct completeness completeness = {0};
+    int status = sites_locate_for_good(run, run_directory, error);
+    if (status == 0)
+        status = write_what_fits(run, run_directory, settings, &contents, &completeness, error);
     if (status == 0)
         status = write_overview(run, run_directory, &contents, &completeness, error);
     if (status == 0) {

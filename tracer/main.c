@@ -34,6 +34,7 @@ struct settings {
     struct rank rank;
     struct stop_policy policy;
     struct pattern *path_filter;
+    struct function_selection *functions;
     struct sock_fprog filter;
     char host[HOST_NAME_MAX + 1];
 };
@@ -50,6 +51,8 @@ static int read_filters(struct settings *settings, struct error *error)
     if (options->path_filter &&
         !(settings->path_filter = pattern_create(options->path_filter, PATTERN_ANYWHERE, error)))
         return error_add_context(error, "--path");
+    if (functions_create(options, &settings->functions, error) < 0)
+        return -1;
     return stop_policy_compile(policy, &settings->filter, error);
 }
 
@@ -101,8 +104,10 @@ static void trace(struct settings *settings, pid_t app)
     tracer.observer = observer_create(&settings->policy, settings->path_filter,
                                       settings->options.sockets, tracer.journal);
     tracer.fast_path = fast_path_create(tracer.observer);
+    tracer.library = library_create(settings->functions, tracer.fast_path);
     tracer_run(&tracer);
     sender_destroy(tracer.sender);
+    library_destroy(tracer.library);
     fast_path_destroy(tracer.fast_path);
     observer_destroy(tracer.observer);
     journal_destroy(tracer.journal);

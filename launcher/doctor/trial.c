@@ -15,8 +15,7 @@ enum {
 
 static bool take_record(void *summary, const struct stream *stream, const struct record *record)
 {
-    (void)stream;
-    process_summary_add(summary, record);
+    process_summary_add(summary, record, &stream->sites);
     return true;
 }
 

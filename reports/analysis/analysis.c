@@ -122,6 +122,7 @@ void analysis_destroy(struct analysis *analysis)
         return;
     completeness_release(&analysis->completeness);
     name_table_clear(&analysis->paths, destroy_file);
+    library_use_release(&analysis->libraries);
     free(analysis->files);
     free(analysis->ranks);
     free(analysis->mounts);

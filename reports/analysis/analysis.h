@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/analysis/file.h"
+#include "reports/analysis/library_use.h"
 #include "reports/files/notes.h"
 #include "reports/run/completeness.h"
 #include "reports/run/name_table.h"
@@ -34,6 +35,7 @@ struct analysis {
     size_t rank_count;
     struct mount_traffic *mounts; /* those in use, the most bytes first */
     size_t mount_count;
+    struct library_use libraries;
 };
 
 /* The run must outlast it. */

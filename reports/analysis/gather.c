@@ -155,7 +155,8 @@ static int64_t time_of(const struct call_record *call)
     return call->flags & CALL_CONTINUES ? 0 : duration;
 }
 
-static void add_call(struct gathering *gathering, const struct record *record)
+static void add_call(struct gathering *gathering, const struct stream *stream,
+                     const struct record *record)
 {
     const struct call_record *call = &record->call;
     unsigned meaning = gathering->meanings[syscall_row_number(call->number)];
@@ -170,6 +171,8 @@ static void add_call(struct gathering *gathering, const struct record *record)
         visit_file(gathering, meaning & MEANS_SYNC_OF_ALL ? text_of("/") : call->path);
     struct traffic *traffic = &file->visit->traffic;
     traffic->time_ns[activity] += time_of(call);
+    if (file->class == PATH_APP && call_enclosing_site(call))
+        library_use_add_system_call(&gathering->analysis->libraries, stream, call, time_of(call));
     traffic->failures += call_failed(call);
     if (call_is_finished_transfer(call))
         visit_add_request(file, position_of(gathering, record->process, file), record,
@@ -183,8 +186,12 @@ static void add_call(struct gathering *gathering, const struct record *record)
 static bool take(void *context, const struct stream *stream, const struct record *record)
 {
     struct gathering *gathering = context;
-    if (record->kind == RECORD_CALL)
-        add_call(gathering, record);
+    if (record_is_library_call(record))
+        gathering->analysis->events++;
+    else if (record->kind == RECORD_CALL)
+        add_call(gathering, stream, record);
+    else if (record->kind == RECORD_SITE_COUNTS)
+        library_use_add_counts(&gathering->analysis->libraries, stream, record);
     else if (record->kind == RECORD_NOTE)
         notes_add(gathering->notes, gathering->analysis->run, stream->rank, record);
     else
@@ -214,7 +221,8 @@ static bool end_rank(void *context, const struct stream *stream)
 void gather(struct analysis *analysis, struct notes *notes, const struct progress_sink *progress)
 {
     static const struct walker walker = {.kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) |
-                                                  KIND(RECORD_PROCESS_END),
+                                                  KIND(RECORD_PROCESS_END) |
+                                                  KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS,
                                          .take = take,
                                          .end_rank = end_rank};
     struct gathering gathering = {.analysis = analysis, .notes = notes};

@@ -138,6 +138,8 @@ static int copy_job(struct copy *copy, struct error *error)
         .version = job->version,
         .filter = strcmp(job->filter, "default") == 0 ? job->filter : path_alias(copy, job->filter),
         .path_filter = path_alias(copy, job->path_filter),
+        .logged_functions = path_alias(copy, job->logged_functions),
+        .counted_functions = path_alias(copy, job->counted_functions),
         .sockets = job->sockets,
         .count_uncaptured = job->count_uncaptured,
         .fast_path = job->fast_path,

@@ -18,6 +18,7 @@ enum treatment {
     AS_WORDS,  /* each followed by a NUL */
     AS_REASON, /* our own sentence, which may quote a name */
     AS_SUBJECT,
+    AS_FUNCTION, /* the names of MPI's are kept */
 };
 
 static const struct rule {
@@ -54,6 +55,18 @@ static const struct rule {
     RULE(TOTALS, totals.bytes_read, KEEP),
     RULE(TOTALS, totals.bytes_written, KEEP),
     RULE(TOTALS, totals.continuations, KEEP),
+    RULE(SITE, site.id, KEEP),
+    RULE(SITE, site.traits, KEEP),
+    RULE(SITE, site.function, AS_FUNCTION),
+    RULE(SITE, site.module, AS_PATH),
+    RULE(SITE, site.build_id, DROP),
+    RULE(SITE, site.offset, KEEP),
+    RULE(SITE_COUNTS, site_counts.site, KEEP),
+    RULE(SITE_COUNTS, site_counts.count, KEEP),
+    RULE(SITE_COUNTS, site_counts.time_ns, KEEP),
+    RULE(SITE_COUNTS, site_counts.bytes, KEEP),
+    RULE(SITE_COUNTS, site_counts.shortest_ns, KEEP),
+    RULE(SITE_COUNTS, site_counts.longest_ns, KEEP),
 #undef RULE
 };
 
@@ -152,12 +165,16 @@ static struct text scrub_text(struct scrubber *scrubber, const struct record *re
                               enum treatment treatment, struct text text)
 {
     if (treatment == AS_SUBJECT)
-        treatment = record->note.kind == NOTE_NO_FAST_PATH ? AS_REASON : AS_PATH;
+        treatment = record->note.kind == NOTE_NO_FAST_PATH || record->note.kind == NOTE_UNWRAPPED
+                        ? AS_REASON
+                        : AS_PATH;
     switch (treatment) {
     case AS_PATH:
         return scrub_path(scrubber, text);
     case AS_WORDS:
         return scrub_words(scrubber, text);
+    case AS_FUNCTION:
+        return record->site.traits & SITE_OF_MPI ? text : alias_of_path(scrubber->aliases, text);
     case AS_REASON:
         return text_of("(withheld)");
     default:
@@ -278,7 +295,14 @@ static void scrub_call(struct scrubber *scrubber, const struct call_record *call
                                                  .offset = call->offset,
                                                  .bytes = call->bytes,
                                                  .path = scrub_path(scrubber, call->path)};
-    scrub_arguments(scrubber, call);
+    if (call->number < LIBRARY_CALL_NUMBERS) {
+        scrub_arguments(scrubber, call);
+        return;
+    }
+    memcpy(scrubber->record.call.arguments, call->arguments, sizeof call->arguments);
+    /* Any other function may return a user's id, or a character of a file. */
+    if (!(call->flags & CALL_OF_MPI))
+        scrubber->record.call.result = UNKNOWN;
 }
 
 const struct record *scrub(struct scrubber *scrubber, const struct record *record)

@@ -1,7 +1,9 @@
 /* The fields of JSONL as columns. One that does not apply, or is unknown, is empty. */
 #include <ctype.h>
 
+#include "common/memory.h"
 #include "reports/export/exporter.h"
+#include "reports/text/library_line.h"
 #include "reports/text/names.h"
 #include "reports/text/quote.h"
 
@@ -41,6 +43,20 @@ static inline void put_number(struct buffer *text, int64_t value)
     put_char(text, ',');
 }
 
+static void put_library_columns(struct exporter *exporter, struct buffer *text,
+                                const struct row *row)
+{
+    const int64_t numbers[] = {row->peer, row->tag, row->source, row->source_tag};
+    put_char(text, ',');
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        put_number(text, row->site ? numbers[i] : UNKNOWN);
+    put_string(text, row->site && row->comm != UNKNOWN ? comm_name(row->comm).text : "");
+    put_char(text, ',');
+    put_cached_name(text, &exporter->paths, text_of(row->site));
+    put_char(text, ',');
+    put_string(text, row->within ? row->within : "");
+}
+
 static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
                       const struct row *row)
 {
@@ -62,15 +78,20 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_number(text, row->fd < 0 ? UNKNOWN : row->fd);
     put_string(text, row->operation ? row->operation : "");
     put_char(text, ',');
-    put_number(text, row->operation ? row->offset : UNKNOWN);
-    put_number(text, row->operation ? row->bytes : UNKNOWN);
+    put_number(text, row->operation || row->site ? row->offset : UNKNOWN);
+    put_number(text, row->operation || row->site ? row->bytes : UNKNOWN);
     put_cached_name(text, &exporter->paths, row->new_path);
+    if (exporter->run->sites.by_place.count)
+        put_library_columns(exporter, text, row);
     put_char(text, '\n');
 }
 
 void export_csv(struct exporter *exporter)
 {
     put_string(&exporter->out.text, "rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,"
-                                    "op,offset,bytes,new_path\n");
+                                    "op,offset,bytes,new_path");
+    if (exporter->run->sites.by_place.count)
+        put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
+    put_char(&exporter->out.text, '\n');
     export_in_time_order(exporter, EXPORTED_KINDS, put_event);
 }

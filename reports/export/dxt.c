@@ -63,7 +63,7 @@ static void take(struct dxt *dxt, const struct stream *stream, const struct reco
     if (!call_is_finished_transfer(call) || !call->path.size || call->path.data[0] != '/')
         return;
     int64_t start = quantity(run_time(dxt->exporter->run, stream, record->time));
-    struct row row = row_of(record, NULL);
+    struct row row = row_of(&(struct event){record, stream, start}, NULL);
     if (!selection_takes(dxt->exporter->selection, start, &row))
         return;
     struct block *block = block_of(dxt, call->path);

@@ -1,3 +1,4 @@
+#include "reports/calls/location.h"
 #include "reports/export/exporter.h"
 #include "reports/run/completeness.h"
 #include "reports/text/choice.h"
@@ -34,7 +35,7 @@ static bool wants(void *context, const struct stream *stream)
 static void render(void *context, struct buffer *text, const struct event *event)
 {
     struct pass *pass = context;
-    struct row row = row_of(event->record, &pass->scratch);
+    struct row row = row_of(event, &pass->scratch);
     if (!selection_takes(pass->exporter->selection, event->time, &row))
         return;
     pass->exporter->events++;
@@ -93,6 +94,7 @@ int64_t export_run(const struct run *run, const struct export_format *format,
                                 .out = {.file = file},
                                 .hosts = {.put = format->put_name},
                                 .paths = {.put = format->put_name}};
+    sites_locate(run);
     format->write(&exporter);
     name_cache_release(&exporter.hosts);
     name_cache_release(&exporter.paths);

@@ -6,7 +6,7 @@
 #include "reports/text/outflow.h"
 
 /* The records that row.h makes a call of. */
-#define EXPORTED_KINDS KIND(RECORD_CALL)
+#define EXPORTED_KINDS (KIND(RECORD_CALL) | WITH_LIBRARY_CALLS)
 
 struct exporter {
     const struct run *run;

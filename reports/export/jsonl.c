@@ -1,5 +1,6 @@
 /* One JSON object a line for each logged call or transfer, in corrected time order. */
 #include "reports/export/exporter.h"
+#include "reports/text/library_line.h"
 #include "reports/text/names.h"
 
 static inline void put_number(struct buffer *text, const char *key, int64_t value)
@@ -9,6 +10,30 @@ static inline void put_number(struct buffer *text, const char *key, int64_t valu
         put_string(text, "null");
     else
         put_signed(text, value);
+}
+
+static void put_if_known(struct buffer *text, const char *key, int64_t value)
+{
+    if (value != UNKNOWN)
+        put_number(text, key, value);
+}
+
+static void put_library_members(struct exporter *exporter, struct buffer *text,
+                                const struct row *row)
+{
+    put_if_known(text, ",\"offset\":", row->offset);
+    put_if_known(text, ",\"bytes\":", row->bytes);
+    put_if_known(text, ",\"peer\":", row->peer);
+    put_if_known(text, ",\"tag\":", row->tag);
+    put_if_known(text, ",\"source\":", row->source);
+    put_if_known(text, ",\"source_tag\":", row->source_tag);
+    if (row->comm != UNKNOWN) {
+        put_string(text, ",\"comm\":\"");
+        put_string(text, comm_name(row->comm).text);
+        put_char(text, '"');
+    }
+    put_string(text, ",\"site\":");
+    put_cached_name(text, &exporter->paths, text_of(row->site));
 }
 
 void put_json_row(struct exporter *exporter, struct buffer *text, const struct row *row)
@@ -35,6 +60,13 @@ void put_json_row(struct exporter *exporter, struct buffer *text, const struct r
         put_string(text, row->operation);
         put_number(text, "\",\"offset\":", row->offset);
         put_number(text, ",\"bytes\":", row->bytes);
+    }
+    if (row->site)
+        put_library_members(exporter, text, row);
+    if (row->within) {
+        put_string(text, ",\"within\":\"");
+        put_string(text, row->within);
+        put_char(text, '"');
     }
 }
 

@@ -96,7 +96,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_string(text, ",\"name\":\"");
     put_string(text, row->call);
     put_string(text, "\",\"cat\":\"");
-    put_string(text, row->operation ? row->operation : "other");
+    put_string(text, row->operation ? row->operation : row->site ? "library" : "other");
     put_string(text, "\",\"pid\":");
     put_unsigned(text, (uint64_t)event->stream->rank + 1);
     put_string(text, ",\"tid\":");

@@ -39,7 +39,37 @@ static struct row row_of_call(const struct call_record *call, struct buffer *scr
     return row;
 }
 
-struct row row_of(const struct record *record, struct buffer *scratch)
+static struct row row_of_library_call(const struct call_record *call, const struct site *site)
 {
-    return record->kind == RECORD_CALL ? row_of_call(&record->call, scratch) : (struct row){0};
+    const int64_t *arguments = call->arguments;
+    bool only_receives = arguments[LIBRARY_PEER] == UNKNOWN;
+    return (struct row){.call = site->function,
+                        .duration = call->duration,
+                        .result = call->result,
+                        .has_path = call->path.data,
+                        .path = call->path,
+                        .fd = -1,
+                        .offset = call->offset,
+                        .bytes = call->bytes,
+                        .site = site->location,
+                        .comm = arguments[LIBRARY_COMM],
+                        .peer = arguments[only_receives ? LIBRARY_SOURCE : LIBRARY_PEER],
+                        .tag = arguments[only_receives ? LIBRARY_SOURCE_TAG : LIBRARY_TAG],
+                        .source = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE],
+                        .source_tag = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE_TAG]};
+}
+
+struct row row_of(const struct event *event, struct buffer *scratch)
+{
+    if (event->record->kind != RECORD_CALL)
+        return (struct row){0};
+    const struct call_record *call = &event->record->call;
+    const struct int_map *sites = &event->stream->sites;
+    struct row row =
+        record_is_library_call(event->record)
+            ? row_of_library_call(call, site_find(sites, call->arguments[LIBRARY_SITE]))
+            : row_of_call(call, scratch);
+    if (call_enclosing_site(call))
+        row.within = site_find(sites, call_enclosing_site(call))->function;
+    return row;
 }

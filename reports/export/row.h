@@ -10,9 +10,13 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
     bool has_path, has_new_path;
     struct text path, new_path;
     int64_t fd;            /* or -1 */
-    const char *operation; /* "read", "write", or NULL if there is no offset or bytes either */
+    const char *operation; /* "read", "write", or NULL  */
     int64_t offset, bytes;
+    const char *within; /* the logged library function around it, or NULL */
+    /* Only a library call has these, and it has no operation. A receive's peer is its source. */
+    const char *site;
+    int64_t comm, peer, tag, source, source_tag;
 };
 
 /* The row lasts as long as the record, and until `scratch` is used again. */
-struct row row_of(const struct record *record, struct buffer *scratch);
+struct row row_of(const struct event *event, struct buffer *scratch);

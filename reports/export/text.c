@@ -28,7 +28,8 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
         put_char(text, ' ');
     }
     uint64_t date = (uint64_t)exporter->run->start_wall_ns + event->time;
-    put_trace_line(text, &last->line, event->record, (int64_t)(date - event->record->time));
+    put_trace_line(text, &last->line, event->record, (int64_t)(date - event->record->time),
+                   &event->stream->sites);
     last->text = text;
     last->end = text->size;
 }

@@ -14,6 +14,7 @@ static const char *const meanings[NOTE_KINDS] = {
     [NOTE_NO_FAST_PATH] = "the fast path was not used, so calls were slowed by ptrace",
     [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
+    [NOTE_UNWRAPPED] = "library calls could not be traced",
 };
 
 static void add_subject(struct note_topic *topic, char *subject)
@@ -45,8 +46,9 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
         return;
     rank_list_add(&notes->topics[kind].ranks, rank);
     if (subject.size)
-        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH ? escape_controls(subject)
-                                                                    : quote_if_needed(subject));
+        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH || kind == NOTE_UNWRAPPED
+                                              ? escape_controls(subject)
+                                              : quote_if_needed(subject));
 }
 
 void notes_describe(const struct notes *notes, struct remarks *remarks)

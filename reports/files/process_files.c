@@ -173,7 +173,7 @@ static int add_record(struct writer *writer, const struct record *record)
         notes_add(&writer->contents->notes, writer->run, writer->stream->rank, record);
         struct process *concerned = int_map_get(&writer->alive, record->process);
         if (concerned)
-            process_summary_add(&concerned->summary, record);
+            process_summary_add(&concerned->summary, record, &writer->stream->sites);
         return 0;
     }
     struct process *process = int_map_get(&writer->alive, record->process);
@@ -185,10 +185,10 @@ static int add_record(struct writer *writer, const struct record *record)
     if (record->kind == RECORD_OUTPUT)
         put_bytes(&process->out.pending, record->output.bytes.data, record->output.bytes.size);
     else if (writer->settings->render_text)
-        put_trace_line(&process->trace.pending, &process->line, record,
-                       writer->stream->wall_offset);
+        put_trace_line(&process->trace.pending, &process->line, record, writer->stream->wall_offset,
+                       &writer->stream->sites);
     writer->room += room_of(process);
-    process_summary_add(&process->summary, record);
+    process_summary_add(&process->summary, record, &writer->stream->sites);
     return record->kind == RECORD_PROCESS_END ? end_process(writer, process) : 0;
 }
 
@@ -198,7 +198,7 @@ static uint32_t kinds_to_read(const struct writer *writer)
 {
     uint32_t kinds = KIND(RECORD_PROCESS_START) | KIND(RECORD_PROGRAM) | KIND(RECORD_PROCESS_END) |
                      KIND(RECORD_OUTPUT) | KIND(RECORD_UNCAPTURED) | KIND(RECORD_ROUTES) |
-                     KIND(RECORD_NOTE);
+                     KIND(RECORD_NOTE) | KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
     if (writer->settings->render_text)
         return kinds | KIND(RECORD_CALL) | KIND(RECORD_SIGNAL);
     bool totals_serve = writer->stream->kinds & KIND(RECORD_TOTALS) &&

@@ -73,9 +73,29 @@ static void add_totals(struct process_summary *summary, const struct record *rec
     add_captured(summary, record->totals.number, &more, record->totals.continuations);
 }
 
-void process_summary_add(struct process_summary *summary, const struct record *record)
+static void add_site_counts(struct process_summary *summary, const struct record *record,
+                            const struct int_map *sites)
 {
-    if (record->kind == RECORD_CALL) {
+    const char *name = site_find(sites, record->site_counts.site)->function;
+    struct name_entry *entry = name_table_enter(&summary->functions, text_of(name));
+    if (!entry->value)
+        entry->value = copy_bytes(&(struct call_totals){.name = name}, sizeof(struct call_totals));
+    add_to_row(entry->value,
+               &(struct call_totals){.count = if_known(record->site_counts.count),
+                                     .time_ns = if_known(record->site_counts.time_ns),
+                                     .bytes_written = if_known(record->site_counts.bytes)});
+}
+
+void process_summary_add(struct process_summary *summary, const struct record *record,
+                         const struct int_map *sites)
+{
+    if (record_is_library_call(record)) {
+        summary->totals.events++;
+    } else if (record->kind == RECORD_TOTALS && record->totals.number == LIBRARY_CALL_NUMBERS) {
+        summary->totals.events += record->totals.count;
+    } else if (record->kind == RECORD_SITE_COUNTS) {
+        add_site_counts(summary, record, sites);
+    } else if (record->kind == RECORD_CALL) {
         add_call(summary, &record->call);
     } else if (record->kind == RECORD_TOTALS) {
         add_totals(summary, record);
@@ -103,6 +123,7 @@ void process_summary_release(struct process_summary *summary)
 {
     int_map_clear(&summary->captured, free);
     int_map_clear(&summary->uncaptured, free);
+    name_table_clear(&summary->functions, free);
     free(summary->program);
     free(summary->why_no_fast_path);
 }
@@ -144,6 +165,20 @@ static void put_captured(struct buffer *buffer, const struct int_map *captured)
     free(rows);
 }
 
+static void put_functions(struct buffer *buffer, const struct name_table *functions)
+{
+    put_format(buffer, "\nLIBRARY CALLS\n%-31s %11s %13s %15s\n", "function", "count", "seconds",
+               "bytes");
+    struct call_totals *rows = allocate(functions->count * sizeof *rows);
+    for (size_t i = 0; i < functions->count; i++)
+        rows[i] = *(const struct call_totals *)functions->entries[i]->value;
+    qsort(rows, functions->count, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < functions->count; i++)
+        put_format(buffer, "%-31s %11" PRIu64 " %13.6f %15" PRIu64 "\n", rows[i].name,
+                   rows[i].count, (double)rows[i].time_ns / 1e9, rows[i].bytes_written);
+    free(rows);
+}
+
 static void put_uncaptured(struct buffer *buffer, const struct int_map *uncaptured)
 {
     put_string(buffer, "\nUNCAPTURED CALLS\n");
@@ -179,6 +214,8 @@ void put_process_summary(struct buffer *buffer, const struct process_summary *su
         put_string(buffer, "not recorded");
     put_char(buffer, '\n');
     put_captured(buffer, &summary->captured);
+    if (summary->functions.count)
+        put_functions(buffer, &summary->functions);
     put_resources(buffer, summary);
     if (summary->why_no_fast_path)
         put_format(buffer, "no fast path: %s\n", summary->why_no_fast_path);

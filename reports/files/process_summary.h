@@ -12,6 +12,7 @@ struct transfer_totals {
 
 struct process_summary {                 /* all zeros before the first record */
     struct int_map captured, uncaptured; /* by call number */
+    struct name_table functions;
     struct transfer_totals totals;
     uint64_t fast, stopped;
     char *program;          /* the last one executed */
@@ -22,7 +23,8 @@ struct process_summary {                 /* all zeros before the first record */
 };
 
 /* Counts both RECORD_CALL and RECORD_TOTALS, so give it only one of them. */
-void process_summary_add(struct process_summary *summary, const struct record *record);
+void process_summary_add(struct process_summary *summary, const struct record *record,
+                         const struct int_map *sites);
 void process_summary_release(struct process_summary *summary);
 
 void put_process_summary(struct buffer *buffer, const struct process_summary *summary,

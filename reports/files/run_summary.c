@@ -81,6 +81,10 @@ static void put_settings(struct buffer *buffer, const struct job *job)
     put_field(buffer, "filter", escape_controls(text_of(job->filter)));
     if (job->path_filter)
         put_field(buffer, "path filter", escape_controls(text_of(job->path_filter)));
+    if (job->logged_functions)
+        put_field(buffer, "calls", escape_controls(text_of(job->logged_functions)));
+    if (job->counted_functions)
+        put_field(buffer, "count calls", escape_controls(text_of(job->counted_functions)));
     put_field(buffer, "options",
               format_string("--engine %s --uncaptured %s%s", job->fast_path ? "auto" : "ptrace",
                             job->count_uncaptured ? "count" : "off",

@@ -51,6 +51,7 @@ static void on_snapshots(void *context, struct answers answers)
 {
     struct hang_watch *watch = context;
     struct survey survey = {.asked = switchboard_all_ranks(watch->switchboard)};
+    survey.job_size = rank_set_size(&survey.asked);
     answers_fill_survey(&answers, &survey);
     answers_release(&answers);
     size_t first = 0;
@@ -84,7 +85,8 @@ void hang_watch_tick(struct hang_watch *watch, bool is_held)
         return;
     watch->has_reported = true;
     const struct question question = {
-        QUESTION_SNAPSHOT, SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES, NULL};
+        QUESTION_SNAPSHOT,
+        SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES | SNAPSHOT_QUEUES, NULL};
     struct rank_set ranks = switchboard_all_ranks(watch->switchboard);
     switchboard_ask(watch->switchboard, &question, &ranks, ANSWER_MS, on_snapshots, watch);
     rank_set_release(&ranks);

@@ -194,10 +194,49 @@ static void add_mounts(struct reporter *reporter, struct json *json)
     json_close(json, ']');
 }
 
+static void add_mpi_time(struct reporter *reporter, struct json *json)
+{
+    const struct library_use *use = &reporter->analysis->libraries;
+    json_open(json, "mpi_by_rank", '[');
+    for (size_t i = 0; i < use->rank_count; i++) {
+        json_open(json, NULL, '{');
+        json_add_count(json, "rank", use->ranks[i].rank);
+        json_add_count(json, "calls", use->ranks[i].calls);
+        json_add_count(json, "time_ns", use->ranks[i].time_ns);
+        json_add_count(json, "mpi_io_ns", use->ranks[i].file_ns);
+        json_add_count(json, "traced_ns", use->ranks[i].traced_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void add_library_io(struct reporter *reporter, struct json *json)
+{
+    json_open(json, "library_io", '[');
+    size_t cursor = 0;
+    for (const struct function_use *use;
+         (use = library_use_next(&reporter->analysis->libraries, &cursor));) {
+        json_open(json, NULL, '{');
+        add_string(json, "function", use->function);
+        json_add_count(json, "calls", use->calls);
+        json_add_count(json, "bytes", use->bytes);
+        json_add_count(json, "time_ns", use->time_ns);
+        json_add_count(json, "reads", use->system_calls[TRANSFER_READ]);
+        json_add_count(json, "writes", use->system_calls[TRANSFER_WRITE]);
+        json_add_count(json, "other_calls", use->system_calls[TRANSFER_NONE]);
+        json_add_count(json, "bytes_read", use->system_bytes[TRANSFER_READ]);
+        json_add_count(json, "bytes_written", use->system_bytes[TRANSFER_WRITE]);
+        json_add_count(json, "system_ns", use->system_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 void report_as_json(struct reporter *reporter)
 {
     static void (*const sections[])(struct reporter *, struct json *) = {
-        add_job, add_findings, add_totals, add_files, add_ranks, add_mounts, NULL};
+        add_job,    add_findings, add_totals,     add_files, add_ranks,
+        add_mounts, add_mpi_time, add_library_io, NULL};
     struct json json = {.text = &reporter->out.text};
     json_open(&json, NULL, '{');
     for (size_t i = 0; sections[i]; i++)

@@ -47,6 +47,8 @@ void put_totals(struct reporter *reporter);
 void put_files(struct reporter *reporter);
 void put_file_details(struct reporter *reporter);
 void put_ranks_table(struct reporter *reporter);
+void put_mpi_time(struct reporter *reporter);
+void put_library_io(struct reporter *reporter);
 void put_mounts(struct reporter *reporter);
 void put_set_apart(struct reporter *reporter);
 

@@ -110,9 +110,9 @@ void put_sections(struct reporter *reporter)
 {
     /* A section with nothing to say adds nothing. */
     static void (*const sections[])(struct reporter *) = {
-        put_what_is_missing, put_job,    put_notes,     put_findings,
-        put_charts,          put_totals, put_files,     put_file_details,
-        put_ranks_table,     put_mounts, put_set_apart,
+        put_what_is_missing, put_job,    put_notes,        put_findings,    put_charts,
+        put_totals,          put_files,  put_file_details, put_ranks_table, put_mpi_time,
+        put_library_io,      put_mounts, put_set_apart,
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](reporter);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "reports/text/amounts.h"
+#include "reports/text/buffer.h"
 
 enum cell_kind {
     CELL_WORDS,
@@ -29,6 +30,7 @@ struct table { /* all zeros at first, but for the first two */
 size_t table_columns(const struct table *table);
 size_t table_rows(const struct table *table);
 void table_release(struct table *table);
+void put_table_text(struct buffer *text, const struct table *table);
 
 /* Takes over `text`. */
 void table_add(struct table *table, enum cell_kind kind, char *text);

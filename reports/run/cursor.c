@@ -19,13 +19,15 @@ struct cursor {
     /* Copies by id. Asynchronous requests begin by the thousand and end side by side, so all the
      * ends of a frame are taken together. */
     struct int_map ends;
+    bool wants_library_calls;
     struct record *given; /* the begun call that was given out last */
 };
 
 struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds)
 {
     struct cursor *cursor = allocate(sizeof *cursor);
-    kinds &= ~(KIND(RECORD_CALL_BEGIN) | KIND(RECORD_CALL_END));
+    cursor->wants_library_calls = kinds & WITH_LIBRARY_CALLS;
+    kinds &= ~(KIND(RECORD_CALL_BEGIN) | KIND(RECORD_CALL_END) | WITH_LIBRARY_CALLS);
     if (kinds & KIND(RECORD_CALL))
         kinds |= KIND(RECORD_CALL_BEGIN);
     cursor->records = (struct stored_records){.run = run, .stream = stream, .kinds = kinds};
@@ -82,7 +84,8 @@ static const struct frame_place *find_end(struct cursor *cursor, int64_t id)
         size_t frame = cursor->searched_frames++;
         struct stored_records ends = ends_in(cursor, frame);
         for (const struct record *end; (end = stored_records_next(&ends));)
-            int_map_put(&cursor->end_frames, end->call.id, &stream->frames[frame]);
+            if (cursor->wants_library_calls || !record_is_library_call(end))
+                int_map_put(&cursor->end_frames, end->call.id, &stream->frames[frame]);
     }
     return int_map_get(&cursor->end_frames, id);
 }
@@ -122,6 +125,8 @@ const struct record *cursor_next(struct cursor *cursor)
 {
     for (;;) {
         const struct record *record = stored_records_next(&cursor->records);
+        if (record && !cursor->wants_library_calls && record_is_library_call(record))
+            continue;
         if (!record || record->kind != RECORD_CALL_BEGIN)
             return record;
         free(cursor->given);

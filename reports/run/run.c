@@ -185,6 +185,10 @@ struct run *run_open(const char *directory, struct error *error)
     describe_streams(&indexing);
     tdestroy(indexing.hosts, keep_host);
     set_clocks(run, directory);
+    if (sites_load(run, directory, error) < 0) {
+        run_close(run);
+        return NULL;
+    }
     return run;
 }
 
@@ -193,6 +197,7 @@ void run_close(struct run *run)
     if (!run)
         return;
     for (size_t i = 0; i < run->stream_count; i++) {
+        int_map_clear(&run->streams[i]->sites, NULL);
         free(run->streams[i]->frames);
         free(run->streams[i]);
     }
@@ -204,6 +209,7 @@ void run_close(struct run *run)
     free(run->hosts);
     clock_model_destroy(run->clocks);
     frame_store_close(run->store);
+    sites_release(&run->sites);
     mounts_release(&run->mounts);
     json_decref(run->set_apart);
     job_destroy(run->job);

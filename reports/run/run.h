@@ -7,10 +7,13 @@
 #include "reports/run/frame_store.h"
 #include "reports/run/mounts.h"
 #include "reports/run/path_class.h"
+#include "reports/run/sites.h"
 #include "skew/clock_model.h"
 
 /* Sets of record kinds, as in frame_header.kinds. */
 #define KIND(kind) (UINT32_C(1) << (kind))
+/* In a set that has RECORD_CALL: a cursor gives library calls too. */
+#define WITH_LIBRARY_CALLS KIND(31)
 
 struct host {
     char *name; /* never empty, but may hold any byte */
@@ -38,12 +41,14 @@ struct stream {
     struct frame_place *frames;    /* in order, each once */
     size_t frame_count;
     uint64_t lost_frames; /* left out before the last one that is here */
+    struct int_map sites; /* by id */
 };
 
 struct run {
     struct job *job;
     struct frame_store *store;
     struct mounts mounts;
+    struct sites sites;
     json_t *set_apart;       /* for path_class_of; NULL unless the run is anonymised */
     struct stream **streams; /* by rank, then start */
     size_t stream_count;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "reports/queues/queue_text.h"
 #include "reports/stacks/render.h"
 #include "reports/text/quote.h"
 
@@ -27,4 +28,9 @@ void put_full_report(struct buffer *out, struct symbolizer *symbolizer, const st
     put_string(out, "\n== Stacks\n");
     put_tree_text(out, tree);
     put_missing_files(out, symbolizer);
+    put_string(out, "\n== MPI queues\n");
+    if (survey_has_queues(survey))
+        put_queues(out, symbolizer, survey);
+    else
+        put_string(out, QUEUES_NEED_CALLS "\n");
 }

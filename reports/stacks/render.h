@@ -15,7 +15,7 @@ void put_walkback(struct buffer *out, struct symbolizer *symbolizer,
                   const struct snapshot *snapshot, const struct thread_stack *thread);
 /* What `lanltrace ps` prints: a row for each rank that was asked. */
 void put_process_table(struct buffer *out, const struct survey *survey);
-/* All that a survey holds, in one text: the processes, the tree, and what lacks symbols. */
+/* All that a survey holds, in one text: the processes, the tree, what lacks symbols, the queues. */
 void put_full_report(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey,
                      const struct stack_tree *tree);
 /* A line for each module whose frames have no names because its file is not here. */

@@ -6,6 +6,7 @@
 
 struct survey {            /* all zeros is an empty one */
     struct rank_set asked; /* those with no snapshot did not answer */
+    uint64_t job_size;
     size_t count;
     struct snapshot **snapshots; /* by rank */
 };

@@ -44,7 +44,7 @@ void symbol_table_add(struct symbol_table *table, Elf *elf)
         qsort(table->symbols, table->count, sizeof *table->symbols, compare_symbols);
 }
 
-const char *symbol_table_find(const struct symbol_table *table, uint64_t address)
+const char *symbol_table_find(const struct symbol_table *table, uint64_t address, uint64_t *start)
 {
     size_t after = 0;
     for (size_t high = table->count; after < high;) {
@@ -55,7 +55,10 @@ const char *symbol_table_find(const struct symbol_table *table, uint64_t address
             high = middle;
     }
     const struct symbol *symbol = after ? &table->symbols[after - 1] : NULL;
-    return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+    if (!symbol || address - symbol->start >= symbol->size)
+        return NULL;
+    *start = symbol->start;
+    return symbol->name;
 }
 
 void symbol_table_release(struct symbol_table *table)

@@ -12,6 +12,6 @@ struct symbol_table { /* all zeros is an empty one */
 /* Adds those of a file, which may be NULL and must outlive the table. */
 void symbol_table_add(struct symbol_table *table, Elf *elf);
 /* Of several names for the function, the plainest: read, not __read; MPI_Send, not PMPI_Send.
- * NULL if no function covers the address. */
-const char *symbol_table_find(const struct symbol_table *table, uint64_t address);
+ * NULL if no function covers the address; otherwise *start is set. */
+const char *symbol_table_find(const struct symbol_table *table, uint64_t address, uint64_t *start);
 void symbol_table_release(struct symbol_table *table);

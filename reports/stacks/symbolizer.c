@@ -118,7 +118,8 @@ const struct code_place *symbolizer_locate(struct symbolizer *symbolizer,
         read_module(known);
     place = allocate(sizeof *place);
     place->frames = debug_info_frames(known->debug_info, offset, &place->frame_count);
-    name_by_symbol(place->frames, symbol_table_find(&known->symbols, offset));
+    name_by_symbol(place->frames,
+                   symbol_table_find(&known->symbols, offset, &place->function_start));
     int_map_put(&known->places, offset, place);
     return place;
 }

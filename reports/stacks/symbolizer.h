@@ -8,6 +8,7 @@
 struct code_place {
     size_t frame_count;          /* at least 1 */
     struct source_frame *frames; /* the real function, then those inlined into it */
+    uint64_t function_start;     /* 0 without a symbol */
 };
 
 struct symbolizer;

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "reports/run/sites.h"
 #include "reports/text/arguments.h"
+#include "reports/text/library_line.h"
 #include "reports/text/names.h"
+#include "reports/text/quote.h"
 #include "reports/text/structures.h"
 
 enum {
@@ -66,6 +69,15 @@ static void put_result(struct buffer *buffer, const struct syscall *row,
         put_signed(buffer, call->result);
 }
 
+static void put_duration(struct buffer *buffer, const struct call_record *call)
+{
+    if (call->duration < 0)
+        return;
+    put_string(buffer, " <");
+    put_seconds(buffer, call->duration);
+    put_char(buffer, '>');
+}
+
 /* Returns what put_arguments does. */
 static size_t put_call(struct buffer *buffer, const struct call_record *call, size_t line_start)
 {
@@ -79,12 +91,29 @@ static size_t put_call(struct buffer *buffer, const struct call_record *call, si
     put_padding(buffer, line_start + RESULT_COLUMN);
     put_string(buffer, "= ");
     put_result(buffer, row, call);
-    if (call->duration >= 0) {
-        put_string(buffer, " <");
-        put_seconds(buffer, call->duration);
-        put_char(buffer, '>');
-    }
+    put_duration(buffer, call);
     return continuation_place;
+}
+
+static void put_library_call(struct buffer *buffer, const struct call_record *call,
+                             size_t line_start, const struct int_map *sites)
+{
+    const struct site *site = site_find(sites, call->arguments[LIBRARY_SITE]);
+    put_string(buffer, site->function);
+    put_char(buffer, '(');
+    put_library_arguments(buffer, call);
+    put_string(buffer, call->duration == UNKNOWN ? " <unfinished ...>) " : ") ");
+    put_padding(buffer, line_start + RESULT_COLUMN);
+    put_string(buffer, "= ");
+    if (call->result == UNKNOWN)
+        put_char(buffer, '?');
+    else if (call->result > UINT32_MAX) /* most likely a pointer */
+        put_hex(buffer, call->result);
+    else
+        put_signed(buffer, call->result);
+    put_duration(buffer, call);
+    put_string(buffer, " at ");
+    put_quoted_if_needed(buffer, text_of(site->location));
 }
 
 static void put_delivery(struct buffer *buffer, int64_t signal, int64_t code)
@@ -128,7 +157,7 @@ bool trace_line_takes(const struct open_line *line, const struct record *record)
 }
 
 void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,
-                    int64_t wall_offset)
+                    int64_t wall_offset, const struct int_map *sites)
 {
     enum record_kind kind = record->kind;
     if (kind != RECORD_CALL && kind != RECORD_SIGNAL && kind != RECORD_PROCESS_END)
@@ -144,7 +173,14 @@ void put_trace_line(struct buffer *buffer, struct open_line *line, const struct 
     put_seconds(buffer, (uint64_t)record->time + wall_offset);
     put_char(buffer, ' ');
     if (kind == RECORD_CALL) {
-        continuation_place = put_call(buffer, &record->call, start);
+        if (record_is_library_call(record))
+            put_library_call(buffer, &record->call, start, sites);
+        else
+            continuation_place = put_call(buffer, &record->call, start);
+        if (call_enclosing_site(&record->call)) {
+            put_string(buffer, " in ");
+            put_string(buffer, site_find(sites, call_enclosing_site(&record->call))->function);
+        }
     } else if (kind == RECORD_SIGNAL) {
         put_delivery(buffer, record->signal.number, record->signal.code);
     } else {

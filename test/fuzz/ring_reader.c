@@ -108,7 +108,7 @@ static void play(struct ring_feed *feed, struct ring_reader **readers, struct in
             break;
         case 4:
             feed->clock.now = (struct clock_pair){now & INT64_MAX, feed->clock.now.time + 1000};
-            ring_readers_drain(feed, readers, THREADS);
+            ring_readers_drain(feed, readers, THREADS, feed->clock.now.ticks);
             if (step & 16)
                 stop_thread(feed, reader);
             break;
@@ -117,7 +117,7 @@ static void play(struct ring_feed *feed, struct ring_reader **readers, struct in
         }
     }
     feed->clock.now.ticks = now & INT64_MAX;
-    ring_readers_drain(feed, readers, THREADS);
+    ring_readers_drain(feed, readers, THREADS, feed->clock.now.ticks);
 }
 
 static void check_frame(void *context, const void *frame, const struct frame_header *header)

@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t calls = 0, lines = 0;
     for (; input.size; calls++) {
         struct record record = take_call(&input);
-        put_trace_line(&buffer, &line, &record, 0);
+        put_trace_line(&buffer, &line, &record, 0, NULL);
         if (buffer.data[buffer.size - 1] != '\n')
             abort();
     }

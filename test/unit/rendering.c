@@ -35,7 +35,7 @@ static void assert_line(const struct record *records, size_t count, const char *
         struct record record = records[i];
         record.pid = record.tid = 1234567;
         record.time = 1999;
-        put_trace_line(&buffer, &line, &record, SYNTHETIC_DATE);
+        put_trace_line(&buffer, &line, &record, SYNTHETIC_DATE, NULL);
     }
     char *text = buffer_take_string(&buffer), *whole = format_string(PREFIX "%s\n", expected);
     assert_string_equal(text, whole);

@@ -138,7 +138,7 @@ void sample_rank(const struct listed_process *process, uint32_t rank, unsigned p
     struct sampler sampler = {.capture = capture_begin(pid, rank, host, parts)};
     if (!still_runs(process))
         capture_note_trouble(sampler.capture, SNAPSHOT_HAS_ENDED);
-    else if (parts)
+    else if (parts & SNAPSHOT_STACK)
         sample_threads(&sampler, pid, parts & SNAPSHOT_ALL_THREADS);
     struct snapshot *snapshot = capture_finish(sampler.capture);
     deliver(snapshot);

@@ -33,6 +33,7 @@ struct actor {
     struct account *account;
     struct fd_table *files;
     struct working_directory *directory;
+    int64_t call_flags; /* for all its records: the library call that it is in */
     struct raw_call raw;
     struct call call;
     struct record plain_transfer; /* the last one, whose constant fields serve again */

@@ -93,7 +93,7 @@ static bool add_request(struct observer *observer, struct actor *actor, int64_t 
         .data = block.aio_data,
     };
     if (actor->call.entry_count == 0)
-        request->entry.record.call.flags = CALL_CONTINUES;
+        request->entry.record.call.flags = actor->call_flags | CALL_CONTINUES;
     describe_request(&request->entry.record.call, actor, &block, file);
     *(requests->newest ? &requests->newest->newer : &requests->oldest) = request;
     requests->newest = request;

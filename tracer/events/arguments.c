@@ -128,7 +128,7 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
 
     struct call_record *record = &whole->call;
     record->number = actor->raw.number;
-    record->flags = 0;
+    record->flags = actor->call_flags;
     record->duration = record->result = record->offset = record->bytes = UNKNOWN;
     record->fd = -1;
     record->transfer = TRANSFER_NONE;

@@ -37,6 +37,7 @@ bool plain_transfer_log(struct observer *observer, struct actor *actor,
     whole->pid = actor->account->pid;
     whole->tid = actor->tid;
     record->number = call->number;
+    record->flags = actor->call_flags;
     record->duration = call->end - call->start;
     record->result = record->bytes = call->result;
     record->fd = record->arguments[0] = fd;

@@ -74,7 +74,7 @@ void copy_enter(struct observer *observer, struct actor *actor)
                               raw->number == SYS_sendfile ? 0 : second};
     call->entries[0].record.call.texts[0] = call->entries[0].record.call.path;
     call->entries[1].record = call->entries[0].record;
-    call->entries[1].record.call.flags = CALL_CONTINUES;
+    call->entries[1].record.call.flags = actor->call_flags | CALL_CONTINUES;
     call->entry_count = 2;
     for (int i = 0; i < 2; i++) {
         struct call_record *record = &call->entries[i].record.call;

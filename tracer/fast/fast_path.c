@@ -38,8 +38,13 @@ int64_t fast_path_drain(struct fast_path *fast_path)
     if (fast_path->reader_count == 0)
         return monotonic_ns();
     ring_clock_sample(&fast_path->feed.clock);
-    ring_readers_drain(&fast_path->feed, fast_path->readers, fast_path->reader_count);
+    fast_path_drain_until(fast_path, fast_path->feed.clock.now.ticks);
     return fast_path->feed.clock.now.time;
+}
+
+uint64_t fast_path_drain_until(struct fast_path *fast_path, uint64_t stamp)
+{
+    return ring_readers_drain(&fast_path->feed, fast_path->readers, fast_path->reader_count, stamp);
 }
 
 void fast_path_refresh_hints(struct fast_path *fast_path)
@@ -70,7 +75,7 @@ void fast_thread_inherit(struct fast_thread *child, const struct fast_thread *pa
 void fast_thread_keep_ring(const struct fast_thread *thread, struct registers *registers)
 {
     if (thread->space && thread->space->pool && !thread->gave_up_register)
-        recorder_set_ring(registers, thread->reader ? thread->ring_slot->address : 0);
+        recorder_set_ring(registers, thread->reader ? slot_address(thread->ring_slot) : 0);
 }
 
 void fast_thread_end(struct fast_thread *thread)
@@ -110,8 +115,7 @@ static bool retry_in_recorder(struct fast_thread *thread, struct registers *regi
     return true;
 }
 
-bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers,
-                            bool is_resumed)
+bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers, bool must_stop)
 {
     struct space *space = thread->space;
     if (!space)
@@ -132,7 +136,7 @@ bool fast_thread_enter_call(struct fast_thread *thread, struct registers *regist
 
     if (rule->action == ACTION_STOP) {
         changed |= install_guard(thread, registers);
-    } else if (space->state == SPACE_READY && !is_resumed) {
+    } else if (space->state == SPACE_READY && !must_stop) {
         thread->stops += thread->stops < thread->fast_path->hot_after;
         if (code ? retry_in_recorder(thread, registers, code, ring_was_full)
                  : !(syscall_row(number)->traits & TRAIT_MEMORY) &&

@@ -12,6 +12,9 @@ void fast_path_destroy(struct fast_path *fast_path);
 /* Feeds the observer all that has happened in the rings, and returns the time up to which it has.
  */
 int64_t fast_path_drain(struct fast_path *fast_path);
+/* For whoever has events of its own to put between: it samples feed.clock itself, and then drains
+ * in steps. Returns the stamp of the next event in the rings, or UINT64_MAX. */
+uint64_t fast_path_drain_until(struct fast_path *fast_path, uint64_t stamp);
 /* Call before any thread is resumed: clears the hints if the observer says they are stale. */
 void fast_path_refresh_hints(struct fast_path *fast_path);
 void fast_path_take_counts(struct fast_path *fast_path);
@@ -23,9 +26,10 @@ void fast_thread_exec(struct fast_thread *thread);
 void fast_thread_end(struct fast_thread *thread);
 
 /* At a call's entry. Makes the registers those of the app's own site. Returns true if the call has
- * been cancelled, to be made again; that never happens to one that `is_resumed`. */
+ * been cancelled, to be made again. One that `must_stop` neither goes back to the recorder nor
+ * counts towards rewriting its site. */
 bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers,
-                            bool is_resumed);
+                            bool must_stop);
 /* After a stopped call's exit has been observed. */
 void fast_thread_leave_call(struct fast_thread *thread, struct registers *registers);
 /* Makes registers that were saved earlier point at the ring that the thread has now. */

@@ -64,7 +64,7 @@ static const char *map_pool(struct fast_thread *thread, struct registers *regist
     char path[PROC_PATH_SIZE];
     if (inject_call(tid, registers, SYS_mmap, arguments) == POOL_ADDRESS) {
         space->mapped_slots = FIRST_SLOTS;
-        space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd));
+        space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd), POOL_SLOT_SIZE);
     }
     return NULL;
 }

@@ -1,27 +1,28 @@
 #include "tracer/fast/pool.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "tracer/fast/ring.h"
 
 struct pool {
     int fd;
     int sharers;
-    size_t file_slots;
+    size_t slot_size, file_slots;
     bool used[POOL_SLOTS_MAX];
 };
 
-struct pool *pool_open(const char *path)
+struct pool *pool_open(const char *path, size_t slot_size)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return NULL;
     struct pool *pool = allocate(sizeof *pool);
     pool->fd = fd;
+    pool->slot_size = slot_size;
     return pool_share(pool);
 }
 
@@ -53,25 +54,26 @@ struct pool_slot *pool_slot_create(struct pool *pool)
     size_t index = pool_free_index(pool, 0);
     if (index == POOL_SLOTS_MAX)
         return NULL;
-    off_t offset = (off_t)index * POOL_SLOT_SIZE;
+    off_t offset = (off_t)(index * pool->slot_size);
     if (index >= pool->file_slots) {
-        if (ftruncate(pool->fd, offset + POOL_SLOT_SIZE) != 0)
+        if (ftruncate(pool->fd, offset + (off_t)pool->slot_size) != 0)
             return NULL;
         pool->file_slots = index + 1;
     }
-    void *memory = mmap(NULL, POOL_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, pool->fd, offset);
+    void *memory =
+        mmap(NULL, pool->slot_size, PROT_READ | PROT_WRITE, MAP_SHARED, pool->fd, offset);
     if (memory == MAP_FAILED)
         return NULL;
     pool->used[index] = true;
     struct pool_slot *slot = allocate(sizeof *slot);
-    *slot = (struct pool_slot){pool_share(pool), 1, index, memory, POOL_ADDRESS + offset};
+    *slot = (struct pool_slot){pool_share(pool), 1, index, memory};
     return slot;
 }
 
 void pool_slot_clear(struct pool_slot *slot)
 {
     /* Unlike memset, this gives the pages back. */
-    madvise(slot->memory, POOL_SLOT_SIZE, MADV_REMOVE);
+    madvise(slot->memory, slot->pool->slot_size, MADV_REMOVE);
 }
 
 void pool_slot_release(struct pool_slot *slot)
@@ -79,7 +81,7 @@ void pool_slot_release(struct pool_slot *slot)
     if (!slot || --slot->users > 0)
         return;
     pool_slot_clear(slot);
-    munmap(slot->memory, POOL_SLOT_SIZE);
+    munmap(slot->memory, slot->pool->slot_size);
     slot->pool->used[slot->index] = false;
     pool_release(slot->pool);
     free(slot);

@@ -1,4 +1,4 @@
-/* One shared file of slots, for the rings and hints of a program and of its forks. Children
+/* One shared file of slots, for the threads of a program and of its forks. Children
  * inherit the mapping, so the app needs a descriptor only for a moment, just after exec. */
 #pragma once
 
@@ -11,8 +11,7 @@ struct pool_slot {
     struct pool *pool;
     int users;
     size_t index;
-    void *memory;     /* POOL_SLOT_SIZE bytes in the tracer, zero at first */
-    uint64_t address; /* the same in the app */
+    void *memory; /* in the tracer; zero at first */
 };
 
 enum {
@@ -20,7 +19,7 @@ enum {
 };
 
 /* Opens the app's file through its /proc link. Returns NULL on failure. */
-struct pool *pool_open(const char *path);
+struct pool *pool_open(const char *path, size_t slot_size);
 struct pool *pool_share(struct pool *pool);
 /* Accepts NULL. */
 void pool_release(struct pool *pool);

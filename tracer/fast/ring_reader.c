@@ -184,14 +184,15 @@ static void feed_plain_transfers(struct ring_feed *feed, struct ring_reader *rea
     }
 }
 
-void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count)
+uint64_t ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count,
+                            uint64_t last)
 {
     /* Heads are read after the clock, so a call that led to one we feed cannot be missed. */
     for (size_t i = 0; i < count; i++)
         refresh(readers[i]);
     for (;;) {
         struct ring_reader *first = NULL;
-        uint64_t until = feed->clock.now.ticks;
+        uint64_t until = last;
         for (size_t i = 0; i < count; i++) {
             struct ring_reader *later = readers[i];
             if (!first || later->next_stamp < first->next_stamp) {
@@ -202,7 +203,7 @@ void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, si
                 until = later->next_stamp;
         }
         if (!first || first->next_stamp > until)
-            return;
+            return first ? first->next_stamp : NEVER;
         while (first->next_stamp <= until) {
             if (!(first->entered ? feed_exit(feed, first) : feed_entry(feed, first)))
                 first->damaged = true;

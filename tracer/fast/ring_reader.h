@@ -23,8 +23,10 @@ struct ring_feed {
     struct ring_clock clock;
 };
 
-/* Feeds every entry and exit up to the clock's last sample, merged in order of time. */
-void ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count);
+/* Feeds every entry and exit up to `last`, which is no later than the clock's last sample, merged
+ * in order of time. Returns the stamp of the next one, or UINT64_MAX. */
+uint64_t ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count,
+                            uint64_t last);
 /* Adds the calls that the ring has only counted to the actor's account. */
 void ring_reader_take_counts(struct ring_feed *feed, struct ring_reader *reader);
 /* After a drain, with the thread stopped: empties the ring. A call that was entered is the

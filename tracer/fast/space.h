@@ -55,6 +55,12 @@ struct fast_thread {
     bool was_interrupted;
 };
 
+/* Where the app has a ring or its hints. */
+static inline uint64_t slot_address(const struct pool_slot *slot)
+{
+    return POOL_ADDRESS + slot->index * POOL_SLOT_SIZE;
+}
+
 /* Puts the thread in a new, empty space; in a copy of one; or in one that exists. */
 void space_create(struct fast_thread *thread);
 void space_fork(struct fast_thread *thread, const struct space *parent);

@@ -69,10 +69,10 @@ static void start_reading(struct fast_thread *thread)
     fast_path->readers[fast_path->reader_count++] = thread->reader;
 
     ring->entry = recorder_entry(false);
-    ring->self = thread->ring_slot->address;
+    ring->self = slot_address(thread->ring_slot);
     ring->stack_top = ring->self + offsetof(struct ring, stack) + sizeof ring->stack;
     ring->limit = ring_limit(fast_path);
-    ring->hints = thread->hint_slot->address;
+    ring->hints = slot_address(thread->hint_slot);
     ring->uses_tsc = fast_path->feed.clock.uses_tsc;
 }
 
@@ -97,7 +97,7 @@ enum attach_outcome thread_ring_attach(struct fast_thread *thread, struct regist
         return refuse(thread);
     }
     start_reading(thread);
-    recorder_set_ring(registers, thread->ring_slot->address);
+    recorder_set_ring(registers, slot_address(thread->ring_slot));
     return RING_ATTACHED;
 }
 

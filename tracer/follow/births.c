@@ -89,6 +89,7 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
         tracer->observer->hints_are_stale |=
             fd_table_version(from->files) != child->born_of.files_version;
     fast_thread_inherit(&child->fast, &parent->fast, flags & CLONE_VM);
+    library_thread_inherit(&child->library, &parent->library, flags & CLONE_VM);
 }
 
 static void claim(struct tracer *tracer, struct thread *parent, pid_t tid)
@@ -158,6 +159,7 @@ void on_first_stop(struct tracer *tracer, struct thread *thread, const struct st
         restore_flags(stop->tid, &thread->born_of, &registers);
         registers_set(stop->tid, &registers);
     }
+    library_thread_start(&thread->library);
     thread->state = THREAD_RUNNING;
     if (stop->kind == STOP_JOB_CONTROL)
         ptrace(PTRACE_LISTEN, stop->tid, NULL, NULL);

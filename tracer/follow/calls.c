@@ -66,7 +66,10 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
         count_foreign_call(tracer, thread);
     } else if (thread->fast.reader && recorder_is_consulting(&registers)) {
         take_over_from_recorder(tracer, thread, &registers);
-    } else if (fast_thread_enter_call(&thread->fast, &registers, is_resumed)) {
+    } else if (fast_thread_enter_call(&thread->fast, &registers,
+                                      is_resumed ||
+                                          library_watches_call(&thread->library, &registers)) ||
+               (!is_resumed && library_take_call(&thread->library, &registers))) {
         /* An injected call may have found the thread dying: that stop is the loop's to handle. */
         enum stop_kind present = stop_peek(stop->tid, false).kind;
         if (present != STOP_CALL_ENTRY && present != STOP_CALL_EXIT)

@@ -78,6 +78,7 @@ void on_exec(struct tracer *tracer, struct thread *thread, const struct stop *st
     aio_forget_process(tracer->observer, thread->actor.account);
     record_program(tracer, thread->actor.account);
     fast_thread_exec(&thread->fast);
+    library_thread_exec(&thread->library, thread->fast.is_sandboxed);
     drop_closed_descriptors(&thread->actor);
     if (thread->process->ran_foreign_code)
         relearn_after_foreign_code(tracer, thread);

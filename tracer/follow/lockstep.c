@@ -17,7 +17,7 @@ void lockstep_begin(struct tracer *tracer)
     size_t cursor = 0;
     for (struct thread *thread; (thread = int_map_next(&tracer->threads, &cursor));)
         fast_thread_force_stop(&thread->fast, true);
-    tracer->now = fast_path_drain(tracer->fast_path);
+    tracer_drain(tracer);
     tracer->lockstep_until = tracer->now + LOCKSTEP_NS;
 
     cursor = 0;

@@ -56,11 +56,17 @@ static stop_handler *const handlers[] = {
     [STOP_DEATH] = on_death,
 };
 
+void tracer_drain(struct tracer *tracer)
+{
+    tracer->now =
+        tracer->library ? library_drain(tracer->library) : fast_path_drain(tracer->fast_path);
+}
+
 static void dispatch(struct tracer *tracer, const struct stop *stop)
 {
     if (stop->kind == STOP_NONE || stop->kind == STOP_NO_THREADS)
         return;
-    tracer->now = fast_path_drain(tracer->fast_path);
+    tracer_drain(tracer);
     struct thread *thread = int_map_get(&tracer->threads, stop->tid);
     if (!thread)
         thread = thread_create(tracer, stop->tid);
@@ -94,6 +100,7 @@ static void sweep(struct tracer *tracer)
 void tracer_report_counts(struct tracer *tracer)
 {
     fast_path_take_counts(tracer->fast_path);
+    library_report_counts(tracer->library);
     size_t cursor = 0;
     for (struct process *process; (process = int_map_next(&tracer->processes, &cursor));)
         account_report(&process->account, tracer->journal, tracer->now);
@@ -101,7 +108,7 @@ void tracer_report_counts(struct tracer *tracer)
 
 static void tick(struct tracer *tracer, bool with_counts)
 {
-    tracer->now = fast_path_drain(tracer->fast_path);
+    tracer_drain(tracer);
     fast_path_refresh_hints(tracer->fast_path);
     birth_adopt_orphans(tracer);
     if (with_counts)

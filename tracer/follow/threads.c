@@ -13,6 +13,7 @@ struct thread *thread_create(struct tracer *tracer, pid_t tid)
     thread->fast.fast_path = tracer->fast_path;
     thread->fast.actor = &thread->actor;
     thread->fast.is_watched = true;
+    thread->library = (struct library_thread){.library = tracer->library, .actor = &thread->actor};
     int_map_put(&tracer->threads, tid, thread);
     return thread;
 }
@@ -23,6 +24,7 @@ void thread_destroy(struct tracer *tracer, struct thread *thread)
     fast_thread_end(&thread->fast);
     if (actor->call.is_open)
         observer_abandon(tracer->observer, actor);
+    library_thread_end(&thread->library);
     raw_call_release_copies(&actor->raw);
     if (thread->process)
         thread->process->thread_count--;

@@ -5,6 +5,7 @@
 #include "tracer/events/outlet.h"
 #include "tracer/fast/fast_path.h"
 #include "tracer/inspect/stop.h"
+#include "tracer/library/library.h"
 #include "tracer/live/live.h"
 
 struct process {
@@ -47,6 +48,7 @@ struct birth {
 struct thread {
     struct actor actor;
     struct fast_thread fast;
+    struct library_thread library;
     struct process *process;
     enum thread_state state;
     struct resumption resumption;
@@ -69,6 +71,7 @@ struct tracer {
     struct journal *journal;
     struct observer *observer;
     struct fast_path *fast_path;
+    struct library *library; /* or NULL */
     struct live live;
 };
 
@@ -76,6 +79,8 @@ typedef void stop_handler(struct tracer *tracer, struct thread *thread, const st
 
 /* loop.c: returns when the rank and all its descendants have ended. */
 void tracer_run(struct tracer *tracer);
+/* Takes in all that the app has recorded itself, and sets `now`. */
+void tracer_drain(struct tracer *tracer);
 void tracer_report_counts(struct tracer *tracer);
 
 /* threads.c */

@@ -23,7 +23,7 @@ static void on_question(struct tracer *tracer, const struct message *message)
 {
     struct question question = {message->values[1], message->values[2],
                                 message->payload.size ? message->payload.data : NULL};
-    tracer->now = fast_path_drain(tracer->fast_path);
+    tracer_drain(tracer);
     struct text answer = question_answer(tracer, &question);
     sender_post(tracer->sender, &(struct message){MESSAGE_ANSWER, {message->values[0]}, answer});
     free((char *)answer.data);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/memory.h"
 #include "tracer/follow/resumption.h"
 #include "tracer/live/pause.h"
 #include "tracer/live/program.h"
@@ -95,13 +96,28 @@ struct text sample_finish(struct capture *capture)
     return bytes;
 }
 
+static void add_queues(struct tracer *tracer, const struct process *process,
+                       struct capture *capture)
+{
+    struct thread **threads = process_threads(tracer, process);
+    const struct library_thread **parts = NULL;
+    size_t count = 0;
+    for (size_t i = 0; threads[i]; i++)
+        ARRAY_APPEND(parts, count, &threads[i]->library);
+    library_read_queues(parts, count, capture_snapshot(capture));
+    free(parts);
+    free(threads);
+}
+
 struct text sample_process(struct tracer *tracer, const struct process *process, unsigned parts,
                            const struct lead_thread *lead)
 {
     struct capture *capture = sample_begin(tracer, process, parts);
     if (parts && !tracer->app_has_started)
         capture_note_trouble(capture, "it has not started");
-    if (!parts || !tracer->app_has_started)
+    if (parts & SNAPSHOT_QUEUES)
+        add_queues(tracer, process, capture);
+    if (!(parts & SNAPSHOT_STACK) || !tracer->app_has_started)
         return sample_finish(capture);
 
     if (lead) {

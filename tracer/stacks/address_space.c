@@ -88,6 +88,11 @@ const struct region *address_space_region(const struct address_space *space, uin
     return find_region(space, address);
 }
 
+const struct region *address_space_region_at(const struct address_space *space, size_t index)
+{
+    return index < space->region_count ? &space->regions[index] : NULL;
+}
+
 /* For the vDSO, and a file that has been replaced: what is mapped holds the tables too. */
 static void rebuild_from_memory(const struct address_space *space, const char *path,
                                 struct loaded_module *module)

@@ -30,6 +30,8 @@ void address_space_destroy(struct address_space *space);
 
 /* NULL if the address is not mapped. */
 const struct region *address_space_region(const struct address_space *space, uint64_t address);
+/* In rising order; NULL past the last. */
+const struct region *address_space_region_at(const struct address_space *space, size_t index);
 /* The module with code at this address, or NULL. Opens its file the first time. */
 const struct loaded_module *address_space_module(struct address_space *space, uint64_t address);
 

@@ -7,6 +7,7 @@
 #include "common/elf_file.h"
 #include "common/memory.h"
 #include "tracer/inspect/proc.h"
+#include "tracer/library/shared.h"
 #include "tracer/stacks/frame_search.h"
 #include "tracer/stacks/process_stat.h"
 #include "tracer/stacks/variable_memory.h"
@@ -54,6 +55,11 @@ struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsign
     return capture;
 }
 
+struct snapshot *capture_snapshot(struct capture *capture)
+{
+    return capture->snapshot;
+}
+
 void capture_note_trouble(struct capture *capture, const char *trouble)
 {
     if (!capture->snapshot->trouble)
@@ -63,6 +69,12 @@ void capture_note_trouble(struct capture *capture, const char *trouble)
 static size_t slot_at(size_t depth)
 {
     return depth < KEPT_AT_EACH_END ? depth : KEPT_AT_EACH_END + depth % KEPT_AT_EACH_END;
+}
+
+static bool is_in_wrapper(const struct address_space *space, const struct unwind_cursor *cursor)
+{
+    const struct region *region = address_space_region(space, unwind_address(cursor));
+    return region && strstr(region->path, WRAPPER_NAME);
 }
 
 static struct walk walk_stack(struct address_space *space, const struct thread_view *view)
@@ -82,7 +94,8 @@ static struct walk walk_stack(struct address_space *space, const struct thread_v
             walk.lacked_registers |= frame_search(space, rules, &cursor) != FRAME_CERTAIN;
             step = unwind_step(space, rules, &cursor, &caller);
         }
-        walk.frames[slot_at(walk.depth++)] = cursor;
+        if (!is_in_wrapper(space, &cursor))
+            walk.frames[slot_at(walk.depth++)] = cursor;
     }
     free(rules);
     walk.is_complete = step == UNWIND_AT_END;
@@ -92,12 +105,10 @@ static struct walk walk_stack(struct address_space *space, const struct thread_v
 
 static int32_t module_index(struct snapshot *snapshot, const struct loaded_module *module)
 {
-    for (size_t i = 0; i < snapshot->module_count; i++)
-        if (strcmp(snapshot->modules[i].path, module->path) == 0)
-            return i;
-    ARRAY_APPEND(snapshot->modules, snapshot->module_count,
-                 (struct code_module){copy_string(module->path), elf_file_build_id(module->elf)});
-    return snapshot->module_count - 1;
+    struct code_module identity = {module->path, elf_file_build_id(module->elf)};
+    int32_t index = snapshot_module_index(snapshot, &identity);
+    free(identity.build_id);
+    return index;
 }
 
 static struct stack_frame describe_frame(struct capture *capture, struct unwind_cursor cursor)

@@ -24,6 +24,8 @@ void capture_add_stopped(struct capture *capture, const struct thread_view *view
  * nothing, and returns false, if the thread has run since; or if the view says that it may be
  * stopped, and its other registers would tell more. */
 bool capture_add_blocked(struct capture *capture, const struct thread_view *view);
+/* For adding what is not a stack. */
+struct snapshot *capture_snapshot(struct capture *capture);
 /* Says why something is missing. The first reason is kept. */
 void capture_note_trouble(struct capture *capture, const char *trouble);
 /* Destroys the capture. The caller owns the result. */

@@ -1,0 +1,78 @@
+#include "reports/analysis/library_use.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "reports/run/transfer.h"
+
+static bool is_mpi_io(const char *function)
+{
+    return strncmp(function, "MPI_File_", strlen("MPI_File_")) == 0;
+}
+
+static struct function_use *use_of(struct library_use *use, const struct site *site)
+{
+    struct function_use *function = int_map_get(&use->by_site, (uintptr_t)site);
+    if (function)
+        return function;
+    struct name_entry *entry = name_table_enter(&use->names, text_of(site->function));
+    if (!entry->value)
+        entry->value =
+            copy_bytes(&(struct function_use){.function = site->function}, sizeof *function);
+    int_map_put(&use->by_site, (uintptr_t)site, entry->value);
+    return entry->value;
+}
+
+void library_use_add_counts(struct library_use *use, const struct stream *stream,
+                            const struct record *counts)
+{
+    const struct site *site = site_find(&stream->sites, counts->site_counts.site);
+    uint64_t calls = quantity(counts->site_counts.count),
+             ns = quantity(counts->site_counts.time_ns);
+    if (site->is_logged) {
+        struct function_use *function = use_of(use, site);
+        function->calls += calls;
+        function->bytes += quantity(counts->site_counts.bytes);
+        function->time_ns += ns;
+    }
+    if (!site->is_mpi)
+        return;
+    if (!use->rank_count || use->ranks[use->rank_count - 1].rank != stream->rank)
+        ARRAY_APPEND(
+            use->ranks, use->rank_count,
+            (struct mpi_time){stream->rank, .traced_ns = stream->last_time - stream->first_time});
+    struct mpi_time *rank = &use->ranks[use->rank_count - 1];
+    rank->calls += calls;
+    rank->time_ns += ns;
+    rank->file_ns += is_mpi_io(site->function) ? ns : 0;
+}
+
+void library_use_add_system_call(struct library_use *use, const struct stream *stream,
+                                 const struct call_record *call, int64_t time_ns)
+{
+    struct function_use *function =
+        use_of(use, site_find(&stream->sites, call_enclosing_site(call)));
+    enum transfer transfer = call_is_finished_transfer(call) ? call->transfer : TRANSFER_NONE;
+    function->system_calls[transfer]++;
+    function->system_bytes[transfer] += quantity(call->bytes);
+    function->system_ns += time_ns;
+}
+
+const struct function_use *library_use_next(const struct library_use *use, size_t *cursor)
+{
+    while (*cursor < use->names.count) {
+        const struct function_use *function = use->names.entries[(*cursor)++]->value;
+        const uint64_t *calls = function->system_calls;
+        if (calls[TRANSFER_NONE] || calls[TRANSFER_READ] || calls[TRANSFER_WRITE] ||
+            (is_mpi_io(function->function) && function->bytes))
+            return function;
+    }
+    return NULL;
+}
+
+void library_use_release(struct library_use *use)
+{
+    name_table_clear(&use->names, free);
+    int_map_clear(&use->by_site, NULL);
+    free(use->ranks);
+}

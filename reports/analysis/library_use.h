@@ -1,0 +1,36 @@
+/* The time that ranks spent in MPI, and the system calls that library calls came to. */
+#pragma once
+
+#include "reports/run/run.h"
+
+struct function_use {
+    const char *function;
+    uint64_t calls, bytes, time_ns;
+    /* Made inside it, on the app's files; by enum transfer. */
+    uint64_t system_calls[TRANSFER_WRITE + 1], system_bytes[TRANSFER_WRITE + 1];
+    uint64_t system_ns;
+};
+
+struct mpi_time {
+    uint32_t rank;
+    uint64_t calls, time_ns, file_ns; /* the last is the part in MPI-IO */
+    uint64_t traced_ns;
+};
+
+struct library_use {         /* all zeros at first */
+    struct name_table names; /* of the logged functions: a struct function_use for each */
+    struct int_map by_site;  /* the same, by the address of a site */
+    struct mpi_time *ranks;  /* those that made MPI calls, in rising order */
+    size_t rank_count;
+};
+
+/* Ranks must come in rising order. */
+void library_use_add_counts(struct library_use *use, const struct stream *stream,
+                            const struct record *counts);
+/* For a call on one of the app's files, inside a library call. */
+void library_use_add_system_call(struct library_use *use, const struct stream *stream,
+                                 const struct call_record *call, int64_t time_ns);
+void library_use_release(struct library_use *use);
+
+/* Gives the functions that are MPI-IO's or did any I/O, and then NULL. Start with *cursor 0. */
+const struct function_use *library_use_next(const struct library_use *use, size_t *cursor);

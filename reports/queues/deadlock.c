@@ -1,0 +1,181 @@
+#include "reports/queues/deadlock.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+/* A short send, or a broadcast's root, needs no partner, and may just have been caught in the act.
+ */
+#define SETTLED_NS (SECOND_NS / 2)
+
+enum {
+    NOBODY = -1
+};
+
+struct node {
+    struct stuck_rank stuck;
+    const struct queue_entry **entries; /* its waits, and their operations */
+    size_t entry_count;
+    int64_t awaited;
+    size_t walk; /* the one that has passed it, from 1 */
+};
+
+struct search {
+    const struct matching *matching;
+    struct int_map stuck; /* nodes by rank */
+    bool knows_all_ranks;
+};
+
+static bool is_stuck(const struct search *search, int64_t rank)
+{
+    return rank >= 0 && int_map_get(&search->stuck, rank);
+}
+
+static int64_t first_stuck(const struct search *search, const struct rank_set *ranks)
+{
+    for (size_t i = 0; i < ranks->range_count; i++)
+        for (int64_t rank = ranks->ranges[i].first; rank <= ranks->ranges[i].last; rank++)
+            if (is_stuck(search, rank))
+                return rank;
+    return NOBODY;
+}
+
+/* Any member could send, so all must be stuck. Gives the one after `self`. */
+static int64_t stuck_sender(const struct search *search, uint32_t self, int32_t group)
+{
+    const struct rank_set *ranks = int_map_get(&search->matching->members, group);
+    if (!ranks || !search->knows_all_ranks)
+        return NOBODY;
+    int64_t next = NOBODY;
+    for (size_t i = 0; i < ranks->range_count; i++) {
+        for (int64_t rank = ranks->ranges[i].first; rank <= ranks->ranges[i].last; rank++) {
+            if (!is_stuck(search, rank))
+                return NOBODY;
+            next = next == NOBODY && rank > self ? rank : next;
+        }
+    }
+    return next == NOBODY ? ranks->ranges->first : next;
+}
+
+/* A stuck rank that the operation cannot do without, or NOBODY. */
+static int64_t blocker_of(const struct search *search, const struct node *node,
+                          const struct queue_entry *operation)
+{
+    const struct meeting *meeting =
+        int_map_get(&search->matching->meeting_of, (uintptr_t)operation);
+    if (meeting)
+        return first_stuck(search, &meeting->absent);
+    if (!int_map_get(&search->matching->lonely, (uintptr_t)operation))
+        return NOBODY;
+    if (operation->peer == PEER_ANY)
+        return stuck_sender(search, node->stuck.snapshot->rank, operation->group);
+    return is_stuck(search, operation->peer) ? operation->peer : NOBODY;
+}
+
+static bool is_wait(const struct queue_entry *entry)
+{
+    return entry->kind == QUEUE_WAIT || entry->kind == QUEUE_WAIT_FOR_ANY;
+}
+
+static bool wait_is_stuck(const struct search *search, struct node *node,
+                          const struct queue_entry *wait)
+{
+    bool found = false;
+    for (size_t i = 0; i < node->entry_count; i++) {
+        const struct queue_entry *operation = node->entries[i];
+        if (operation->wait != wait->wait || is_wait(operation))
+            continue;
+        bool needs_partner = operation->kind == QUEUE_RECEIVE || operation->kind == QUEUE_PROBE ||
+                             wait->count >= SETTLED_NS;
+        int64_t blocker = needs_partner ? blocker_of(search, node, operation) : NOBODY;
+        if (blocker == NOBODY && wait->kind == QUEUE_WAIT_FOR_ANY)
+            return false;
+        if (blocker != NOBODY && !found) {
+            node->awaited = blocker;
+            node->stuck.wait = wait;
+            node->stuck.operation = operation;
+            found = true;
+        }
+    }
+    /* It may be waiting for requests that we know nothing of. */
+    return found && (wait->kind == QUEUE_WAIT || wait->count >= SETTLED_NS);
+}
+
+static bool node_is_stuck(const struct search *search, struct node *node)
+{
+    for (size_t i = node->entry_count; i-- > 0;)
+        if (is_wait(node->entries[i]) && !wait_is_stuck(search, node, node->entries[i]))
+            return false;
+    return true;
+}
+
+static void add_node(struct search *search, struct node *node, const struct snapshot *snapshot)
+{
+    node->stuck.snapshot = snapshot;
+    search->knows_all_ranks &= queues_are_known(snapshot);
+    if (!queues_are_known(snapshot) || queue_find(snapshot, QUEUE_FREE_THREAD, -1))
+        return;
+    for (size_t i = 0; i < snapshot->queue_size; i++)
+        if (snapshot->queue[i].wait)
+            ARRAY_APPEND(node->entries, node->entry_count, &snapshot->queue[i]);
+    if (queue_find(snapshot, QUEUE_WAIT, -1) || queue_find(snapshot, QUEUE_WAIT_FOR_ANY, -1))
+        int_map_put(&search->stuck, snapshot->rank, node);
+}
+
+static void release_those_that_can_go_on(struct search *search, struct node *nodes, size_t count)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t rank = nodes[i].stuck.snapshot->rank;
+            if (is_stuck(search, rank) && !node_is_stuck(search, &nodes[i]))
+                changed = int_map_remove(&search->stuck, rank);
+        }
+    }
+}
+
+/* Every rank that is left waits for another such, so each walk ends in a cycle. */
+static void walk_from(const struct search *search, struct node *start, size_t walk,
+                      struct deadlocks *deadlocks)
+{
+    struct node *end = start;
+    for (; !end->walk; end = int_map_get(&search->stuck, end->awaited))
+        end->walk = walk;
+    for (struct node *node = start; node != end; node = int_map_get(&search->stuck, node->awaited))
+        rank_set_add(&deadlocks->behind, node->stuck.snapshot->rank);
+    if (end->walk != walk)
+        return;
+    struct cycle cycle = {0};
+    for (struct node *node = end; !cycle.count || node != end;
+         node = int_map_get(&search->stuck, node->awaited))
+        ARRAY_APPEND(cycle.ranks, cycle.count, node->stuck);
+    ARRAY_APPEND(deadlocks->cycles, deadlocks->count, cycle);
+}
+
+struct deadlocks deadlocks_find(const struct matching *matching)
+{
+    const struct survey *survey = matching->survey;
+    struct search search = {matching, .knows_all_ranks = survey->count == survey->job_size};
+    struct node *nodes = allocate(survey->count * sizeof *nodes);
+    for (size_t i = 0; i < survey->count; i++)
+        add_node(&search, &nodes[i], survey->snapshots[i]);
+    release_those_that_can_go_on(&search, nodes, survey->count);
+    struct deadlocks deadlocks = {0};
+    for (size_t i = 0; i < survey->count; i++) {
+        if (is_stuck(&search, nodes[i].stuck.snapshot->rank))
+            walk_from(&search, &nodes[i], i + 1, &deadlocks);
+        free(nodes[i].entries);
+    }
+    free(nodes);
+    int_map_clear(&search.stuck, NULL);
+    return deadlocks;
+}
+
+void deadlocks_release(struct deadlocks *deadlocks)
+{
+    for (size_t i = 0; i < deadlocks->count; i++)
+        free(deadlocks->cycles[i].ranks);
+    free(deadlocks->cycles);
+    rank_set_release(&deadlocks->behind);
+}

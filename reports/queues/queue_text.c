@@ -1,0 +1,207 @@
+#include "reports/queues/queue_text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "reports/calls/location.h"
+#include "reports/queues/deadlock.h"
+#include "reports/text/library_line.h"
+#include "reports/text/quote.h"
+
+enum {
+    CYCLE_SHOWN = 16, /* ranks */
+};
+
+struct printer {
+    struct buffer *out;
+    struct symbolizer *symbolizer;
+};
+
+static void put_call(const struct printer *printer, const struct snapshot *snapshot,
+                     const struct queue_entry *entry)
+{
+    const struct code_module *module =
+        entry->module == NO_MODULE ? NULL : &snapshot->modules[entry->module];
+    char *location = location_of(printer->symbolizer, module, entry->offset);
+    put_sentence(printer->out, text_of(entry->name ? entry->name : "a call"));
+    put_string(printer->out, " at ");
+    put_display_name(printer->out, text_of(location));
+    free(location);
+}
+
+static void put_group(struct buffer *out, const struct snapshot *snapshot, int32_t id)
+{
+    const struct queue_entry *group = queue_find(snapshot, QUEUE_GROUP, id);
+    put_string(out, "on ");
+    if (group && group->name)
+        put_display_name(out, text_of(group->name));
+    else
+        put_string(out, id == COMM_UNKNOWN ? "an unknown communicator" : comm_name(id).text);
+}
+
+static void put_envelope(struct buffer *out, const struct snapshot *snapshot,
+                         const struct queue_entry *entry)
+{
+    if (entry->peer >= 0)
+        put_format(out, "rank %" PRId32, entry->peer);
+    else
+        put_string(out, entry->peer == PEER_ANY ? "any rank" : "an unknown rank");
+    if (entry->tag == TAG_ANY)
+        put_string(out, ", any tag, ");
+    else
+        put_format(out, ", tag %" PRId32 ", ", entry->tag);
+    if (entry->bytes != UNKNOWN)
+        put_format(out, "%" PRId64 " %s, ", entry->bytes, entry->bytes == 1 ? "byte" : "bytes");
+    put_group(out, snapshot, entry->group);
+}
+
+static void put_operation(const struct printer *printer, const struct snapshot *snapshot,
+                          const struct queue_entry *entry)
+{
+    static const char *const leads[] = {[QUEUE_SEND] = "send to ",
+                                        [QUEUE_RECEIVE] = "receive from ",
+                                        [QUEUE_PROBE] = "probe for ",
+                                        [QUEUE_COLLECTIVE] = "collective "};
+    put_string(printer->out, leads[entry->kind]);
+    if (entry->kind == QUEUE_COLLECTIVE)
+        put_group(printer->out, snapshot, entry->group);
+    else
+        put_envelope(printer->out, snapshot, entry);
+    put_string(printer->out, ": ");
+    put_call(printer, snapshot, entry);
+    put_char(printer->out, '\n');
+}
+
+static int earlier_first(const void *left, const void *right)
+{
+    const struct queue_entry *a = left, *b = right;
+    return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->kind, b->kind);
+}
+
+static void put_state(const struct printer *printer, const struct snapshot *snapshot)
+{
+    size_t waits = 0;
+    for (size_t i = 0; i < snapshot->queue_size; i++) {
+        const struct queue_entry *entry = &snapshot->queue[i];
+        if (entry->kind != QUEUE_WAIT && entry->kind != QUEUE_WAIT_FOR_ANY)
+            continue;
+        put_string(printer->out, waits++ ? ", and in " : "in ");
+        put_call(printer, snapshot, entry);
+        put_format(printer->out, " for %s", lasting(entry->count).text);
+    }
+    if (!snapshot->queue_size)
+        put_sentence(printer->out, text_of(snapshot->trouble ? snapshot->trouble
+                                                             : "its MPI calls are not traced"));
+    else if (queue_find(snapshot, QUEUE_OUTSIDE_MPI, -1))
+        put_string(printer->out, "before the end of MPI_Init, or after MPI_Finalize");
+    else if (!waits)
+        put_string(printer->out, "not waiting in MPI");
+    if (queues_have_overflowed(snapshot))
+        put_string(printer->out, "; it has too many requests, peers or tags for all to be known");
+}
+
+static void put_rank(const struct printer *printer, const struct snapshot *snapshot)
+{
+    put_format(printer->out, "rank %" PRIu32 ": ", snapshot->rank);
+    put_state(printer, snapshot);
+    put_char(printer->out, '\n');
+    struct queue_entry *pending = allocate(snapshot->queue_size * sizeof *pending);
+    size_t count = 0;
+    for (size_t i = 0; i < snapshot->queue_size; i++)
+        if (snapshot->queue[i].kind >= QUEUE_SEND && snapshot->queue[i].kind <= QUEUE_COLLECTIVE)
+            pending[count++] = snapshot->queue[i];
+    qsort(pending, count, sizeof *pending, earlier_first);
+    for (size_t i = 0; i < count; i++) {
+        put_string(printer->out, "  ");
+        put_operation(printer, snapshot, &pending[i]);
+    }
+    free(pending);
+}
+
+static void put_unmatched(const struct printer *printer, const struct unmatched_send *send)
+{
+    put_format(printer->out, "unmatched send: from rank %" PRIu32 " to ", send->sender->rank);
+    put_envelope(printer->out, send->sender, send->channel);
+    put_string(printer->out, ": ");
+    put_call(printer, send->sender, send->channel);
+    if (send->count > 1)
+        put_format(printer->out, " (the last of %" PRIu64 ")", send->count);
+    put_char(printer->out, '\n');
+}
+
+static void put_meeting(const struct printer *printer, const struct meeting *meeting)
+{
+    if (!meeting->absent.range_count)
+        return;
+    put_string(printer->out, "collective: ");
+    put_counted_ranks(printer->out, &meeting->present);
+    put_string(printer->out, " in ");
+    put_call(printer, meeting->snapshot, meeting->entry);
+    put_char(printer->out, ' ');
+    put_group(printer->out, meeting->snapshot, meeting->entry->group);
+    put_string(printer->out, "; not entered by ");
+    put_counted_ranks(printer->out, &meeting->absent);
+    put_char(printer->out, '\n');
+}
+
+static void put_cycle(const struct printer *printer, const struct cycle *cycle)
+{
+    size_t shown = cycle->count < CYCLE_SHOWN ? cycle->count : CYCLE_SHOWN;
+    put_string(printer->out, "deadlock: ");
+    for (size_t i = 0; i < shown; i++)
+        put_format(printer->out, "rank %" PRIu32 " -> ", cycle->ranks[i].snapshot->rank);
+    if (shown < cycle->count)
+        put_format(printer->out, "(%zu more) -> ", cycle->count - shown);
+    put_format(printer->out, "rank %" PRIu32 "\n", cycle->ranks->snapshot->rank);
+    for (size_t i = 0; i < shown; i++) {
+        const struct stuck_rank *stuck = &cycle->ranks[i];
+        put_format(printer->out, "  rank %" PRIu32 " waits for its ", stuck->snapshot->rank);
+        put_operation(printer, stuck->snapshot, stuck->operation);
+    }
+}
+
+static void put_conclusions(const struct printer *printer, const struct survey *survey)
+{
+    struct matching matching;
+    matching_make(&matching, survey);
+    struct deadlocks deadlocks = deadlocks_find(&matching);
+    put_char(printer->out, '\n');
+    for (size_t i = 0; i < matching.send_count; i++)
+        put_unmatched(printer, &matching.sends[i]);
+    for (size_t i = 0; i < matching.meeting_count; i++)
+        put_meeting(printer, matching.meetings[i]);
+    for (size_t i = 0; i < deadlocks.count; i++)
+        put_cycle(printer, &deadlocks.cycles[i]);
+    if (deadlocks.behind.range_count) {
+        put_string(printer->out, "held up by that: ");
+        put_counted_ranks(printer->out, &deadlocks.behind);
+        put_char(printer->out, '\n');
+    }
+    if (!deadlocks.count)
+        put_string(printer->out, "no cycle of waits was found\n");
+    deadlocks_release(&deadlocks);
+    matching_release(&matching);
+}
+
+bool survey_has_queues(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->count; i++)
+        if (survey->snapshots[i]->queue_size)
+            return true;
+    return false;
+}
+
+void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey)
+{
+    const struct printer printer = {out, symbolizer};
+    for (size_t i = 0; i < survey->count; i++)
+        put_rank(&printer, survey->snapshots[i]);
+    struct rank_set silent = survey_silent_ranks(survey);
+    if (silent.range_count) {
+        put_counted_ranks(out, &silent);
+        put_string(out, " did not answer\n");
+    }
+    rank_set_release(&silent);
+    put_conclusions(&printer, survey);
+}

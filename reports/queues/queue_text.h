@@ -1,0 +1,13 @@
+/* What `lanltrace queues` prints. */
+#pragma once
+
+#include "reports/stacks/survey.h"
+#include "reports/stacks/symbolizer.h"
+
+#define QUEUES_NEED_CALLS                                                                          \
+    "the job's MPI calls are not traced; run it again with lanltrace --count-calls 'MPI_.*' "      \
+    "(or --calls 'MPI_.*', which also logs them)"
+
+bool survey_has_queues(const struct survey *survey);
+/* Each rank's pending operations, then what matches nothing, then any deadlock. */
+void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey);

@@ -1,0 +1,133 @@
+#include "tracer/library/call_sites.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "common/elf_file.h"
+#include "common/memory.h"
+#include "tracer/inspect/app_memory.h"
+#include "tracer/stacks/unwind.h"
+
+enum {
+    STACK_ALIGNMENT = 16,
+    GUESSED_STACK_BYTES = 1024,
+    SHORT_STACK_BYTES = 128, /* copying this much costs less than finding out */
+};
+
+/* Arguments on the stack lie in the caller's frame, so a copy of all of that has them. */
+static uint64_t caller_frame_size(struct address_space *space, const struct caller *caller)
+{
+    struct unwind_cursor cursor = {.is_after_call = true}, outer;
+    register_set(&cursor.frame.registers, PROGRAM_COUNTER, caller->address);
+    register_set(&cursor.frame.registers, STACK_POINTER, caller->stack_pointer);
+    register_set(&cursor.frame.registers, FRAME_POINTER, caller->frame_pointer);
+    Dwarf_Frame *rules = unwind_rules(space, unwind_address(&cursor));
+    address_space_forget_memory(space);
+    if (rules)
+        unwind_step(space, rules, &cursor, &outer);
+    free(rules);
+    return cursor.frame.cfa > caller->stack_pointer ? cursor.frame.cfa - caller->stack_pointer
+                                                    : GUESSED_STACK_BYTES;
+}
+
+static uint16_t measure_stack(const struct library_thread *thread, struct address_space *space,
+                              const struct caller *caller, uint64_t limit)
+{
+    uint64_t size = limit > SHORT_STACK_BYTES ? caller_frame_size(space, caller) : limit;
+    size = (size < limit ? size : limit) & -STACK_ALIGNMENT;
+    while (size &&
+           !app_memory_read(thread->actor->tid, caller->stack_pointer + size - 1, &(char){0}, 1))
+        size -= STACK_ALIGNMENT;
+    return size;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct call_site *a = left, *b = right;
+    if (a->offset != b->offset || a->function != b->function)
+        return a->offset != b->offset ? COMPARE(a->offset, b->offset)
+                                      : COMPARE(a->function, b->function);
+    if (!a->module.path || !b->module.path)
+        return COMPARE(a->module.path, b->module.path);
+    int order = strcmp(a->module.path, b->module.path);
+    return order ? order : strcmp(a->module.build_id, b->module.build_id);
+}
+
+static void announce(const struct library_thread *thread, const struct call_site *site)
+{
+    const struct actor *actor = thread->actor;
+    /* Time 0 takes the time of the record before it. */
+    struct record record = account_record(actor->account, RECORD_SITE, actor->tid, 0);
+    record.site.id = site->id;
+    record.site.traits =
+        (site->function->is_mpi ? SITE_OF_MPI : 0) | (site->mode == MODE_LOG ? SITE_LOGGED : 0);
+    record.site.function = text_of(site->function->text);
+    record.site.module = text_of(site->module.path);
+    record.site.build_id = text_of(site->module.build_id);
+    record.site.offset = (int64_t)site->offset;
+    journal_add(thread->library->observer->journal, &record);
+}
+
+static void destroy_site(void *untyped)
+{
+    struct call_site *site = untyped;
+    free(site->module.path);
+    free(site->module.build_id);
+    free(site);
+}
+
+/* Takes over the site, and returns the one that stands for its place. */
+static struct call_site *enter_site(struct library_thread *thread, struct call_site *site)
+{
+    struct library *library = thread->library;
+    struct call_site *known =
+        *(struct call_site **)tsearch(site, &library->sites_by_place, compare_sites);
+    if (known != site) {
+        destroy_site(site);
+        return known;
+    }
+    ARRAY_APPEND(library->sites, library->site_count, site);
+    site->id = library->site_count;
+    if (site->mode >= MODE_COUNT)
+        announce(thread, site);
+    return site;
+}
+
+struct call_site *call_site_of(struct library_thread *thread, uint32_t function_index,
+                               const struct caller *caller, uint16_t *stack_bytes)
+{
+    struct wrapped_function function;
+    uint64_t row = thread->wrapper->state + offsetof(struct wrapper_state, functions) +
+                   function_index * sizeof function;
+    if (function_index >= thread->wrapper->function_count ||
+        !app_memory_read(thread->actor->tid, row, &function, sizeof function) ||
+        function.mode > MODE_LOG || !functions_name(thread->library->selection, function.name))
+        return NULL;
+    struct address_space *space = library_address_space(thread);
+    const struct loaded_module *module = address_space_module(space, caller->address - 1);
+    *stack_bytes = measure_stack(thread, space, caller, function.stack_limit);
+
+    struct call_site *site = allocate(sizeof *site);
+    site->function = functions_name(thread->library->selection, function.name);
+    bool is_mpi_to_itself =
+        site->function->is_mpi && module && module_belongs_to_mpi(thread->library, module);
+    site->mode = is_mpi_to_itself ? MODE_PASS : function.mode;
+    if (site->function->is_mpi)
+        site->mpi = mpi_signature_of(site->function->text);
+    site->offset = caller->address - 1 - (module ? module->bias : 0);
+    if (module)
+        site->module =
+            (struct code_module){copy_string(module->path), elf_file_build_id(module->elf)};
+    return enter_site(thread, site);
+}
+
+const struct call_site *call_site_find(const struct library *library, uint32_t id)
+{
+    return id - 1 < library->site_count ? library->sites[id - 1] : NULL;
+}
+
+void call_sites_release(struct library *library)
+{
+    tdestroy(library->sites_by_place, destroy_site);
+    free(library->sites);
+}

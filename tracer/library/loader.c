@@ -1,0 +1,246 @@
+/* Gets the wrapper into a program without touching its environment. The program's DT_DEBUG entry
+ * becomes a DT_NEEDED for a moment, and the dynamic linker's open of that name is answered with a
+ * file in memory. So the wrapper comes last, and needs nothing from the host's file systems. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/elf_file.h"
+#include "common/embed.h"
+#include "common/memory.h"
+#include "tracer/fast/inject.h"
+#include "tracer/inspect/app_memory.h"
+#include "tracer/inspect/mappings.h"
+#include "tracer/inspect/proc.h"
+#include "tracer/library/state.h"
+#include "tracer/library/symbol_list.h"
+
+EMBED_FILE(wrapper_image, "wrapper.so");
+
+enum {
+    /* The kernel starts a stack with 128 KiB, and the dynamic linker uses a few. */
+    NAME_DEPTH = 96 * 1024,
+    AUXILIARY_MAX = 64,
+};
+
+static uint64_t auxiliary_value(pid_t tid, uint64_t type)
+{
+    Elf64_auxv_t vector[AUXILIARY_MAX] = {0};
+    char path[PROC_PATH_SIZE];
+    proc_read(proc_path(path, tid, "auxv"), (char *)vector, sizeof vector);
+    for (size_t i = 0; i < AUXILIARY_MAX; i++)
+        if (vector[i].a_type == type)
+            return vector[i].a_un.a_val;
+    return 0;
+}
+
+/* The module whose image starts at `base`, and its code; or NULL. */
+static const struct loaded_module *module_from(struct address_space *space, uint64_t base,
+                                               struct address_range *code)
+{
+    const struct region *region = address_space_region(space, base);
+    while (region && !region->is_code)
+        region = address_space_region(space, region->end);
+    if (!region)
+        return NULL;
+    *code = (struct address_range){region->start, region->end};
+    return address_space_module(space, region->start);
+}
+
+/* The address of the program's dynamic entry with this tag, or 0. */
+static uint64_t find_entry(pid_t tid, const struct loaded_module *program, int64_t tag,
+                           Elf64_Dyn *entry)
+{
+    size_t count = 0;
+    const Elf64_Phdr *segments = elf64_getphdr(program->elf);
+    if (segments)
+        elf_getphdrnum(program->elf, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type != PT_DYNAMIC)
+            continue;
+        for (uint64_t at = program->bias + segments[i].p_vaddr;
+             app_memory_read(tid, at, entry, sizeof *entry) && entry->d_tag != DT_NULL;
+             at += sizeof *entry)
+            if (entry->d_tag == tag)
+                return at;
+    }
+    return 0;
+}
+
+/* The app has the same vDSO as we do. */
+static uint64_t find_clock(pid_t tid)
+{
+    void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    uint64_t own = vdso ? (uint64_t)dlsym(vdso, "__vdso_clock_gettime") : 0;
+    return own ? own - getauxval(AT_SYSINFO_EHDR) + auxiliary_value(tid, AT_SYSINFO_EHDR) : 0;
+}
+
+static const char *study_linker(struct wrapper *wrapper, struct address_space *space, pid_t tid)
+{
+    uint64_t base = auxiliary_value(tid, AT_BASE);
+    const struct loaded_module *linker = base ? module_from(space, base, &wrapper->linker) : NULL;
+    if (!linker)
+        return "it is not a dynamically linked 64-bit program that can be read";
+    struct symbol_list symbols = symbol_list_of(linker->elf, SHT_DYNSYM);
+    if (!symbol_list_value(&symbols, "_rtld_global"))
+        return "it does not use the GNU C library";
+    wrapper->debug_value = linker->bias + symbol_list_value(&symbols, "_r_debug");
+
+    wrapper->settings.imports[IMPORT_clock_gettime] = find_clock(tid);
+    return NULL;
+}
+
+static const char *add_needed_entry(struct wrapper *wrapper, struct address_space *space, pid_t tid)
+{
+    const struct loaded_module *program =
+        address_space_module(space, auxiliary_value(tid, AT_ENTRY));
+    Elf64_Dyn names, entry;
+    struct registers registers;
+    if (!program || !find_entry(tid, program, DT_STRTAB, &names) ||
+        !(wrapper->debug_entry = find_entry(tid, program, DT_DEBUG, &entry)) ||
+        !registers_get(tid, &registers))
+        return "it has no DT_DEBUG entry";
+    wrapper->name_address = registers_scratch(&registers, NAME_DEPTH);
+    entry = (Elf64_Dyn){DT_NEEDED, {wrapper->name_address - program->bias - names.d_un.d_ptr}};
+    if (!mapping_write_code(tid, wrapper->name_address, WRAPPER_NAME, sizeof WRAPPER_NAME) ||
+        !mapping_write_code(tid, wrapper->debug_entry, &entry, sizeof entry))
+        return "its memory cannot be written";
+    return NULL;
+}
+
+const char *loader_name_wrapper(struct wrapper *wrapper, pid_t tid)
+{
+    struct address_space *space = address_space_create(tid);
+    const char *failure = study_linker(wrapper, space, tid);
+    if (!failure)
+        failure = add_needed_entry(wrapper, space, tid);
+    address_space_destroy(space);
+    return failure;
+}
+
+static bool names_wrapper(pid_t tid, uint64_t address)
+{
+    char name[sizeof WRAPPER_NAME];
+    return app_memory_read(tid, address, name, sizeof name) &&
+           memcmp(name, WRAPPER_NAME, sizeof name) == 0;
+}
+
+static void open_wrapper(struct library_thread *thread, struct registers *registers)
+{
+    struct wrapper *wrapper = thread->wrapper;
+    pid_t tid = thread->actor->tid;
+    struct registers returned = *registers;
+    const uint64_t arguments[CALL_ARGUMENTS] = {wrapper->name_address, MFD_CLOEXEC};
+    int64_t fd = inject_call(tid, registers, SYS_memfd_create, arguments);
+    char path[PROC_PATH_SIZE];
+    struct pool *pool = pool_open(proc_path(path, tid, "fd/%d", (int)fd), SLOT_SIZE);
+    wrapper->image = pool ? pool_slot_create(pool) : NULL;
+    pool_release(pool);
+    if (wrapper->image)
+        memcpy(wrapper->image->memory, wrapper_image, wrapper_image_end - wrapper_image);
+    wrapper->stage = WRAPPER_OPEN;
+    registers_cancel_call(&returned);
+    registers_set_result(&returned, fd);
+    registers_set(tid, &returned);
+
+    Elf64_Dyn entry = {DT_DEBUG, {wrapper->debug_value}};
+    mapping_write_code(tid, wrapper->debug_entry, &entry, sizeof entry);
+}
+
+static void anchor_slots(struct library_thread *thread, struct registers *registers, uint64_t fd)
+{
+    const uint64_t arguments[CALL_ARGUMENTS] = {0, getpagesize(), PROT_READ | PROT_WRITE,
+                                                MAP_SHARED, fd};
+    thread->wrapper->settings.anchor =
+        inject_call(thread->actor->tid, registers, SYS_mmap, arguments);
+    thread->wrapper->stage = WRAPPER_ANCHORED;
+}
+
+static bool find_wrapper(struct wrapper *wrapper, struct address_space *space)
+{
+    const struct region *region;
+    for (size_t i = 0; (region = address_space_region_at(space, i)); i++)
+        if (region->is_code && strstr(region->path, WRAPPER_NAME))
+            break;
+    if (!region)
+        return false;
+    size_t size = wrapper_image_end - wrapper_image;
+    char *image = copy_bytes(wrapper_image, size);
+    Elf *elf = elf_file_of_image(image, size);
+    struct symbol_list symbols = symbol_list_of(elf, SHT_SYMTAB);
+    uint64_t bias = address_space_module(space, region->start)->bias;
+    wrapper->code = (struct address_range){region->start, region->end};
+    wrapper->state = bias + symbol_list_value(&symbols, "wrapper_state");
+    wrapper->stubs = bias + symbol_list_value(&symbols, "wrapper_stubs");
+    elf_end(elf);
+    free(image);
+    return true;
+}
+
+/* With a NULL path, all but the program, which calls its own functions directly. */
+static void wrap_libraries(struct library_thread *thread, const char *path)
+{
+    const struct wrapper *wrapper = thread->wrapper;
+    struct address_space *space = library_address_space(thread);
+    const struct region *program = address_space_region(space, wrapper->debug_entry), *region;
+    for (size_t i = 0; (region = address_space_region_at(space, i)); i++) {
+        if (!region->is_code || region->path[0] != '/' || region->start == wrapper->code.start ||
+            region->start == wrapper->linker.start)
+            continue;
+        if (path ? strcmp(region->path, path) == 0
+                 : !program || strcmp(region->path, program->path) != 0)
+            symbols_wrap(thread, region->start);
+    }
+    library_forget_address_space(thread->library);
+}
+
+static void start_wrapper(struct library_thread *thread)
+{
+    struct wrapper *wrapper = thread->wrapper;
+    wrapper->settings.uses_tsc = thread->library->clock->uses_tsc;
+    bool has_clock = wrapper->settings.uses_tsc || wrapper->settings.imports[IMPORT_clock_gettime];
+    library_forget_address_space(thread->library);
+    if (!has_clock || !find_wrapper(wrapper, library_address_space(thread)) ||
+        !app_memory_write(thread->actor->tid, wrapper->state, &wrapper->settings,
+                          sizeof wrapper->settings)) {
+        wrapper->stage = WRAPPER_FAILED;
+        library_note(thread, "the wrapper could not be started");
+        return;
+    }
+    wrapper->stage = WRAPPER_READY;
+    wrap_libraries(thread, NULL);
+}
+
+/* The dynamic linker closes a library once it is mapped, and before any symbol is looked up. */
+static void wrap_closing_library(struct library_thread *thread, int fd)
+{
+    char link[PROC_PATH_SIZE];
+    char *path = proc_link(proc_path(link, thread->actor->tid, "fd/%d", fd));
+    library_forget_address_space(thread->library);
+    if (path)
+        wrap_libraries(thread, path);
+    free(path);
+}
+
+bool loader_take_call(struct library_thread *thread, struct registers *registers)
+{
+    enum wrapper_stage stage = thread->wrapper->stage;
+    int number = registers_number(registers);
+    uint64_t arguments[CALL_ARGUMENTS];
+    registers_arguments(registers, arguments);
+    if (stage == WRAPPER_NAMED && (number == SYS_openat || number == SYS_open) &&
+        names_wrapper(thread->actor->tid, arguments[number == SYS_openat])) {
+        open_wrapper(thread, registers);
+        return true;
+    }
+    if (number == SYS_close && stage == WRAPPER_OPEN)
+        anchor_slots(thread, registers, arguments[0]);
+    else if (number == SYS_close && stage == WRAPPER_ANCHORED)
+        start_wrapper(thread);
+    else if (number == SYS_close && stage == WRAPPER_READY)
+        wrap_closing_library(thread, (int)arguments[0]);
+    return stage == WRAPPER_OPEN || stage == WRAPPER_ANCHORED;
+}

@@ -1,0 +1,207 @@
+/* Reads a process's pending messages from the wrapper's tables, while the process runs on. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "tracer/inspect/app_memory.h"
+#include "tracer/library/slot_reader.h"
+
+#define TABLE_AT(wrapper, member)                                                                  \
+    ((wrapper)->state + offsetof(struct wrapper_state, messages.member))
+
+enum {
+    CHUNK_SIZE = 64 * 1024
+};
+
+struct reading {
+    const struct library_thread *thread; /* any that is alive */
+    struct snapshot *snapshot;
+    struct int_map waits; /* by request handle: the number of the wait that it is in */
+};
+
+static void add_entry(struct reading *reading, struct queue_entry entry, uint32_t site_id)
+{
+    const struct call_site *site = call_site_find(reading->thread->library, site_id);
+    struct snapshot *snapshot = reading->snapshot;
+    entry.module =
+        site && site->module.path ? snapshot_module_index(snapshot, &site->module) : NO_MODULE;
+    if (site) {
+        entry.name = copy_string(site->function->text);
+        entry.offset = site->offset;
+    }
+    ARRAY_APPEND(snapshot->queue, snapshot->queue_size, entry);
+}
+
+static struct queue_entry message(const struct reading *reading, enum queue_kind kind, int32_t comm,
+                                  int32_t peer, int32_t tag)
+{
+    int32_t rank = groups_world_rank(&reading->thread->library->groups, comm, peer);
+    return (struct queue_entry){.kind = kind,
+                                .group = comm,
+                                .peer = peer < 0   ? peer
+                                        : rank < 0 ? PEER_UNKNOWN
+                                                   : rank,
+                                .tag = tag,
+                                .bytes = UNKNOWN};
+}
+
+/* `common` gives the wait, and a collective's place in the order. */
+static void add_operation(struct reading *reading, const struct call_details *details,
+                          uint32_t site_id, struct queue_entry common)
+{
+    const struct call_site *site = call_site_find(reading->thread->library, site_id);
+    struct queue_entry parts[2];
+    int count = 0;
+    if (details->tag != ABSENT && details->peer != PEER_NULL)
+        parts[count++] = message(reading, QUEUE_SEND, details->comm, details->peer, details->tag);
+    if (details->source != ABSENT && details->source != PEER_NULL)
+        parts[count++] =
+            message(reading, site && site->mpi.role == MPI_ROLE_PROBE ? QUEUE_PROBE : QUEUE_RECEIVE,
+                    details->comm, details->source, details->source_tag);
+    if (details->tag == ABSENT && details->source == ABSENT && common.count)
+        parts[count++] =
+            (struct queue_entry){.kind = QUEUE_COLLECTIVE,
+                                 .group = details->file != ABSENT ? details->file : details->comm,
+                                 .bytes = UNKNOWN};
+    if (count)
+        parts[0].bytes = details->bytes;
+    for (int i = 0; i < count; i++) {
+        parts[i].wait = common.wait;
+        parts[i].count = common.count;
+        parts[i].order = common.order;
+        add_entry(reading, parts[i], site_id);
+    }
+}
+
+static void take_request(struct reading *reading, const void *untyped)
+{
+    const struct request_row *row = untyped;
+    uintptr_t wait = (uintptr_t)int_map_get(&reading->waits, row->handle);
+    if (row->is_active && !row->is_cancelled)
+        add_operation(
+            reading, &row->details, row->site_id,
+            (struct queue_entry){.wait = wait, .count = row->ordinal, .order = row->order});
+}
+
+static void take_group(struct reading *reading, const void *untyped)
+{
+    const struct group_row *row = untyped;
+    const struct group *group = groups_find(&reading->thread->library->groups, row->id);
+    add_entry(reading,
+              (struct queue_entry){.kind = QUEUE_GROUP,
+                                   .name = group && group->path ? copy_string(group->path) : NULL,
+                                   .group = row->id,
+                                   .count = row->collectives},
+              0);
+}
+
+static void take_channel(struct reading *reading, const void *untyped)
+{
+    const struct channel_row *row = untyped;
+    struct queue_entry entry = message(reading, QUEUE_RECEIVED, row->comm, row->peer, row->tag);
+    if ((entry.count = row->received))
+        add_entry(reading, entry, 0);
+    entry.kind = QUEUE_SENT;
+    entry.bytes = row->bytes;
+    if ((entry.count = row->sent))
+        add_entry(reading, entry, row->site_id);
+}
+
+static void read_table(struct reading *reading, uint64_t address, int bits, size_t row_size,
+                       void (*take)(struct reading *reading, const void *row))
+{
+    char *chunk = allocate(CHUNK_SIZE);
+    for (size_t left = (size_t)1 << bits, rows; left; left -= rows, address += rows * row_size) {
+        rows = left < CHUNK_SIZE / row_size ? left : CHUNK_SIZE / row_size;
+        if (!app_memory_read(reading->thread->actor->tid, address, chunk, rows * row_size))
+            break;
+        for (const char *row = chunk; row < chunk + rows * row_size; row += row_size)
+            if (*(const uint64_t *)row)
+                take(reading, row);
+    }
+    free(chunk);
+}
+
+/* The innermost MPI call that the thread is in, or NULL. */
+static const struct open_call *mpi_call_of(const struct library_thread *thread)
+{
+    const struct slot_reader *reader = thread->readers[0];
+    uint32_t depth = reader ? __atomic_load_n(&reader->slot->depth, __ATOMIC_ACQUIRE) : 0;
+    for (; depth && depth <= DEPTH_LIMIT; depth--)
+        if (reader->slot->calls[depth - 1].is_decoded)
+            return &reader->slot->calls[depth - 1];
+    return NULL;
+}
+
+static bool can_block(const struct mpi_signature *signature)
+{
+    const uint8_t *places = signature->places;
+    return !places[MPI_ARG_FLAG] && !places[MPI_ARG_NEW_REQUEST] &&
+           signature->role != MPI_ROLE_START && !(signature->traits & MPI_TRAIT_POLLS);
+}
+
+/* Returns the call's start, or 0 if the thread is not waiting. */
+static uint64_t add_wait(struct reading *reading, const struct library_thread *thread,
+                         uint32_t number)
+{
+    const struct open_call *open = mpi_call_of(thread);
+    const struct slot_reader *reader = thread->readers[0];
+    struct open_call call = open ? *open : (struct open_call){0};
+    const struct call_site *site =
+        open && call.site < reader->site_count ? reader->sites[call.site].site : NULL;
+    if (!site || !can_block(&site->mpi)) {
+        add_entry(reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
+        return 0;
+    }
+    const struct ring_clock *clock = thread->library->clock;
+    bool is_old = call.start < clock->now.ticks;
+    add_entry(reading,
+              (struct queue_entry){
+                  .kind = site->mpi.places[MPI_ARG_INDICES] ? QUEUE_WAIT_FOR_ANY : QUEUE_WAIT,
+                  .wait = number,
+                  .count = is_old ? clock->now.time - ring_clock_convert(clock, call.start) : 0},
+              site->id);
+    if (site->mpi.role != MPI_ROLE_COMPLETE)
+        add_operation(
+            reading, &call.details, site->id,
+            (struct queue_entry){.wait = number, .count = call.ordinal, .order = INT64_MAX});
+    for (uint32_t i = call.waited_start; i < call.waited_end && i < WAITED_LIMIT; i++)
+        int_map_put(&reading->waits, reader->slot->waited[i], (void *)(uintptr_t)number);
+    return call.start;
+}
+
+void library_read_queues(const struct library_thread *const *threads, size_t count,
+                         struct snapshot *snapshot)
+{
+    const struct wrapper *wrapper = count ? threads[0]->wrapper : NULL;
+    bool flags[2] = {false};
+    if (!wrapper || wrapper->stage != WRAPPER_READY ||
+        !app_memory_read(threads[0]->actor->tid, TABLE_AT(wrapper, is_running), flags,
+                         sizeof flags))
+        return;
+    struct reading reading = {.thread = threads[0], .snapshot = snapshot};
+    if (!flags[0]) {
+        if (wrapper->tracks_mpi)
+            add_entry(&reading, (struct queue_entry){.kind = QUEUE_OUTSIDE_MPI}, 0);
+        return;
+    }
+    if (flags[1])
+        add_entry(&reading, (struct queue_entry){.kind = QUEUE_OVERFLOW}, 0);
+    uint64_t *starts = allocate(count * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        if (threads[i]->calls_mpi)
+            starts[i] = add_wait(&reading, threads[i], i + 1);
+    read_table(&reading, TABLE_AT(wrapper, groups), GROUP_BITS, sizeof(struct group_row),
+               take_group);
+    read_table(&reading, TABLE_AT(wrapper, requests), REQUEST_BITS, sizeof(struct request_row),
+               take_request);
+    read_table(&reading, TABLE_AT(wrapper, channels), CHANNEL_BITS, sizeof(struct channel_row),
+               take_channel);
+    /* A thread that has moved on meanwhile is not stuck. */
+    for (size_t i = 0; i < count; i++) {
+        const struct open_call *open = starts[i] ? mpi_call_of(threads[i]) : NULL;
+        if (starts[i] && (!open || open->start != starts[i]))
+            add_entry(&reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
+    }
+    free(starts);
+    int_map_clear(&reading.waits, NULL);
+}

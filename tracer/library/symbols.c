@@ -1,0 +1,183 @@
+/* Points a library's selected symbols at stubs. Every way of finding a function, lazy or not, by
+ * PLT, GOT or dlsym, then finds its stub, and no code is changed. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "common/memory.h"
+#include "tracer/inspect/app_memory.h"
+#include "tracer/inspect/mappings.h"
+#include "tracer/library/selection.h"
+#include "tracer/library/slot_reader.h"
+#include "tracer/library/state.h"
+#include "tracer/library/symbol_list.h"
+
+#define FUNCTIONS_AT(wrapper) ((wrapper)->state + offsetof(struct wrapper_state, functions))
+
+/* The wrapper's functions, of which the first `old_count` are in the app already. */
+struct function_table {
+    struct wrapped_function *rows;
+    uint32_t old_count, count;
+    struct int_map by_key;
+    bool is_full;
+};
+
+static uint64_t path_key(const char *path)
+{
+    return (uint64_t)strlen(path) << 32 | crc32(0, (const Bytef *)path, strlen(path));
+}
+
+bool module_belongs_to_mpi(struct library *library, const struct loaded_module *module)
+{
+    /* Open MPI's plug-ins, ROMIO among them, define none of its functions. */
+    return int_map_get(&library->mpi_modules, path_key(module->path)) ||
+           fnmatch("?(lib)mca_*", basename(module->path), FNM_EXTMATCH) == 0;
+}
+
+static const char *function_at(const struct symbol_list *list, size_t index)
+{
+    int type = ELF64_ST_TYPE(list->symbols[index].st_info);
+    return type == STT_FUNC || type == STT_GNU_IFUNC ? symbol_list_name(list, index) : NULL;
+}
+
+static struct symbol_origin origin_of(struct function_selection *selection,
+                                      const struct symbol_list *list)
+{
+    struct symbol_origin origin = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = function_at(list, i);
+        if (!name)
+            continue;
+        origin.is_mpi = origin.is_mpi || symbol_marks_mpi(name);
+        origin.tracks_mpi = origin.tracks_mpi || functions_takes_mpi_symbol(selection, name);
+        /* Before glibc 2.34 these were in libraries of their own. */
+        origin.is_libc |= strcmp(name, "siglongjmp") == 0 || strcmp(name, "dladdr") == 0;
+    }
+    return origin;
+}
+
+static void import_mpi(struct library_thread *thread, const struct symbol_list *list, uint64_t bias)
+{
+    static const char *const names[] = {
+#define AS_STRING(name) #name,
+        WRAPPER_IMPORTS(AS_STRING)};
+    struct wrapper_settings settings = thread->wrapper->settings;
+    bool is_open_mpi = symbol_list_value(list, "ompi_mpi_comm_world");
+    /* Any other MPI has constants that we do not know. */
+    if (!is_open_mpi && !symbol_list_value(list, "MPIR_Dup_fn"))
+        return;
+    for (int i = IMPORT_clock_gettime + 1; i < IMPORT_COUNT; i++) {
+        uint64_t value = symbol_list_value(list, names[i]);
+        if (!value && (is_open_mpi || !strstr(names[i], "_f2c"))) /* macros in MPICH */
+            return;
+        settings.imports[i] = bias + value;
+    }
+    settings.flavor = is_open_mpi ? FLAVOR_OPEN_MPI : FLAVOR_MPICH;
+    thread->wrapper->settings = settings;
+    app_memory_write(thread->actor->tid, thread->wrapper->state, &settings, sizeof settings);
+}
+
+static uint64_t key_of(const struct wrapped_function *function)
+{
+    return function->target ^ hash_bits(function->name, 64);
+}
+
+static bool read_table(const struct library_thread *thread, struct function_table *table)
+{
+    table->rows = allocate(FUNCTION_LIMIT * sizeof *table->rows);
+    table->count = table->old_count = thread->wrapper->function_count;
+    if (table->count && !app_memory_read(thread->actor->tid, FUNCTIONS_AT(thread->wrapper),
+                                         table->rows, table->count * sizeof *table->rows))
+        return false;
+    for (uint32_t i = 0; i < table->count; i++)
+        int_map_put(&table->by_key, key_of(&table->rows[i]), &table->rows[i]);
+    return true;
+}
+
+/* Returns its index, or -1. Aliases share a stub, as does a library that is loaded again. */
+static int64_t enter_function(struct function_table *table, struct wrapped_function function,
+                              bool is_indirect)
+{
+    const struct wrapped_function *known = int_map_get(&table->by_key, key_of(&function));
+    if (known && (known->treatment == TREAT_RESOLVER) == is_indirect)
+        return known - table->rows;
+    if (table->count + is_indirect >= FUNCTION_LIMIT) {
+        table->is_full = true;
+        return -1;
+    }
+    struct wrapped_function *row = &table->rows[table->count];
+    table->count += 1 + is_indirect;
+    row[0] = row[is_indirect] = function;
+    if (is_indirect)
+        row->treatment = TREAT_RESOLVER;
+    int_map_put(&table->by_key, key_of(row), row);
+    return row - table->rows;
+}
+
+/* Changes `symbols`, a copy of the list's. Returns whether any was selected. */
+static bool redirect(struct library_thread *thread, const struct symbol_list *list, uint64_t bias,
+                     const struct symbol_origin *origin, Elf64_Sym *symbols)
+{
+    struct function_table table = {0};
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < list->count; i++) {
+        const char *name = function_at(list, i);
+        struct wrapped_function function;
+        if (!name || !functions_describe(thread->library->selection, name, origin, &function))
+            continue;
+        is_sound = table.rows || read_table(thread, &table);
+        function.target = bias + symbols[i].st_value;
+        int64_t index =
+            enter_function(&table, function, ELF64_ST_TYPE(symbols[i].st_info) == STT_GNU_IFUNC);
+        if (index >= 0)
+            symbols[i].st_value = thread->wrapper->stubs + index * STUB_SIZE - bias;
+    }
+    size_t added = (table.count - table.old_count) * sizeof *table.rows;
+    is_sound = is_sound && table.rows &&
+               (!added || app_memory_write(thread->actor->tid,
+                                           FUNCTIONS_AT(thread->wrapper) +
+                                               table.old_count * sizeof *table.rows,
+                                           table.rows + table.old_count, added));
+    if (is_sound)
+        thread->wrapper->function_count = table.count;
+    if (table.is_full)
+        library_note(thread, "more than 16,384 functions are selected");
+    int_map_clear(&table.by_key, NULL);
+    free(table.rows);
+    return is_sound;
+}
+
+static void note_module(const struct library_thread *thread, const struct loaded_module *module)
+{
+    char *reason = format_string("the symbols of %s cannot be changed", module->path);
+    library_note(thread, reason);
+    free(reason);
+}
+
+void symbols_wrap(struct library_thread *thread, uint64_t code_address)
+{
+    struct library *library = thread->library;
+    struct address_space *space = library_address_space(thread);
+    const struct loaded_module *module = address_space_module(space, code_address);
+    const struct region *code = address_space_region(space, code_address);
+    slot_readers_forget_code(thread, (struct address_range){code->start, code->end});
+
+    pid_t tid = thread->actor->tid;
+    struct symbol_list list = symbol_list_of(module->elf, SHT_DYNSYM);
+    size_t size = list.count * sizeof(Elf64_Sym);
+    Elf64_Sym *symbols = allocate(size);
+    if (!list.count || !app_memory_read(tid, module->bias + list.address, symbols, size)) {
+        note_module(thread, module);
+    } else if (memcmp(symbols, list.symbols, size) == 0) {
+        struct symbol_origin origin = origin_of(library->selection, &list);
+        if (origin.is_mpi) {
+            int_map_put(&library->mpi_modules, path_key(module->path), library);
+            thread->wrapper->tracks_mpi |= origin.tracks_mpi;
+            import_mpi(thread, &list, module->bias);
+        }
+        if (redirect(thread, &list, module->bias, &origin, symbols) &&
+            !mapping_write_code(tid, module->bias + list.address, symbols, size))
+            note_module(thread, module);
+    }
+    free(symbols);
+}
