@@ -167,9 +167,9 @@ static bool read_process(struct snapshot *snapshot, const struct value *fields)
 
 static bool read_module(struct snapshot *snapshot, const struct value *fields)
 {
+    char *id = copy_bytes(fields[1].text.data, fields[1].text.size);
     ARRAY_APPEND(snapshot->modules, snapshot->module_count,
-                 (struct code_module){copy_field(&fields[0]), copy_field(&fields[1])});
-    const char *id = snapshot->modules[snapshot->module_count - 1].build_id;
+                 (struct code_module){copy_field(&fields[0]), id});
     return !id[strspn(id, "0123456789abcdef")];
 }
 

@@ -143,7 +143,7 @@ int job_query_ask(const struct job_query *query, unsigned parts, int signal, str
 int job_command_main(const struct job_command *command, void *settings, int argc, char **argv)
 {
     struct error error;
-    struct command_line line = {0};
+    struct command_line line = {.job = ""};
     struct job_query query = {.timeout_ms = DEFAULT_TIMEOUT_MS};
     int status = EXIT_SUCCESS;
     if (parse(command, settings, &query, &line, argv, argc, &error) < 0)

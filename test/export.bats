@@ -33,7 +33,7 @@ trace_names() {
 "/new
 line"
 /new\nline
-/<b>&amp;
+"/<b>&amp;"
 /=1+1
 """/n\377"""
 """/n\376"""

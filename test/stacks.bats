@@ -199,9 +199,9 @@ littered fixed_array
 @test "--samples merges what a rank does over time" {
     start_ranks 1 "$PROGRAMS/places.nodebug" phases
     await_text phases
-    TREE=$(tree_of_job --samples 100 --interval 0.003)
-    assert_contains "$TREE" 'blocked in clock_nanosleep'
-    assert_contains "$TREE" 'blocked in pselect6'
+    merged=$(tree_of_job --samples 100 --interval 0.003)
+    assert_contains "$merged" 'blocked in clock_nanosleep'
+    assert_contains "$merged" 'blocked in pselect6'
     grep -qE '^  \[0\] \(1 process\) in [0-9.]+% of samples$' <<<"$TREE"
 }
 

@@ -15,7 +15,7 @@ inside() {
 
 # Each rank and its host, on one line.
 places() {
-    lanltrace ps "$JOB" "$@" | awk 'NR > 1 { print $1, $2 }' | xargs
+    lanltrace ps "$JOB" | awk 'NR > 1 { print $1, $2 }' | xargs
 }
 
 scene_of_open_mpi() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # stacks, ps and kill on a job that runs under lanltrace.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr and output
 load helpers
 load stacks
 
@@ -122,4 +122,14 @@ survives_100_samples() {
     run -1 lanltrace ps copy
     chmod 700 copy
     assert_contains "$output" "only a job's owner may look into it"
+}
+
+@test "--hang-timeout writes the report once for each hang, and the job goes on" {
+    start_traced --hang-timeout 1 mpirun.openmpi -n 4 "$PROGRAMS/hang.openmpi"
+    wait_until grep -qs "read_input at hang.c" run/hang-report.*.txt
+    wait_until grep -qx "lanltrace: no rank has finished a logged call for 1 s; the job goes on" job.out
+    reports=$(echo run/hang-report.*)
+    sleep 2
+    assert_equal "$(echo run/hang-report.*)" "$reports"
+    open_gate_and_expect 0
 }

@@ -46,7 +46,7 @@ static void move_gap(struct coverage *coverage, uint32_t index)
 
 static void make_room(struct coverage *coverage)
 {
-    if (count_of(coverage) + PIECES_ADDED_MAX <= coverage->capacity)
+    if (coverage->pieces && count_of(coverage) + PIECES_ADDED_MAX <= coverage->capacity)
         return;
     move_gap(coverage, count_of(coverage));
     coverage->capacity = 2 * coverage->capacity + PIECES_ADDED_MAX;
@@ -166,9 +166,10 @@ static bool try_level(struct coverage *coverage, unsigned level)
             mark_sample(&thinner, *piece_at(coverage, i));
         fits = fits && count_of(&thinner) <= thinner.limit / 2;
     }
-    coverage_release(fits ? coverage : &thinner);
+    struct piece *unused = fits ? coverage->pieces : thinner.pieces;
     if (fits)
-        *coverage = thinner;
+        memcpy(coverage, &thinner, sizeof thinner);
+    free(unused);
     return fits;
 }
 

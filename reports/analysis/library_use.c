@@ -63,8 +63,8 @@ const struct function_use *library_use_next(const struct library_use *use, size_
     while (*cursor < use->names.count) {
         const struct function_use *function = use->names.entries[(*cursor)++]->value;
         const uint64_t *calls = function->system_calls;
-        if (calls[TRANSFER_NONE] || calls[TRANSFER_READ] || calls[TRANSFER_WRITE] ||
-            (is_mpi_io(function->function) && function->bytes))
+        if (calls[TRANSFER_READ] || calls[TRANSFER_WRITE] ||
+            (is_mpi_io(function->function) && (function->bytes || calls[TRANSFER_NONE])))
             return function;
     }
     return NULL;

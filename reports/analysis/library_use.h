@@ -32,5 +32,6 @@ void library_use_add_system_call(struct library_use *use, const struct stream *s
                                  const struct call_record *call, int64_t time_ns);
 void library_use_release(struct library_use *use);
 
-/* Gives the functions that are MPI-IO's or did any I/O, and then NULL. Start with *cursor 0. */
+/* Gives the functions that read or wrote, and MPI-IO's that did anything, and then NULL. Start with
+ * *cursor 0. */
 const struct function_use *library_use_next(const struct library_use *use, size_t *cursor);

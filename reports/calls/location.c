@@ -5,6 +5,7 @@
 
 #include "common/escape.h"
 #include "common/memory.h"
+#include "reports/calls/tail_call.h"
 #include "reports/run/json_file.h"
 
 /* Such as a fortified fread, or MPI's C++ classes, inlined into the user's function. */
@@ -15,8 +16,11 @@ static bool is_in_system_header(const struct source_frame *frame)
 }
 
 /* NULL if nothing is known but the address. */
-static char *named_location(const struct code_place *place, uint64_t offset)
+static char *named_location(struct symbolizer *symbolizer, const struct code_module *module,
+                            uint64_t offset, const char *function)
 {
+    offset = follow_tail_call(symbolizer, module, offset, function);
+    const struct code_place *place = symbolizer_locate(symbolizer, module, offset);
     const struct source_frame *frame = &place->frames[place->frame_count - 1];
     while (frame > place->frames && (!frame->file || is_in_system_header(frame)))
         frame--;
@@ -34,10 +38,10 @@ static char *bare_location(const struct code_module *module, uint64_t offset)
     return format_string("%s+%#" PRIx64, basename(module->path), offset + 1);
 }
 
-char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset)
+char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset,
+                  const char *function)
 {
-    char *named =
-        module ? named_location(symbolizer_locate(symbolizer, module, offset), offset) : NULL;
+    char *named = module ? named_location(symbolizer, module, offset, function) : NULL;
     return named ? named : bare_location(module, offset);
 }
 
@@ -45,12 +49,12 @@ char *location_of(struct symbolizer *symbolizer, const struct code_module *modul
 static void locate_site(struct site *site, struct symbolizer *symbolizer, json_t *saved)
 {
     char *module = word_escape(*site->module.build_id ? site->module.build_id : site->module.path);
-    char *key = format_string("%s+%#" PRIx64, module, site->offset);
+    char *key = format_string("%s %s+%#" PRIx64, site->function, module, site->offset);
     const char *known = json_string_value(json_object_get(saved, key));
     if (known) {
         site->location = word_unescape(copy_string(known));
-    } else if ((site->location = named_location(
-                    symbolizer_locate(symbolizer, &site->module, site->offset), site->offset))) {
+    } else if ((site->location =
+                    named_location(symbolizer, &site->module, site->offset, site->function))) {
         char *escaped = word_escape(site->location);
         json_object_set_new(saved, key, json_string(escaped));
         free(escaped);

@@ -6,7 +6,8 @@
 #include "reports/stacks/symbolizer.h"
 
 /* For the caller to free. `module` may be NULL. */
-char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset);
+char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset,
+                  const char *function);
 
 /* Gives each of the run's sites its location. */
 void sites_locate(const struct run *run);

@@ -144,8 +144,9 @@ void put_size_chart(struct buffer *text, const struct traffic *traffic, const ch
                                                  "1M", "4M",  "10M", "100M", "1G"};
     const double bin_width = (double)PLOT_WIDTH / SIZE_BINS, margin = 3;
     double most = 1;
-    for (int i = 0; i < DIRECTIONS * SIZE_BINS; i++)
-        most = fmax(most, (double)traffic->flows[i / SIZE_BINS].sizes[i % SIZE_BINS]);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int bin = 0; bin < SIZE_BINS; bin++)
+            most = fmax(most, (double)traffic->flows[direction].sizes[bin]);
     const bool shown[DIRECTIONS] = {traffic->calls[READING], traffic->calls[WRITING]};
     double width = (bin_width - 2 * margin) / (shown[READING] && shown[WRITING] ? 2 : 1);
     struct axis y = count_axis("Requests", most);

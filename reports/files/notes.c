@@ -14,7 +14,7 @@ static const char *const meanings[NOTE_KINDS] = {
     [NOTE_NO_FAST_PATH] = "the fast path was not used, so calls were slowed by ptrace",
     [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
-    [NOTE_UNWRAPPED] = "library calls could not be traced",
+    [NOTE_UNWRAPPED] = "not all library calls could be traced",
 };
 
 static void add_subject(struct note_topic *topic, char *subject)

@@ -78,28 +78,38 @@ static bool is_wait(const struct queue_entry *entry)
     return entry->kind == QUEUE_WAIT || entry->kind == QUEUE_WAIT_FOR_ANY;
 }
 
+static bool lacks_partner(const struct search *search, const struct queue_entry *operation)
+{
+    const struct meeting *meeting =
+        int_map_get(&search->matching->meeting_of, (uintptr_t)operation);
+    return meeting ? meeting->absent.range_count
+                   : int_map_get(&search->matching->lonely, (uintptr_t)operation) != NULL;
+}
+
+/* A receive cannot end without its partner. A send may have been buffered, so it is to blame only
+ * if nothing else in the wait explains it. */
 static bool wait_is_stuck(const struct search *search, struct node *node,
                           const struct queue_entry *wait)
 {
-    bool found = false;
+    bool is_sure = false, is_suspect = false, is_explained = false;
     for (size_t i = 0; i < node->entry_count; i++) {
         const struct queue_entry *operation = node->entries[i];
         if (operation->wait != wait->wait || is_wait(operation))
             continue;
-        bool needs_partner = operation->kind == QUEUE_RECEIVE || operation->kind == QUEUE_PROBE ||
-                             wait->count >= SETTLED_NS;
-        int64_t blocker = needs_partner ? blocker_of(search, node, operation) : NOBODY;
+        int64_t blocker = blocker_of(search, node, operation);
         if (blocker == NOBODY && wait->kind == QUEUE_WAIT_FOR_ANY)
             return false;
-        if (blocker != NOBODY && !found) {
-            node->awaited = blocker;
-            node->stuck.wait = wait;
-            node->stuck.operation = operation;
-            found = true;
-        }
+        is_explained |= blocker == NOBODY && lacks_partner(search, operation);
+        if (blocker == NOBODY || is_sure)
+            continue;
+        node->awaited = blocker;
+        node->stuck.operation = operation;
+        is_suspect = true;
+        is_sure = operation->kind == QUEUE_RECEIVE || operation->kind == QUEUE_PROBE;
     }
-    /* It may be waiting for requests that we know nothing of. */
-    return found && (wait->kind == QUEUE_WAIT || wait->count >= SETTLED_NS);
+    /* A wait for any may include requests that we know nothing of. */
+    return (is_sure && wait->kind == QUEUE_WAIT) ||
+           (is_suspect && !is_explained && wait->count >= SETTLED_NS);
 }
 
 static bool node_is_stuck(const struct search *search, struct node *node)

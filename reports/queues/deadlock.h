@@ -5,7 +5,7 @@
 
 struct stuck_rank {
     const struct snapshot *snapshot;
-    const struct queue_entry *wait, *operation;
+    const struct queue_entry *operation;
 };
 
 struct cycle { /* each waits for the next, and the last for the first */

@@ -23,8 +23,9 @@ static void put_call(const struct printer *printer, const struct snapshot *snaps
 {
     const struct code_module *module =
         entry->module == NO_MODULE ? NULL : &snapshot->modules[entry->module];
-    char *location = location_of(printer->symbolizer, module, entry->offset);
-    put_sentence(printer->out, text_of(entry->name ? entry->name : "a call"));
+    const char *function = entry->name ? entry->name : "a call";
+    char *location = location_of(printer->symbolizer, module, entry->offset, function);
+    put_sentence(printer->out, text_of(function));
     put_string(printer->out, " at ");
     put_display_name(printer->out, text_of(location));
     free(location);

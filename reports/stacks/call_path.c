@@ -27,6 +27,23 @@ static char *name_without_symbol(const struct code_module *module, uint64_t offs
     return format_string("%s+%#" PRIx64, basename(module->path), offset);
 }
 
+/* Open MPI's MPI_Abort and MPI_Finalize end in a jump, and so leave no frames of their own. */
+static void restore_open_mpi_call(struct call_path *path, const struct snapshot *snapshot,
+                                  const struct call_step *step)
+{
+    static const char *const jumps[][2] = {{OPEN_MPI_ABORT, "MPI_Abort"},
+                                           {"ompi_mpi_finalize", "MPI_Finalize"}};
+    const char *function = step->place->frames->function;
+    const struct stack_frame *caller = path->count ? path->steps[path->count - 1].frame : NULL;
+    if (!function || !caller || caller->module == NO_MODULE ||
+        strstr(snapshot->modules[caller->module].path, "/libmpi") ||
+        strstr(snapshot->modules[caller->module].path, "/mca_"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(jumps); i++)
+        if (strcmp(function, jumps[i][0]) == 0)
+            add_step(path, copy_string(jumps[i][1]), (struct call_step){0});
+}
+
 static void add_frame(struct call_path *path, struct symbolizer *symbolizer,
                       const struct snapshot *snapshot, const struct stack_frame *frame)
 {
@@ -44,6 +61,7 @@ static void add_frame(struct call_path *path, struct symbolizer *symbolizer,
         free(running);
     }
     step.place = symbolizer_locate(symbolizer, module, frame->offset);
+    restore_open_mpi_call(path, snapshot, &step);
     for (size_t i = 0; i < step.place->frame_count; i++) {
         step.source = &step.place->frames[i];
         const char *name = step.source->function;

@@ -3,7 +3,7 @@
 
 #include "reports/stacks/symbolizer.h"
 
-/* Open MPI's MPI_Abort ends in a jump to this, and so leaves no frame of its own. */
+/* Where Open MPI's aborts and fatal errors end up. */
 #define OPEN_MPI_ABORT "ompi_mpi_abort"
 
 struct call_step {

@@ -10,7 +10,7 @@ void put_tree_dot(struct buffer *out, const struct stack_tree *tree);
 /* A page that needs no other file. */
 void put_tree_html(struct buffer *out, const struct stack_tree *tree);
 
-/* One thread as ATP prints it: every frame, outermost first, a line each. */
+/* One thread as ATP prints it: outermost frame first, a line each, but one for a recursion. */
 void put_walkback(struct buffer *out, struct symbolizer *symbolizer,
                   const struct snapshot *snapshot, const struct thread_stack *thread);
 /* What `lanltrace ps` prints: a row for each rank that was asked. */

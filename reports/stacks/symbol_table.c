@@ -61,6 +61,14 @@ const char *symbol_table_find(const struct symbol_table *table, uint64_t address
     return symbol->name;
 }
 
+uint64_t symbol_table_address(const struct symbol_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (strcmp(table->symbols[i].name, name) == 0)
+            return table->symbols[i].start;
+    return 0;
+}
+
 void symbol_table_release(struct symbol_table *table)
 {
     free(table->symbols);

@@ -124,6 +124,12 @@ const struct code_place *symbolizer_locate(struct symbolizer *symbolizer,
     return place;
 }
 
+uint64_t symbolizer_find_function(struct symbolizer *symbolizer, const struct code_module *module,
+                                  const char *symbol)
+{
+    return symbol_table_address(&find_module(symbolizer, module)->symbols, symbol);
+}
+
 const char *symbolizer_missing_file(const struct symbolizer *symbolizer, size_t *cursor)
 {
     while (*cursor < symbolizer->module_count) {

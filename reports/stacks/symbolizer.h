@@ -21,6 +21,9 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
  * less one. The result lasts as long as the symbolizer. */
 const struct code_place *symbolizer_locate(struct symbolizer *symbolizer,
                                            const struct code_module *module, uint64_t offset);
+/* The offset of a function, or 0; in a module that symbolizer_locate has been asked about. */
+uint64_t symbolizer_find_function(struct symbolizer *symbolizer, const struct code_module *module,
+                                  const char *symbol);
 /* Another file to try if the module's own has gone or changed, such as /proc/PID/exe. */
 void symbolizer_offer_file(struct symbolizer *symbolizer, const struct code_module *module,
                            const char *path);

@@ -31,7 +31,7 @@ static void *add_often(void *count)
 {
     int sum = 0;
     for (long i = 0; i < (long)count; i++)
-        sum = callee_add(sum, 1); /* often */
+        sum = callee_add(sum, 1); /* line:often */
     return (void *)(long)sum;
 }
 
@@ -72,7 +72,7 @@ static void jumps(void)
 {
     static int round;
     if (setjmp(way_out) < 1000)
-        callee_apply(jump, ++round); /* jumps */
+        callee_apply(jump, ++round); /* line:jumps */
     printf("%d\n", callee_add(round, 0));
 }
 
@@ -93,7 +93,7 @@ static volatile sig_atomic_t signal_count;
 
 static void on_timer(int number)
 {
-    signal_count = callee_add(signal_count, number == SIGALRM); /* handler */
+    signal_count = callee_add(signal_count, number == SIGALRM); /* line:handler */
 }
 
 static void signals(void)
@@ -114,10 +114,21 @@ static void loads(void)
         void *address = dlsym(library, "compressBound");
         unsigned long (*bound)(unsigned long) = (unsigned long (*)(unsigned long))address;
         Dl_info info;
-        if (bound(i) < 13 || !dladdr(address, &info) || !strstr(info.dli_fname, "libz"))
+        unsigned long size = bound(i); /* line:bound */
+        if (size < 13 || !dladdr(address, &info) || !strstr(info.dli_fname, "libz"))
             abort();
         dlclose(library);
     }
+}
+
+__attribute__((noinline)) static int add_seven(int value)
+{
+    return callee_add(value, 7); /* line:tail */
+}
+
+static void tail(void)
+{
+    printf("%d\n", add_seven(getpid() > 0) + add_seven(getppid() > 0));
 }
 
 int main(int argc, char **argv)
@@ -127,7 +138,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {{"values", values}, {"threads", threads}, {"children", children},
                      {"jumps", jumps},   {"nests", nests},     {"signals", signals},
-                     {"loads", loads}};
+                     {"loads", loads},   {"tail", tail}};
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             scenarios[i].run();

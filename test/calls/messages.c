@@ -9,17 +9,17 @@ static void exchange(void)
 {
     for (int i = 0; i < 1000; i++) {
         if (rank == 0)
-            MPI_Send(values, 3, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD); /* send */
+            MPI_Send(values, 3, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD); /* line:send */
         else
             MPI_Recv(values, 9, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
     }
     MPI_Request request;
     MPI_Irecv(values, 1, MPI_INT, !rank, 8, MPI_COMM_WORLD, &request);
-    MPI_Send(&rank, 1, MPI_INT, !rank, 8, MPI_COMM_WORLD); /* reply */
+    MPI_Send(&rank, 1, MPI_INT, !rank, 8, MPI_COMM_WORLD); /* line:reply */
     long tests = 0;
     for (int is_done = 0; !is_done || tests < 5000; tests++)
-        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE); /* test */
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE); /* line:test */
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     printf("%ld\n", tests);
 }
@@ -35,6 +35,7 @@ static void gather(void)
     MPI_Allreduce(MPI_IN_PLACE, values, 4, MPI_DOUBLE, MPI_SUM, reversed);
     MPI_Sendrecv(values, 1, MPI_DOUBLE, MPI_PROC_NULL, 1, values + 1, 1, MPI_DOUBLE, MPI_PROC_NULL,
                  2, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Type_free(&triple);
     MPI_Comm_free(&reversed);
 }
 
@@ -56,7 +57,7 @@ int main(int argc, char **argv)
     store();
     MPI_Barrier(MPI_COMM_WORLD);
     if (argc > 1 && rank == 1)
-        MPI_Abort(MPI_COMM_WORLD, 7); /* abort */
+        MPI_Abort(MPI_COMM_WORLD, 7); /* line:abort */
     MPI_Finalize();
     return 0;
 }

@@ -16,13 +16,14 @@ static void ring(void)
     MPI_Comm reversed;
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
     if (rank < 3)
-        MPI_Recv(data, 4, MPI_BYTE, 3 - (rank + 1) % 3, 5, reversed, MPI_STATUS_IGNORE); /* ring */
+        MPI_Recv(data, 4, MPI_BYTE, 3 - (rank + 1) % 3, 5, reversed,
+                 MPI_STATUS_IGNORE); /* line:ring */
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void head_on(void)
 {
-    MPI_Send(data, LARGE, MPI_BYTE, rank ^ 1, 1, MPI_COMM_WORLD); /* head on */
+    MPI_Send(data, LARGE, MPI_BYTE, rank ^ 1, 1, MPI_COMM_WORLD); /* line:head_on */
 }
 
 static void wrong_tag(void)
@@ -32,7 +33,7 @@ static void wrong_tag(void)
         MPI_Sendrecv(data, 1, MPI_BYTE, rank ^ 1, 2, data + 1, 1, MPI_BYTE, MPI_ANY_SOURCE,
                      MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     for (int i = 0; i < 2 && rank == 0; i++)
-        MPI_Send(data, 8, MPI_BYTE, 1, 2, MPI_COMM_WORLD); /* wrong tag */
+        MPI_Send(data, 8, MPI_BYTE, 1, 2, MPI_COMM_WORLD); /* line:wrong_tag */
     if (rank != 1)
         pause();
     MPI_Irecv(data, 8, MPI_BYTE, 0, 3, MPI_COMM_WORLD, &requests[0]);
@@ -44,13 +45,13 @@ static void late(void)
 {
     if (rank == 2)
         pause();
-    MPI_Barrier(MPI_COMM_WORLD); /* late */
+    MPI_Barrier(MPI_COMM_WORLD); /* line:late */
 }
 
 static void skipped(void)
 {
     if (rank != 3)
-        MPI_Barrier(MPI_COMM_WORLD); /* skipped */
+        MPI_Barrier(MPI_COMM_WORLD); /* line:skipped */
 }
 
 static void anybody(void)

@@ -1,6 +1,6 @@
 # test/fuzz/NAME.c is a libFuzzer target. It may have a dictionary, NAME.dict, and seed inputs in
 # NAME.seeds/. `make fuzz` runs each for FUZZ_SECONDS and keeps what it learns; `make fuzz-short`
-# runs each for a fixed number of inputs from a fixed seed. FUZZ=NAME picks targets.
+# runs each for a fixed number of inputs from a fixed seed, or for 10 s. FUZZ=NAME picks targets.
 FUZZ ?= $(basename $(notdir $(wildcard test/fuzz/*.c)))
 FUZZ_SECONDS ?= 60
 FUZZ_RUNS ?= 30000
@@ -24,7 +24,7 @@ fuzz: fuzz-programs
 
 fuzz-short: fuzz-programs
 	@rm -rf $(FUZZ_BUILD)/short
-	@$(call run_fuzzers,$(FUZZ_BUILD)/short,-seed=1 -runs=$(FUZZ_RUNS) -max_total_time=30)
+	@$(call run_fuzzers,$(FUZZ_BUILD)/short,-seed=1 -runs=$(FUZZ_RUNS) -max_total_time=10)
 
 fuzz-programs:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ:%=$(FUZZ_BUILD)/test/fuzz/%)

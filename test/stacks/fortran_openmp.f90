@@ -4,6 +4,7 @@ contains
       integer :: steps
       !$omp parallel num_threads(1)
       call sleep(steps)
+      steps = 0
       !$omp end parallel
    end subroutine
 end module

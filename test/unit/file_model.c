@@ -77,6 +77,12 @@ static void a_stranger_who_moves_the_position_is_noticed(void **state)
     open_file_release(file);
 }
 
+static enum inheritance tell(const void *seen, int fd)
+{
+    assert_int_equal(fd, 4000);
+    return *(const enum inheritance *)seen;
+}
+
 static void a_fork_shares_only_what_was_open_as_it_began(void **state)
 {
     (void)state;
@@ -86,10 +92,17 @@ static void a_fork_shares_only_what_was_open_as_it_began(void **state)
     fd_table_install(parent, 3, early);
     uint64_t version = fd_table_version(parent);
     fd_table_install(parent, 4000, late);
-    struct fd_table *child = fd_table_fork(parent, version);
+    struct fd_table *child = fd_table_fork(parent, version, NULL);
     assert_ptr_equal(fd_table_get(child, 3), early);
     assert_null(fd_table_get(child, 4000));
     assert_true(late->foreign && !early->foreign);
+    late->foreign = false;
+    for (enum inheritance seen = INHERITED_NOTHING; seen <= INHERITED_SAME; seen++) {
+        struct fd_table *told = fd_table_fork(parent, version, &(struct fork_witness){tell, &seen});
+        assert_ptr_equal(fd_table_get(told, 4000), seen == INHERITED_SAME ? late : NULL);
+        assert_false(late->foreign);
+        fd_table_release(told);
+    }
     fd_table_release(parent);
     assert_int_equal(early->references, 2);
     fd_table_release(child);

@@ -16,7 +16,8 @@ static char data[MIB];
 
 static off_t variable(const char *name, off_t otherwise)
 {
-    return getenv(name) ? atoi(getenv(name)) : otherwise;
+    const char *value = getenv(name);
+    return value ? atoi(value) : otherwise;
 }
 
 #define RANK variable("PMI_RANK", 0)

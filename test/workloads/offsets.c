@@ -183,6 +183,7 @@ static void reuse(void)
 
     int second = create("second");
     EXPECT(write(second, data, 4), "write second write 0 4");
+    CHECK(CMSG_FIRSTHDR(&message));
     memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &second, sizeof second);
     struct mmsghdr batch[] = {{.msg_hdr = {.msg_iov = message.msg_iov, .msg_iovlen = 1}},
                               {.msg_hdr = message}};

@@ -37,7 +37,7 @@ static void remove_request(struct observer *observer, struct aio_request *reques
     } else {
         journal_withdraw(observer->journal, &request->entry);
     }
-    *(request->older ? &request->older->newer : &requests->oldest) = request->newer;
+    *(request == requests->oldest ? &requests->oldest : &request->older->newer) = request->newer;
     *(request->newer ? &request->newer->older : &requests->newest) = request->older;
     requests->count--;
     open_file_release(request->file);

@@ -111,7 +111,7 @@ static void fcntl_leave(struct observer *observer, struct actor *actor, enum cal
 void actor_unshare_files(struct actor *actor)
 {
     struct fd_table *shared = actor->files;
-    actor->files = fd_table_fork(shared, fd_table_version(shared));
+    actor->files = fd_table_fork(shared, fd_table_version(shared), NULL);
     fd_table_release(shared);
 }
 

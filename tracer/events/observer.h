@@ -14,8 +14,8 @@ struct call_plan {
     bool observed;
     bool selected;
     bool is_plain_transfer; /* selected, and read, write, pread or pwrite */
-    int8_t argument_count;
-    int8_t fd_index, path_index, position_index; /* the first of each, or -1 */
+    int16_t argument_count;
+    int16_t fd_index, path_index, position_index; /* the first of each, or -1 */
 };
 
 struct observer {

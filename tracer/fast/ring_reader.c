@@ -19,14 +19,13 @@ static const struct ring_record *record_at_tail(const struct ring_reader *reader
 static void find_next_stamp(struct ring_reader *reader)
 {
     bool finished = reader->tail < reader->head;
+    reader->next_stamp = NEVER;
     if (reader->damaged || reader->tail + sizeof(struct ring_record) > RING_CAPACITY)
-        reader->next_stamp = NEVER;
-    else if (reader->entered)
-        reader->next_stamp = finished ? record_at_tail(reader)->end : NEVER;
-    else if (finished || LOAD(reader->ring->pending) == reader->tail + 1)
+        return;
+    if (reader->entered && finished)
+        reader->next_stamp = record_at_tail(reader)->end;
+    else if (!reader->entered && (finished || LOAD(reader->ring->pending) == reader->tail + 1))
         reader->next_stamp = record_at_tail(reader)->start;
-    else
-        reader->next_stamp = NEVER;
 }
 
 static void refresh(struct ring_reader *reader)

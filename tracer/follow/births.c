@@ -7,6 +7,7 @@
 
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/proc.h"
 
 enum {
@@ -69,6 +70,12 @@ static struct birth guess_birth(const struct thread *parent, pid_t child)
     return (struct birth){.flags = is_thread ? THREAD_FLAGS : 0, .files_version = UINT64_MAX};
 }
 
+static enum inheritance ask_kernel(const void *context, int fd)
+{
+    const pid_t *parent_and_child = context;
+    return descriptor_inheritance(parent_and_child[0], parent_and_child[1], fd);
+}
+
 static void inherit(struct tracer *tracer, struct thread *child, struct thread *parent)
 {
     uint64_t flags = child->born_of.flags;
@@ -80,9 +87,12 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
         thread_found_process(tracer, child, parent->process);
     }
     const struct actor *from = &parent->actor;
-    child->actor.files = flags & CLONE_FILES
-                             ? fd_table_share(from->files)
-                             : fd_table_fork(from->files, child->born_of.files_version);
+    child->actor.files =
+        flags & CLONE_FILES
+            ? fd_table_share(from->files)
+            : fd_table_fork(
+                  from->files, child->born_of.files_version,
+                  &(struct fork_witness){ask_kernel, (pid_t[]){from->tid, child->actor.tid}});
     child->actor.directory = flags & CLONE_FS ? working_directory_share(from->directory)
                                               : working_directory_create(from->directory->file);
     if (!(flags & CLONE_FILES))

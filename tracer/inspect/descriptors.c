@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <linux/major.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -80,6 +82,13 @@ bool descriptor_is_open(pid_t tid, int fd)
     char path[PROC_PATH_SIZE];
     struct stat link;
     return lstat(proc_path(path, tid, "fd/%d", fd), &link) == 0;
+}
+
+enum inheritance descriptor_inheritance(pid_t parent, pid_t child, int fd)
+{
+    if (syscall(SYS_kcmp, parent, child, KCMP_FILE, fd, fd) == 0)
+        return INHERITED_SAME;
+    return descriptor_is_open(child, fd) ? INHERITED_UNKNOWN : INHERITED_NOTHING;
 }
 
 bool descriptor_blocks(pid_t tid, int fd)

@@ -10,6 +10,8 @@ struct open_file *descriptor_describe(pid_t tid, int fd);
 struct open_file *descriptor_describe_working_directory(pid_t tid);
 
 bool descriptor_is_open(pid_t tid, int fd);
+/* For a child that has not run yet. */
+enum inheritance descriptor_inheritance(pid_t parent, pid_t child, int fd);
 bool descriptor_blocks(pid_t tid, int fd);
 /* What lseek(fd, 0, SEEK_CUR) would return, or UNKNOWN. */
 int64_t descriptor_position(pid_t tid, int fd);

@@ -51,14 +51,18 @@ uint64_t fd_table_version(const struct fd_table *table)
     return table->version;
 }
 
-struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version)
+struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version,
+                               const struct fork_witness *witness)
 {
     struct fd_table *table = fd_table_create();
     for (int fd = 0; fd < parent->limit; fd++) {
         struct fd_entry entry = parent->entries[fd];
-        if (entry.version <= version)
+        enum inheritance inherited = INHERITED_SAME;
+        if (entry.file && entry.version > version)
+            inherited = witness ? witness->ask(witness->context, fd) : INHERITED_UNKNOWN;
+        if (inherited == INHERITED_SAME)
             fd_table_install(table, fd, entry.file);
-        else if (entry.file)
+        else if (inherited == INHERITED_UNKNOWN)
             entry.file->foreign = true; /* the child may have it, unknown to its table */
     }
     return table;

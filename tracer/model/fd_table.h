@@ -13,9 +13,16 @@ void fd_table_release(struct fd_table *table);
 
 /* Counts installs. Other threads run on during a fork, so take this as the fork begins. */
 uint64_t fd_table_version(const struct fd_table *table);
-/* A copy of what has been there since `version`: both tables refer to the same open files, so
- * positions move together. */
-struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version);
+/* Asked about each descriptor that changed while the kernel was copying the table. */
+struct fork_witness {
+    enum inheritance (*ask)(const void *context, int fd);
+    const void *context;
+};
+
+/* A copy for a child whose fork began at `version`: both tables refer to the same open files, so
+ * positions move together. `witness` may be NULL. */
+struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version,
+                               const struct fork_witness *witness);
 
 /* Borrowed; NULL if the descriptor is not in the table. */
 struct open_file *fd_table_get(const struct fd_table *table, int fd);

@@ -36,6 +36,13 @@ struct asked_positions {
     int64_t before, after;
 };
 
+/* What a child has at one of its parent's descriptors. */
+enum inheritance {
+    INHERITED_UNKNOWN,
+    INHERITED_NOTHING,
+    INHERITED_SAME,
+};
+
 /* Just opened with these flags, with one reference. Copies the name, which may be absent. */
 struct open_file *open_file_create(struct text name, int flags);
 /* Drops a reference. Accepts NULL. */

@@ -40,6 +40,8 @@ static inline int64_t count_bytes(const struct mpi_call *call, int32_t peers)
     if ((in_place && !HAS(call, IN_PLACE_TYPE)) ||
         (call->signature->role == MPI_ROLE_COLLECTIVE && root < 0 && root != ABSENT))
         return UNKNOWN;
+    if (root == PEER_NULL)
+        return 0;
     int64_t count;
     if (HAS(call, COUNTS)) {
         count = sum_counts(call, peers);

@@ -283,11 +283,9 @@ static bool needs_tracer_after(const struct ring *ring, const struct recorder_ru
 static int64_t ask_position(struct ring *ring, uint64_t fd)
 {
     int64_t position = position_of(fd);
-    if (position < 0)
-        ring->hint = HINT_QUIET;
-    else if (position < ring->result)
+    if (position >= 0 && position < ring->result)
         ring->hint = HINT_DEVICE;
-    else if (ring->hint == HINT_ASK_ONCE && ring->result > 0)
+    else if (position < 0 || (ring->hint == HINT_ASK_ONCE && ring->result > 0))
         ring->hint = HINT_QUIET;
     else
         return position;
