@@ -10,7 +10,9 @@ static const char help[] =
     "Makes a copy of a run that can be published. Paths, hosts, users, arguments and symbols are\n"
     "replaced under a key that is not kept. Sizes, offsets and times remain.\n\n"
     "  -o, --output NEW  a new or empty directory\n"
-    "  --no-text         leave out the .trace files; `lanltrace finish NEW` adds them\n";
+    "  --no-text         leave out the .trace files; `lanltrace finish NEW` adds them\n\n"
+    "example:\n"
+    "  lanltrace anonymize run1 -o public\n";
 
 static int take_option(void *settings, int option, const char *value, struct error *error)
 {

@@ -11,6 +11,7 @@ static const char help[] =
     "\n"
     "Prints the default filter file, or the system calls that a filter selects, one a line.\n"
     "\n"
+    "examples:\n"
     "  lanltrace filter > my.filter           a copy to edit and give to --filter-file\n"
     "  lanltrace filter --filter 'p?write.*'  which calls would this log?\n";
 

@@ -40,7 +40,9 @@ static bool write_files(const char *run_directory)
 int command_finish(int argc, char **argv)
 {
     if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
-        puts(usage);
+        printf("%s\nCompletes a run that was cut off, and renders its text. It can be repeated.\n"
+               "Example: lanltrace finish run1\n",
+               usage);
         return EXIT_SUCCESS;
     }
     bool after_dashes = argc > 1 && strcmp(argv[1], "--") == 0;

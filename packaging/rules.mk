@@ -6,10 +6,11 @@ WRAPPERS := $(addprefix libexec/lanltrace/,mpirun mpiexec srun)
 HOOKS := $(addprefix share/lanltrace/mpirun_dbg.,lanltrace ltrace)
 COMPLETIONS := share/bash-completion/completions
 MAN_PAGES := $(wildcard packaging/man/*.1)
-GUIDES := $(wildcard README.md docs/*.md)
+GUIDES := $(wildcard README.md docs/*)
+EXAMPLES := $(wildcard packaging/example/*.c)
 INSTALLED := $(PROGRAMS:$(BUILD)/%=%) $(WRAPPERS) $(HOOKS) share/modulefiles/mpitrace \
 	$(COMPLETIONS)/lanltrace $(COMPLETIONS)/lanltrace-tracer $(MAN_PAGES:packaging/man/%=share/man/man1/%) \
-	$(GUIDES:%=share/doc/lanltrace/%) share/doc/lanltrace/examples/checkpoint.c
+	$(GUIDES:%=share/doc/lanltrace/%) $(EXAMPLES:packaging/example/%=share/doc/lanltrace/examples/%)
 OWN_FOLDERS := libexec/lanltrace share/lanltrace share/doc/lanltrace/docs \
 	share/doc/lanltrace/examples share/doc/lanltrace
 ARCHIVE := $(BUILD)/lanltrace-$(VERSION).tar.gz
@@ -25,7 +26,10 @@ install: all
 	done
 	install -D -m 644 -t "$(TREE)/share/modulefiles" packaging/mpitrace
 	for name in $(GUIDES); do install -m 644 $$name "$(TREE)/share/doc/lanltrace/$$name" || exit; done
-	install -m 644 -t "$(TREE)/share/doc/lanltrace/examples" packaging/example/checkpoint.c
+	install -m 644 -t "$(TREE)/share/doc/lanltrace/examples" $(EXAMPLES)
+	install -D -m 644 -t "$(TREE)/share/man/man1" $(MAN_PAGES)
+	install -D -m 644 packaging/completion.bash "$(TREE)/$(COMPLETIONS)/lanltrace"
+	ln -sf lanltrace "$(TREE)/$(COMPLETIONS)/lanltrace-tracer"
 
 uninstall:
 	rm -f $(INSTALLED:%="$(TREE)/%")
@@ -43,4 +47,5 @@ deb:
 	rm -rf $(BUILD)/deb
 	mkdir -p $(BUILD)/deb/lanltrace-$(VERSION)
 	cp -r $(filter-out build $(BUILD) lanltrace-%,$(wildcard *)) packaging/debian $(BUILD)/deb/lanltrace-$(VERSION)
+	cp LICENSE $(BUILD)/deb/lanltrace-$(VERSION)/debian/copyright
 	cd $(BUILD)/deb/lanltrace-$(VERSION) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage -b --no-sign

@@ -102,7 +102,7 @@ no cycle of waits was found"
 
 @test "one selected function is enough, and --hang-timeout shows the queues too" {
     start_stuck mpich ring --calls MPI_Init --hang-timeout 1
-    wait_until grep -qs '^deadlock: rank 0 -> rank 1 -> rank 2 -> rank 0$' job.out run/hang-report.*.txt
+    wait_until grep -rqsx --include 'hang-report.*' 'deadlock: rank 0 -> rank 1 -> rank 2 -> rank 0' run
 }
 
 @test "a job without MPI calls says what to run it with" {

@@ -126,7 +126,7 @@ survives_100_samples() {
 
 @test "--hang-timeout writes the report once for each hang, and the job goes on" {
     start_traced --hang-timeout 1 mpirun.openmpi -n 4 "$PROGRAMS/hang.openmpi"
-    wait_until grep -qs "read_input at hang.c" run/hang-report.*.txt
+    wait_until grep -rqs --include "hang-report.*" "read_input at hang.c" run
     wait_until grep -qx "lanltrace: no rank has finished a logged call for 1 s; the job goes on" job.out
     reports=$(echo run/hang-report.*)
     sleep 2

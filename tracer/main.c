@@ -26,7 +26,7 @@ static const char usage[] =
     "lanltrace cannot read the launcher's command line. The run directory (default lanltrace-run)\n"
     "must be one that all hosts see.\n"
     "\n"
-    "  mpirun -n 4 lanltrace-tracer -o run -- ./app input.dat\n"
+    "Example: mpirun -n 4 lanltrace-tracer -o run -- ./app input.dat\n"
     "\n";
 
 struct settings {

@@ -18,6 +18,7 @@
 #define FIELD(mask, name) {mask, name, #name}
 /* For names that the headers of some supported systems lack, or define as 0. */
 #define FLAG_AS(value, name) {value, value, #name}
+#define VALUE_AS(value, name) {UINT32_MAX, value, #name}
 #define NAMES(...) {__VA_ARGS__, {0}}
 #define LIST(...) (const struct named_bits[])NAMES(__VA_ARGS__)
 
@@ -40,7 +41,7 @@ const struct named_bits resolve_flag_names[] = NAMES(
     FLAG_AS(8, RESOLVE_BENEATH), FLAG_AS(0x10, RESOLVE_IN_ROOT), FLAG_AS(0x20, RESOLVE_CACHED));
 const struct named_bits request_names[] = NAMES(
     VALUE(IOCB_CMD_PREAD), VALUE(IOCB_CMD_PWRITE), VALUE(IOCB_CMD_FSYNC), VALUE(IOCB_CMD_FDSYNC),
-    VALUE(IOCB_CMD_POLL), VALUE(IOCB_CMD_NOOP), VALUE(IOCB_CMD_PREADV), VALUE(IOCB_CMD_PWRITEV));
+    VALUE_AS(5, IOCB_CMD_POLL), VALUE(IOCB_CMD_NOOP), VALUE(IOCB_CMD_PREADV), VALUE(IOCB_CMD_PWRITEV));
 static const struct named_bits signal_names[] = NAMES(
     VALUE(SIGHUP), VALUE(SIGINT), VALUE(SIGQUIT), VALUE(SIGILL), VALUE(SIGTRAP), VALUE(SIGABRT),
     VALUE(SIGBUS), VALUE(SIGFPE), VALUE(SIGKILL), VALUE(SIGUSR1), VALUE(SIGSEGV), VALUE(SIGUSR2),

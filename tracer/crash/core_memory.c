@@ -76,8 +76,8 @@ struct core_memory core_memory_survey(pid_t tid)
     char path[PROC_PATH_SIZE], setting[16];
     proc_read(proc_path(path, tid, "coredump_filter"), setting, sizeof setting);
     unsigned filter = strtoul(setting, NULL, 16);
-    struct core_memory memory = {
-        .tid = tid, .text = read_whole_file(proc_path(path, tid, "smaps"), &(size_t){0})};
+    struct core_memory memory = {.tid = tid};
+    memory.text = read_whole_file(proc_path(path, tid, "smaps"), &(size_t){0});
     /* A mapping's last line is that of its flags. */
     for (char *rest = memory.text, *flags; rest && (flags = strstr(rest, "\nVmFlags:"));) {
         char *line = strsep(&rest, "\n"), *facts = rest;
