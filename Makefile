@@ -48,4 +48,4 @@ clean:
 
 # Each folder's own rules: embedded files, installation, tests, benchmarks.
 include $(sort $(wildcard */rules.mk test/*/rules.mk))
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

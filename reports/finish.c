@@ -85,7 +85,7 @@ static void note_idle_regex(const struct run *run, bool logs, struct remarks *no
         return;
     char *shown = escape_controls(text_of(regex));
     remarks_add(notes, format_string("%s '%s' matched no library function that the job called; "
-                                     "it must match a whole name",
+                                     "it must match a whole name in a shared library",
                                      logs ? "--calls" : "--count-calls", shown));
     free(shown);
 }

@@ -122,7 +122,7 @@ write(3<data>, ""... /* at 0 */, 2) = 2 <T> in callee_write'
 @test "what matched nothing, or cannot be traced, is reported" {
     run -0 lanltrace --calls callee --count-calls 'callee_add' -o run -- "$CALLS/callers" values
     assert_equal "$(grep matched <<<"$output")" \
-        "lanltrace: --calls 'callee' matched no library function that the job called; it must match a whole name"
+        "lanltrace: --calls 'callee' matched no library function that the job called; it must match a whole name in a shared library"
     run -0 lanltrace --calls pwrite -o static -- "$WORKLOADS/io_loop.static" pwrite data 4096 1
     assert_contains "$(cat static/SUMMARY)" "not all library calls could be traced: $(realpath "$WORKLOADS/io_loop.static") (it is not a dynamically linked"
     run -2 lanltrace --calls 'MPI_(' -o bad -- true

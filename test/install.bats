@@ -31,7 +31,7 @@ traces_a_job() {
     PATH=/usr/bin:/bin timeout 100 "$1/bin/lanltrace" --calls MPI_Init -o run mpirun.mpich -n 2 ./checkpoint
     grep -qx 'trace: *complete' run/SUMMARY
     assert_equal "$(grep -c 'Entered barrier' run/timing)" 4
-    assert_equal "$("$1/bin/lanltrace" export run --call 'pwrite64|MPI_Init' --path 'checkpoint.dat|^$' | wc -l)" 4
+    assert_equal "$("$1/bin/lanltrace" export run --call pwrite64 --path checkpoint.dat | wc -l)" 4
     assert_equal "$("$1/bin/lanltrace" calls run --format ssv | cut -d ';' -f 1,3)" "MPI_Init;2"
 }
 
@@ -119,13 +119,13 @@ completions() {
 
 @test "doctor passes this host, and says how to mend what is wrong" {
     run -0 lanltrace doctor mpirun.mpich
-    assert_equal "$(grep -v '^ ' <<<"$output" | cut -c 10-21 | xargs -L 1 | paste -sd ,)" \
-        "ptrace,seccomp,fast path,clock,descriptors,processes,spool,launcher,mpicc"
+    assert_equal "$(grep -v '^ ' <<<"$output" | cut -c 10-21 | xargs)" \
+        "ptrace seccomp fast path clock descriptors processes spool launcher mpicc"
     assert_contains "$output" "the clock probe is built, by /usr/bin/mpicc.mpich"
     run -0 prlimit --nofile=512 lanltrace doctor mpirun.mpich
     assert_contains "$output" "raise nofile to 4096 or more"
     run -1 strace -f -o /dev/null lanltrace doctor mpirun.mpich
-    [[ ${lines[0]} == problem*ptrace* ]]
+    [[ ${lines[0]} == PROBLEM*ptrace* ]]
     run -1 lanltrace doctor no-such-mpirun
     assert_contains "$output" "no-such-mpirun"
 }

@@ -19,6 +19,7 @@ job_script() {
     mkdir -p mpi
     ln -sf "$(command -v mpirun.mpich)" mpi/mpirun
     ln -sf "$(command -v mpiexec.mpich)" mpi/mpiexec
+    ln -sf "$(command -v hydra_pmi_proxy)" mpi
     PATH=$PWD/mpi:/usr/bin:/bin MODULEPATH=$TREE/share/modulefiles APP=$WORKLOADS/mpi/staged_job.mpich \
         timeout 100 bash -ec "module() { eval \"\$($command bash \"\$@\")\"; }; $2"
 }
@@ -60,7 +61,7 @@ check_module() {
     LANLTRACE_NO_SKEW=1 run -9 job_script modules 'module load mpitrace; mpirun -n 1 sh -c "exit 9"'
     LANLTRACE_ENGINE=fast run -2 job_script modules 'module load mpitrace; mpirun -n 1 true'
     assert_contains "$output" 'LANLTRACE_ENGINE: --engine takes auto or ptrace, not "fast"'
-    run -127 env PATH="$TREE/libexec/lanltrace" mpirun -n 1 /bin/true
+    run -127 env PATH="$TREE/libexec/lanltrace:$PWD" mpirun -n 1 /bin/true
     assert_contains "$output" "cannot run the real mpirun"
 }
 

@@ -100,7 +100,8 @@ static void put_mpi_cause(struct buffer *out, const struct snapshot *snapshot,
     const char *call = shown.count ? mpi_name(&shown.steps[shown.count - 1]) : NULL;
     if (call && strncasecmp(call, "MPI_Abort", strlen("MPI_Abort")) != 0)
         put_format(out, "hit a fatal MPI error in %s", call);
-    else if (!call && passes_through(shown, "errors_are_fatal"))
+    else if (!call &&
+             (passes_through(shown, "errors_are_fatal") || passes_through(shown, MPICH_ERROR)))
         put_string(out, "hit a fatal MPI error");
     else if (call || passes_through(shown, OPEN_MPI_ABORT))
         put_string(out, "called MPI_Abort");

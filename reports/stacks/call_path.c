@@ -89,7 +89,8 @@ struct call_path call_path_of(struct symbolizer *symbolizer, const struct snapsh
 static bool is_mpi_call(const struct call_step *step)
 {
     const char *name = step->function + (step->function[0] == 'P' || step->function[0] == 'p');
-    return strncasecmp(name, "MPI_", 4) == 0 || strcmp(name, OPEN_MPI_ABORT) == 0;
+    return strncasecmp(name, "MPI_", 4) == 0 || strcmp(name, OPEN_MPI_ABORT) == 0 ||
+           strncmp(name, MPICH_ERROR, strlen(MPICH_ERROR)) == 0;
 }
 
 /* Inside the program only the standard's own spelling counts: mpi_setup may be the user's. */

@@ -5,6 +5,8 @@
 
 /* Where Open MPI's aborts and fatal errors end up. */
 #define OPEN_MPI_ABORT "ompi_mpi_abort"
+/* A failed MPICH call jumps to a function whose name starts so, and may leave no frame. */
+#define MPICH_ERROR "MPIR_Err_return_"
 
 struct call_step {
     /* Never NULL, and printable. Without a symbol it is like "libfoo.so+0x12ab". */

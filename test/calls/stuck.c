@@ -15,9 +15,9 @@ static void ring(void)
 {
     MPI_Comm reversed;
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    int source = 3 - (rank + 1) % 3;
     if (rank < 3)
-        MPI_Recv(data, 4, MPI_BYTE, 3 - (rank + 1) % 3, 5, reversed,
-                 MPI_STATUS_IGNORE); /* line:ring */
+        MPI_Recv(data, 4, MPI_BYTE, source, 5, reversed, MPI_STATUS_IGNORE); /* line:ring */
     MPI_Barrier(MPI_COMM_WORLD);
 }
 

@@ -1,0 +1,110 @@
+/* The findings that depend on time, on runs whose times are made up. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "common/memory.h"
+#include "reports/analysis/findings.h"
+#include "test/support/synthetic_run.h"
+
+enum {
+    RANKS = 6,
+    RANKS_PER_HOST = 2,
+    WRITES = 10,
+    MIB = 1 << 20,
+};
+
+/* Each rank writes 10 MiB of its own, and each write of rank R takes milliseconds[R]. */
+static struct synthetic_run *make_run(const int milliseconds[RANKS])
+{
+    struct synthetic_run *run = synthetic_run_create(NULL);
+    for (int rank = 0; rank < RANKS; rank++) {
+        char host[16], path[32];
+        snprintf(host, sizeof host, "n%d", rank / RANKS_PER_HOST);
+        snprintf(path, sizeof path, "/scratch/part.%d", rank);
+        struct synthetic_stream stream = synthetic_stream_start(run, rank, RANKS, host, 0);
+        for (int64_t i = 0; i < WRITES; i++) {
+            struct record write = synthetic_transfer("write", path, i * MIB, MIB);
+            write.call.duration = milliseconds[rank] * MILLISECOND_NS;
+            synthetic_add(&stream, write);
+            stream.time += write.call.duration;
+        }
+        synthetic_stream_end(&stream);
+    }
+    synthetic_run_save(run);
+    return run;
+}
+
+/* Removes the run. `expected` has a line "KIND: EVIDENCE" for each finding. */
+static void check(struct synthetic_run *made, const char *expected)
+{
+    struct run *run = run_open(made->directory, &(struct error){0});
+    assert_non_null(run);
+    struct analysis *analysis = analysis_create(run, &(struct progress_sink){0});
+    struct findings findings = findings_make(analysis);
+    char found[1024] = "";
+    for (size_t i = 0; i < findings.count; i++)
+        snprintf(found + strlen(found), sizeof found - strlen(found), "%s: %s\n",
+                 findings.items[i].kind, findings.items[i].evidence);
+    findings_release(&findings);
+    analysis_destroy(analysis);
+    run_close(run);
+    synthetic_run_remove(made);
+    assert_string_equal(found, expected);
+}
+
+static void ordinary_differences_are_healthy(void **state)
+{
+    (void)state;
+    check(make_run((int[]){100, 120, 90, 250, 100, 110}), "");
+    check(make_run((int[]){1, 1, 1, 50, 1, 1}), "");
+}
+
+static void a_slow_rank_is_a_straggler(void **state)
+{
+    (void)state;
+    check(make_run((int[]){100, 100, 100, 400, 100, 100}),
+          "straggler: Rank 3, on n1, spends 4.00 s on 10.0 MiB. The median rank spends 1.00 s on "
+          "10.0 MiB.\n");
+}
+
+static void a_slow_host_is_named(void **state)
+{
+    (void)state;
+    check(make_run((int[]){100, 100, 100, 100, 500, 500}),
+          "straggler: Rank 4, on n2, spends 5.00 s on 10.0 MiB. The median rank spends 1.00 s on "
+          "10.0 MiB.\n"
+          "slow-host: While it reads or writes, a rank on n2 moves 2.0 MiB/s; on the median host, "
+          "10.0 MiB/s.\n");
+}
+
+static void a_skewed_wall_clock_is_named(void **state)
+{
+    (void)state;
+    struct synthetic_run *run = make_run((int[]){1, 1, 1, 1, 1, 1});
+    struct clock_sample sample = {.host = "n1",
+                                  .reference_host = "n0",
+                                  .sent = SYNTHETIC_START,
+                                  .remote = SYNTHETIC_START + 10 + 3 * SECOND_NS,
+                                  .received = SYNTHETIC_START + 20,
+                                  .wall_offset = SYNTHETIC_WALL_OFFSET,
+                                  .reference_wall_offset = SYNTHETIC_WALL_OFFSET};
+    assert_int_equal(clock_samples_append(run->directory, "probe", &sample, 1, &(struct error){0}),
+                     0);
+    check(run, "clock-skew: The wall clock of n1 is 3.00 s ahead of rank 0's. Hosts off by over "
+               "100 ms: 1 of 3.\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ordinary_differences_are_healthy),
+        cmocka_unit_test(a_slow_rank_is_a_straggler),
+        cmocka_unit_test(a_slow_host_is_named),
+        cmocka_unit_test(a_skewed_wall_clock_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
