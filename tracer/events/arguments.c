@@ -133,11 +133,13 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
     record->fd = -1;
     record->transfer = TRANSFER_NONE;
     record->path = (struct text){0};
+#pragma GCC unroll 6
     for (int i = 0; i < CALL_ARGUMENTS; i++) {
         record->texts[i] = (struct text){0};
-        record->arguments[i] =
-            i < plan->argument_count ? decode_argument(actor, plan, i, &record->texts[i]) : 0;
+        record->arguments[i] = 0;
     }
+    for (int i = 0; i < plan->argument_count; i++)
+        record->arguments[i] = decode_argument(actor, plan, i, &record->texts[i]);
 
     int fd_index = plan->fd_index;
     if (plan->path_index >= 0) {

@@ -92,7 +92,9 @@ static bool feed_entry(struct ring_feed *feed, struct ring_reader *reader)
     raw->positions = (struct asked_positions){record->position_before, UNKNOWN};
     memcpy(raw->arguments, record->arguments, sizeof raw->arguments);
     if (rule->memory_mask) {
-        memset(raw->memory, 0, sizeof raw->memory);
+#pragma GCC unroll 6 /* a memset would be a slow `rep stos` */
+        for (int i = 0; i < CALL_ARGUMENTS; i++)
+            raw->memory[i] = (struct text){0};
         if (reader->tail == reader->head)
             copy_live_inputs(reader);
         if (reader->damaged || (reader->tail < reader->head && !find_memory(reader, rule, raw)))

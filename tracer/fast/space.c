@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "tracer/fast/sites.h"
+#include "tracer/inspect/process_status.h"
 #include "tracer/inspect/stop.h"
 
 #define HOLD_TIME_LIMIT_NS (100 * MILLISECOND_NS)
@@ -55,13 +56,20 @@ static void set_hold(struct space *space, uint32_t hold)
             __atomic_store_n(&thread->reader->ring->hold, hold, __ATOMIC_SEQ_CST);
 }
 
-/* A thread in the recorder waits there for the hold to end, so its call need not be disturbed. */
+static bool is_in_recorder(const struct fast_thread *thread)
+{
+    return thread->reader && __atomic_load_n(&thread->reader->ring->phase, __ATOMIC_SEQ_CST);
+}
+
+/* A thread that sleeps in the recorder will wait there for the hold to end, so its call need not
+ * be disturbed. Only the kernel's word that it sleeps orders its stores and loads with ours. */
 static bool is_held(const struct fast_thread *thread)
 {
+    pid_t tid = thread->actor->tid;
     if (thread->is_watched ||
-        (thread->reader && __atomic_load_n(&thread->reader->ring->phase, __ATOMIC_SEQ_CST)))
+        (is_in_recorder(thread) && thread_is_off_cpu(tid) && is_in_recorder(thread)))
         return true;
-    return stop_peek(thread->actor->tid, false).kind != STOP_NONE;
+    return stop_peek(tid, false).kind != STOP_NONE;
 }
 
 bool space_is_being_copied(const struct space *space)

@@ -80,3 +80,10 @@ bool program_wants_privilege(pid_t pid)
     struct statvfs mount;
     return wants && statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOSUID);
 }
+
+bool thread_is_off_cpu(pid_t tid)
+{
+    char path[PROC_PATH_SIZE], text[sizeof "running"];
+    return proc_read(proc_path(path, tid, "syscall"), text, sizeof text) > 0 &&
+           strcmp(text, "running") != 0;
+}

@@ -29,3 +29,5 @@ void process_cpu_times(pid_t pid, int64_t *user_ns, int64_t *system_ns);
 
 /* Whether the program just executed would have gained privilege if it were not traced. */
 bool program_wants_privilege(pid_t pid);
+/* Whether the kernel found it blocked or stopped, and waited until it had left its CPU. */
+bool thread_is_off_cpu(pid_t tid);

@@ -16,10 +16,9 @@
 #define DIRECTION_FLAG 0x400
 #define OVERFLOW_FLAG 0x800
 
-/* xchg orders the store before the load of `hold`; the tracer does the same the other way round. */
+/* No fence is needed: the tracer believes the phase only of a thread that is off its CPU. */
 .macro set_phase_and_wait phase
-    mov $\phase, %eax
-    xchg %eax, %gs:RING_PHASE
+    movl $\phase, %gs:RING_PHASE
 1:  cmpl $0, %gs:RING_HOLD
     je 2f
     pause
