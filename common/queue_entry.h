@@ -7,7 +7,7 @@ enum queue_kind {
     /* A thread is in a call that can block. `count` is for how many ns. */
     QUEUE_WAIT,
     QUEUE_WAIT_FOR_ANY,
-    QUEUE_FREE_THREAD, /* one that uses MPI is not */
+    QUEUE_FREE_THREAD, /* one that may call MPI is neither that, nor waiting for another thread */
     /* Pending operations. */
     QUEUE_SEND,
     QUEUE_RECEIVE,
@@ -29,7 +29,7 @@ struct queue_entry {
     uint64_t offset;
     uint32_t wait; /* the same number for a wait and its operations; 0 for none */
     int32_t group;
-    int32_t peer, tag; /* the peer as a world rank */
+    int32_t peer, tag; /* the peer, or a collective's root, as a world rank */
     int64_t bytes;     /* or UNKNOWN */
     uint64_t count;
     uint64_t order; /* in which the pending operations were begun */

@@ -59,7 +59,7 @@ check_sites() {
 write(3<data>, ""... /* at 0 */, 2) = 2 <T> in callee_write'
     assert_equal "$(sed -n '/^LIBRARY/,/^$/p' auto.run/*.summary | awk '/^callee/ { print $1, $2 }')" $'callee_apply 20\ncallee_write 20'
     assert_equal "$(lanltrace report auto.run --format json | jq -c '.library_io[] | [.function, .calls, .writes, .bytes_written]' | sort)" \
-        $'["callee_apply",20,20,60]\n["callee_write",20,1000,2000]'
+        $'["callee_apply",20,1020,2060]\n["callee_write",20,1000,2000]'
 }
 
 @test "threads" { check_sites threads "callee_add;$(line often);80000"; }
@@ -96,7 +96,10 @@ write(3<data>, ""... /* at 0 */, 2) = 2 <T> in callee_write'
     run -3 --separate-stderr lanltrace --count-calls '.*' -o run -- bash -c 'echo "$(echo abc | wc -c)"; exit 3'
     assert_equal "$output" 4
     assert_equal "$(lanltrace calls run --format ssv | grep '^fork;' | awk -F ';' '{ sum += $3 } END { print sum }')" 3
-    assert_equal "$(lanltrace --count-calls '.*' -o other -- "$CALLS/thrower")" $'destroyed\n300'
+    for regex in '.*' _ZNSt6thread4joinEv 'callee_add|_ZNSt6thread4joinEv'; do
+        rm -rf other
+        assert_equal "$(lanltrace --count-calls "$regex" -o other -- "$CALLS/thrower")" $'destroyed\n300'
+    done
 }
 
 @test "SUMMARY counts the exported events, with and without the text" {

@@ -105,6 +105,8 @@ segv () at $(line segv)
 42
 \"the heap of rank 1\""
     gdb -batch -ex bt "$FAILING.mpich" run/core.atp.*.2.* 2>&1 | grep -q "in main .*$(line receive)"
+    OPTION='--calls=MPI_.*' crash mpich segv
+    gdb -batch -ex bt "$FAILING.mpich" run/core.atp.*.2.* 2>&1 | grep -q "in main .*$(line receive)"
     OPTION=--max-cores=1 crash openmpi mpi_abort
     assert_equal "$(printf '%s\n' run/core.atp.* | cut -d . -f 4)" 1
 }

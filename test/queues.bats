@@ -92,6 +92,18 @@ no cycle of waits was found"
     check_both anybody '/^deadlock/!d' "deadlock: rank 0 -> rank 1 -> rank 2 -> rank 3 -> rank 0"
 }
 
+@test "a broadcast whose ranks disagree on its root" {
+    start_stuck mpich two_roots
+    wait_until shows_queues '/^deadlock/!d' "deadlock: rank 0 -> rank 1 -> rank 0"
+    assert_contains "$(queues '')" "on MPI_COMM_WORLD with root 1; not entered by [1-3] (3 processes)"
+}
+
+@test "a thread that could still send rules a deadlock out, and one that only joins does not" {
+    check_both workers '/^deadlock|still/!d; s/ at .*;/;/' "rank 2: in MPI_Recv; it can still go on, so it is in no deadlock
+rank 3: in MPI_Recv; it can still go on, so it is in no deadlock
+deadlock: rank 0 -> rank 1 -> rank 0"
+}
+
 @test "a job that makes progress is never called deadlocked" {
     start_stuck openmpi busy
     wait_until shows_queues '/^rank 3: before/!d' ""

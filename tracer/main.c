@@ -104,7 +104,8 @@ static void trace(struct settings *settings, pid_t app)
     tracer.observer = observer_create(&settings->policy, settings->path_filter,
                                       settings->options.sockets, tracer.journal);
     tracer.fast_path = fast_path_create(tracer.observer);
-    tracer.library = library_create(settings->functions, tracer.fast_path);
+    tracer.library =
+        library_create(settings->functions, tracer.fast_path, settings->options.run_directory);
     tracer_run(&tracer);
     sender_destroy(tracer.sender);
     library_destroy(tracer.library);

@@ -155,15 +155,13 @@ static int64_t time_of(const struct call_record *call)
     return call->flags & CALL_CONTINUES ? 0 : duration;
 }
 
-static void add_call(struct gathering *gathering, const struct stream *stream,
-                     const struct record *record)
+static void add_call(struct gathering *gathering, const struct record *record)
 {
     const struct call_record *call = &record->call;
     unsigned meaning = gathering->meanings[syscall_row_number(call->number)];
     enum activity activity = meaning & (MEANS_SYNC | MEANS_SYNC_OF_ALL) ? SYNCING : METADATA;
     if (call_is_transfer(call))
         activity = call->transfer == TRANSFER_READ ? READING : WRITING;
-    gathering->analysis->events++;
     if (activity == METADATA && (!call->path.data || syscall_row(call->number)->role == ROLE_EXEC))
         return;
 
@@ -172,7 +170,7 @@ static void add_call(struct gathering *gathering, const struct stream *stream,
     struct traffic *traffic = &file->visit->traffic;
     traffic->time_ns[activity] += time_of(call);
     if (file->class == PATH_APP && call_enclosing_site(call))
-        library_use_add_system_call(&gathering->analysis->libraries, stream, call, time_of(call));
+        library_use_add_system_call(&gathering->analysis->libraries, record, time_of(call));
     traffic->failures += call_failed(call);
     if (call_is_finished_transfer(call))
         visit_add_request(file, position_of(gathering, record->process, file), record,
@@ -186,10 +184,11 @@ static void add_call(struct gathering *gathering, const struct stream *stream,
 static bool take(void *context, const struct stream *stream, const struct record *record)
 {
     struct gathering *gathering = context;
+    gathering->analysis->events += record->kind == RECORD_CALL;
     if (record_is_library_call(record))
-        gathering->analysis->events++;
+        library_use_add_call(&gathering->analysis->libraries, stream, record);
     else if (record->kind == RECORD_CALL)
-        add_call(gathering, stream, record);
+        add_call(gathering, record);
     else if (record->kind == RECORD_SITE_COUNTS)
         library_use_add_counts(&gathering->analysis->libraries, stream, record);
     else if (record->kind == RECORD_NOTE)
@@ -213,6 +212,7 @@ static bool end_rank(void *context, const struct stream *stream)
     }
     ARRAY_APPEND(analysis->ranks, analysis->rank_count, rank);
     int_map_clear(&gathering->processes, destroy_positions);
+    library_use_end_rank(&analysis->libraries);
     gathering->visited_count = 0;
     gathering->latest = NULL;
     return true;

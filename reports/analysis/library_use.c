@@ -5,6 +5,18 @@
 #include "common/memory.h"
 #include "reports/run/transfer.h"
 
+enum {
+    NESTING_MAX = 256
+};
+
+struct nest {
+    size_t depth;
+    struct nested_call {
+        int64_t site;
+        struct function_use *function;
+    } calls[NESTING_MAX];
+};
+
 static bool is_mpi_io(const char *function)
 {
     return strncmp(function, "MPI_File_", strlen("MPI_File_")) == 0;
@@ -47,15 +59,49 @@ void library_use_add_counts(struct library_use *use, const struct stream *stream
     rank->file_ns += is_mpi_io(site->function) ? ns : 0;
 }
 
-void library_use_add_system_call(struct library_use *use, const struct stream *stream,
-                                 const struct call_record *call, int64_t time_ns)
+/* Without the calls that have ended before this one. */
+static struct nest *nest_around(struct library_use *use, const struct record *record)
 {
-    struct function_use *function =
-        use_of(use, site_find(&stream->sites, call_enclosing_site(call)));
+    struct nest *nest = int_map_get(&use->nests, record->tid);
+    if (!nest)
+        int_map_put(&use->nests, record->tid, nest = allocate(sizeof *nest));
+    while (nest->depth && nest->calls[nest->depth - 1].site != call_enclosing_site(&record->call))
+        nest->depth--;
+    return nest;
+}
+
+void library_use_add_call(struct library_use *use, const struct stream *stream,
+                          const struct record *call)
+{
+    struct nest *nest = nest_around(use, call);
+    int64_t site = call->call.arguments[LIBRARY_SITE];
+    if (nest->depth < NESTING_MAX)
+        nest->calls[nest->depth++] =
+            (struct nested_call){site, use_of(use, site_find(&stream->sites, site))};
+}
+
+void library_use_end_rank(struct library_use *use)
+{
+    int_map_clear(&use->nests, free);
+}
+
+void library_use_add_system_call(struct library_use *use, const struct record *record,
+                                 int64_t time_ns)
+{
+    const struct call_record *call = &record->call;
+    const struct nest *nest = nest_around(use, record);
     enum transfer transfer = call_is_finished_transfer(call) ? call->transfer : TRANSFER_NONE;
-    function->system_calls[transfer]++;
-    function->system_bytes[transfer] += quantity(call->bytes);
-    function->system_ns += time_ns;
+    for (size_t i = 0; i < nest->depth; i++) {
+        struct function_use *function = nest->calls[i].function;
+        size_t first = 0;
+        while (nest->calls[first].function != function)
+            first++;
+        if (first < i) /* it is recursive */
+            continue;
+        function->system_calls[transfer]++;
+        function->system_bytes[transfer] += quantity(call->bytes);
+        function->system_ns += time_ns;
+    }
 }
 
 const struct function_use *library_use_next(const struct library_use *use, size_t *cursor)

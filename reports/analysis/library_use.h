@@ -20,6 +20,7 @@ struct mpi_time {
 struct library_use {         /* all zeros at first */
     struct name_table names; /* of the logged functions: a struct function_use for each */
     struct int_map by_site;  /* the same, by the address of a site */
+    struct int_map nests;    /* by thread: the logged calls that it is in */
     struct mpi_time *ranks;  /* those that made MPI calls, in rising order */
     size_t rank_count;
 };
@@ -27,9 +28,13 @@ struct library_use {         /* all zeros at first */
 /* Ranks must come in rising order. */
 void library_use_add_counts(struct library_use *use, const struct stream *stream,
                             const struct record *counts);
-/* For a call on one of the app's files, inside a library call. */
-void library_use_add_system_call(struct library_use *use, const struct stream *stream,
-                                 const struct call_record *call, int64_t time_ns);
+void library_use_add_call(struct library_use *use, const struct stream *stream,
+                          const struct record *call);
+void library_use_end_rank(struct library_use *use);
+/* Counts for every function around it. For a call on one of the app's files, inside a library call.
+ */
+void library_use_add_system_call(struct library_use *use, const struct record *record,
+                                 int64_t time_ns);
 void library_use_release(struct library_use *use);
 
 /* Gives the functions that read or wrote, and MPI-IO's that did anything, and then NULL. Start with

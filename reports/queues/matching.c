@@ -164,18 +164,18 @@ static bool is_same_place(const struct queue_entry *a, const struct queue_entry 
     return a->group == b->group && a->count == b->count;
 }
 
-static bool is_same_function(const struct queue_entry *a, const struct queue_entry *b)
+static bool is_same_call(const struct queue_entry *a, const struct queue_entry *b)
 {
-    return text_equal(text_of(a->name), text_of(b->name));
+    return text_equal(text_of(a->name), text_of(b->name)) &&
+           (a->peer < 0 || b->peer < 0 || a->peer == b->peer);
 }
 
 static void join_meeting(struct matching *matching, const struct snapshot *snapshot,
                          const struct queue_entry *entry)
 {
     size_t at = 0;
-    while (at < matching->meeting_count &&
-           !(is_same_place(matching->meetings[at]->entry, entry) &&
-             is_same_function(matching->meetings[at]->entry, entry)))
+    while (at < matching->meeting_count && !(is_same_place(matching->meetings[at]->entry, entry) &&
+                                             is_same_call(matching->meetings[at]->entry, entry)))
         at++;
     if (at == matching->meeting_count)
         ARRAY_APPEND(
@@ -196,7 +196,7 @@ static void find_absent(const struct matching *matching, struct meeting *meeting
                              entry->count < meeting->entry->count;
             bool is_elsewhere = entry->kind == QUEUE_COLLECTIVE &&
                                 is_same_place(entry, meeting->entry) &&
-                                !is_same_function(entry, meeting->entry);
+                                !is_same_call(entry, meeting->entry);
             if (is_behind || is_elsewhere)
                 rank_set_add(&meeting->absent, snapshot->rank);
         }

@@ -10,7 +10,7 @@ struct unmatched_send {
     uint64_t count;
 };
 
-/* Those who wait in one collective, by one function. */
+/* Those who wait in one collective, by one function and with one root. */
 struct meeting {
     const struct snapshot *snapshot; /* this and `entry` are the first one's */
     const struct queue_entry *entry;

@@ -41,6 +41,14 @@ static void put_group(struct buffer *out, const struct snapshot *snapshot, int32
         put_string(out, id == COMM_UNKNOWN ? "an unknown communicator" : comm_name(id).text);
 }
 
+static void put_collective(struct buffer *out, const struct snapshot *snapshot,
+                           const struct queue_entry *entry)
+{
+    put_group(out, snapshot, entry->group);
+    if (entry->peer >= 0)
+        put_format(out, " with root %" PRId32, entry->peer);
+}
+
 static void put_envelope(struct buffer *out, const struct snapshot *snapshot,
                          const struct queue_entry *entry)
 {
@@ -66,7 +74,7 @@ static void put_operation(const struct printer *printer, const struct snapshot *
                                         [QUEUE_COLLECTIVE] = "collective "};
     put_string(printer->out, leads[entry->kind]);
     if (entry->kind == QUEUE_COLLECTIVE)
-        put_group(printer->out, snapshot, entry->group);
+        put_collective(printer->out, snapshot, entry);
     else
         put_envelope(printer->out, snapshot, entry);
     put_string(printer->out, ": ");
@@ -98,6 +106,8 @@ static void put_state(const struct printer *printer, const struct snapshot *snap
         put_string(printer->out, "before the end of MPI_Init, or after MPI_Finalize");
     else if (!waits)
         put_string(printer->out, "not waiting in MPI");
+    else if (queue_find(snapshot, QUEUE_FREE_THREAD, -1))
+        put_string(printer->out, "; it can still go on, so it is in no deadlock");
     if (queues_have_overflowed(snapshot))
         put_string(printer->out, "; it has too many requests, peers or tags for all to be known");
 }
@@ -140,7 +150,7 @@ static void put_meeting(const struct printer *printer, const struct meeting *mee
     put_string(printer->out, " in ");
     put_call(printer, meeting->snapshot, meeting->entry);
     put_char(printer->out, ' ');
-    put_group(printer->out, meeting->snapshot, meeting->entry->group);
+    put_collective(printer->out, meeting->snapshot, meeting->entry);
     put_string(printer->out, "; not entered by ");
     put_counted_ranks(printer->out, &meeting->absent);
     put_char(printer->out, '\n');

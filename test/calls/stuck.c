@@ -1,5 +1,6 @@
 /* stuck SCENARIO: four ranks that never finish. The comments name lines for the tests. */
 #include <mpi.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,6 +60,33 @@ static void anybody(void)
     MPI_Recv(data, 1, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void two_roots(void)
+{
+    MPI_Bcast(data, 1, MPI_BYTE, rank ^ 1, MPI_COMM_WORLD);
+}
+
+static void *receive_from_partner(void *unused)
+{
+    MPI_Recv(data, 1, MPI_BYTE, rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+static void *doze(void *unused)
+{
+    sleep(600);
+    return unused;
+}
+
+/* Ranks 0 and 1 only wait for their workers. The others' workers could still send. */
+static void workers(void)
+{
+    pthread_t worker;
+    pthread_create(&worker, NULL, rank < 2 ? receive_from_partner : doze, NULL);
+    if (rank >= 2)
+        receive_from_partner(NULL);
+    pthread_join(worker, NULL);
+}
+
 static void busy(void)
 {
     for (;;) {
@@ -73,10 +101,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"ring", ring}, {"head_on", head_on}, {"wrong_tag", wrong_tag},
-                     {"late", late}, {"skipped", skipped}, {"anybody", anybody},
-                     {"busy", busy}};
-    MPI_Init(&argc, &argv);
+    } scenarios[] = {{"ring", ring}, {"head_on", head_on},     {"wrong_tag", wrong_tag},
+                     {"late", late}, {"skipped", skipped},     {"anybody", anybody},
+                     {"busy", busy}, {"two_roots", two_roots}, {"workers", workers}};
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (argc == 2 && strcmp(argv[1], scenarios[i].name) == 0)

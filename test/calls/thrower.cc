@@ -1,5 +1,6 @@
 // Exceptions and a thread's cancellation pass through a traced function.
 #include <cstdio>
+#include <future>
 #include <pthread.h>
 #include <stdexcept>
 #include <unistd.h>
@@ -46,5 +47,6 @@ int main()
     pthread_t thread;
     pthread_create(&thread, nullptr, be_cancelled, nullptr);
     pthread_join(thread, nullptr);
-    std::printf("%d\n", caught);
+    // This calls std::thread::join through a pointer to a member, whose lowest bit has a meaning.
+    std::printf("%d\n", std::async(std::launch::async, [=] { return caught; }).get());
 }

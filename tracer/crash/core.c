@@ -60,6 +60,7 @@ static int write_core(struct tracer *tracer, const struct question *question, st
     struct core_request request = {.pid = process->account.pid,
                                    .size_limit = limit.rlim_cur,
                                    .deadline = hold->deadline - SPARE_NS};
+    library_save_wrapper(tracer->library);
     gather_threads(tracer, process, (pid_t)question->argument, &request);
     char *path = format_string("%s/" CORE_NAME_FORMAT, tracer->live.options->run_directory,
                                question->text, tracer->live.identity->rank, request.pid);

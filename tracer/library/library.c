@@ -2,14 +2,19 @@
 #include <sys/syscall.h>
 
 #include "common/memory.h"
+#include "common/run_directory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
 
-struct library *library_create(struct function_selection *selection, struct fast_path *fast_path)
+struct library *library_create(struct function_selection *selection, struct fast_path *fast_path,
+                               const char *run_directory)
 {
     if (!selection)
         return NULL;
     struct library *library = allocate(sizeof *library);
+    /* The dynamic linker would expand a dollar sign. */
+    library->wrapper_path = format_string("%s/" RUN_RECORDS WRAPPER_NAME,
+                                          strchr(run_directory, '$') ? "" : run_directory);
     library->selection = selection;
     library->fast_path = fast_path;
     library->observer = fast_path->feed.observer;
@@ -26,6 +31,7 @@ void library_destroy(struct library *library)
     groups_release(&library->groups);
     int_map_clear(&library->mpi_modules, NULL);
     functions_destroy(library->selection);
+    free(library->wrapper_path);
     free(library->readers);
     free(library);
 }
@@ -115,6 +121,7 @@ void library_thread_inherit(struct library_thread *child, const struct library_t
     if (shares_memory) {
         child->wrapper = parent->wrapper;
         child->wrapper->users++;
+        child->belongs_to_mpi = parent->belongs_to_mpi || slot_reader_is_in_mpi(parent->readers[0]);
         return;
     }
     child->wrapper = copy_bytes(parent->wrapper, sizeof *parent->wrapper);
@@ -153,8 +160,10 @@ void library_thread_exec(struct library_thread *thread, bool is_sandboxed)
         return;
     library_thread_end(thread);
     struct wrapper wrapper = {.users = 1};
-    const char *failure = is_sandboxed ? "it has a seccomp filter of its own"
-                                       : loader_name_wrapper(&wrapper, thread->actor->tid);
+    const char *failure =
+        is_sandboxed
+            ? "it has a seccomp filter of its own"
+            : loader_name_wrapper(&wrapper, thread->library->wrapper_path, thread->actor->tid);
     if (failure)
         library_note(thread, failure);
     else

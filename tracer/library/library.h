@@ -14,9 +14,13 @@ int functions_create(const struct trace_options *options, struct function_select
                      struct error *error);
 
 /* Takes over the selection, and gives NULL for none. */
-struct library *library_create(struct function_selection *selection, struct fast_path *fast_path);
+struct library *library_create(struct function_selection *selection, struct fast_path *fast_path,
+                               const char *run_directory);
 /* All threads must have ended. Accepts NULL. */
 void library_destroy(struct library *library);
+
+/* Puts the wrapper's file where a debugger looks for it, to unwind a core. Accepts NULL. */
+void library_save_wrapper(const struct library *library);
 
 /* As fast_path_drain, with the library calls in their places between the system calls. */
 int64_t library_drain(struct library *library);
@@ -30,6 +34,7 @@ struct library_thread {
     struct slot_reader *readers[LEVEL_LIMIT];
     uint64_t slots_address; /* of its pointers to them, in the app */
     bool calls_mpi;
+    bool belongs_to_mpi; /* which started it for itself */
 };
 
 /* A thread's life. Each needs a drain first. */

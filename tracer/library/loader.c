@@ -11,6 +11,7 @@
 #include "common/elf_file.h"
 #include "common/embed.h"
 #include "common/memory.h"
+#include "common/whole_file.h"
 #include "tracer/fast/inject.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/mappings.h"
@@ -93,7 +94,8 @@ static const char *study_linker(struct wrapper *wrapper, struct address_space *s
     return NULL;
 }
 
-static const char *add_needed_entry(struct wrapper *wrapper, struct address_space *space, pid_t tid)
+static const char *add_needed_entry(struct wrapper *wrapper, const char *path,
+                                    struct address_space *space, pid_t tid)
 {
     const struct loaded_module *program =
         address_space_module(space, auxiliary_value(tid, AT_ENTRY));
@@ -103,37 +105,48 @@ static const char *add_needed_entry(struct wrapper *wrapper, struct address_spac
         !(wrapper->debug_entry = find_entry(tid, program, DT_DEBUG, &entry)) ||
         !registers_get(tid, &registers))
         return "it has no DT_DEBUG entry";
-    wrapper->name_address = registers_scratch(&registers, NAME_DEPTH);
-    entry = (Elf64_Dyn){DT_NEEDED, {wrapper->name_address - program->bias - names.d_un.d_ptr}};
-    if (!mapping_write_code(tid, wrapper->name_address, WRAPPER_NAME, sizeof WRAPPER_NAME) ||
+    uint64_t name = registers_scratch(&registers, NAME_DEPTH);
+    entry = (Elf64_Dyn){DT_NEEDED, {name - program->bias - names.d_un.d_ptr}};
+    if (!mapping_write_code(tid, name, path, strlen(path) + 1) ||
         !mapping_write_code(tid, wrapper->debug_entry, &entry, sizeof entry))
         return "its memory cannot be written";
     return NULL;
 }
 
-const char *loader_name_wrapper(struct wrapper *wrapper, pid_t tid)
+const char *loader_name_wrapper(struct wrapper *wrapper, const char *path, pid_t tid)
 {
     struct address_space *space = address_space_create(tid);
     const char *failure = study_linker(wrapper, space, tid);
     if (!failure)
-        failure = add_needed_entry(wrapper, space, tid);
+        failure = add_needed_entry(wrapper, path, space, tid);
     address_space_destroy(space);
     return failure;
 }
 
-static bool names_wrapper(pid_t tid, uint64_t address)
+void library_save_wrapper(const struct library *library)
 {
-    char name[sizeof WRAPPER_NAME];
-    return app_memory_read(tid, address, name, sizeof name) &&
-           memcmp(name, WRAPPER_NAME, sizeof name) == 0;
+    /* Without it, the core is still worth having. */
+    if (library && access(library->wrapper_path, F_OK) != 0)
+        replace_whole_file(library->wrapper_path, wrapper_image, wrapper_image_end - wrapper_image,
+                           0600, &(struct error){0});
 }
 
-static void open_wrapper(struct library_thread *thread, struct registers *registers)
+static bool names_wrapper(const struct library_thread *thread, uint64_t address)
+{
+    struct text name = app_memory_copy_string(thread->actor->tid, address);
+    bool is_equal = text_equal(name, text_of(thread->library->wrapper_path));
+    free((char *)name.data);
+    return is_equal;
+}
+
+static void open_wrapper(struct library_thread *thread, struct registers *registers,
+                         uint64_t path_address)
 {
     struct wrapper *wrapper = thread->wrapper;
     pid_t tid = thread->actor->tid;
     struct registers returned = *registers;
-    const uint64_t arguments[CALL_ARGUMENTS] = {wrapper->name_address, MFD_CLOEXEC};
+    const uint64_t arguments[CALL_ARGUMENTS] = {
+        path_address + strlen(thread->library->wrapper_path) - strlen(WRAPPER_NAME), MFD_CLOEXEC};
     int64_t fd = inject_call(tid, registers, SYS_memfd_create, arguments);
     char path[PROC_PATH_SIZE];
     struct pool *pool = pool_open(proc_path(path, tid, "fd/%d", (int)fd), SLOT_SIZE);
@@ -232,8 +245,8 @@ bool loader_take_call(struct library_thread *thread, struct registers *registers
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
     if (stage == WRAPPER_NAMED && (number == SYS_openat || number == SYS_open) &&
-        names_wrapper(thread->actor->tid, arguments[number == SYS_openat])) {
-        open_wrapper(thread, registers);
+        names_wrapper(thread, arguments[number == SYS_openat])) {
+        open_wrapper(thread, registers, arguments[number == SYS_openat]);
         return true;
     }
     if (number == SYS_close && stage == WRAPPER_OPEN)

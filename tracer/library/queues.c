@@ -1,9 +1,12 @@
 /* Reads a process's pending messages from the wrapper's tables, while the process runs on. */
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #include "common/memory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
+#include "tracer/stacks/thread_view.h"
 
 #define TABLE_AT(wrapper, member)                                                                  \
     ((wrapper)->state + offsetof(struct wrapper_state, messages.member))
@@ -59,9 +62,8 @@ static void add_operation(struct reading *reading, const struct call_details *de
                     details->comm, details->source, details->source_tag);
     if (details->tag == ABSENT && details->source == ABSENT && common.count)
         parts[count++] =
-            (struct queue_entry){.kind = QUEUE_COLLECTIVE,
-                                 .group = details->file != ABSENT ? details->file : details->comm,
-                                 .bytes = UNKNOWN};
+            message(reading, QUEUE_COLLECTIVE,
+                    details->file != ABSENT ? details->file : details->comm, details->peer, 0);
     if (count)
         parts[0].bytes = details->bytes;
     for (int i = 0; i < count; i++) {
@@ -139,6 +141,17 @@ static bool can_block(const struct mpi_signature *signature)
            signature->role != MPI_ROLE_START && !(signature->traits & MPI_TRAIT_POLLS);
 }
 
+/* As in pthread_join, or idle in a pool: it can go on only if another thread does. */
+static bool waits_for_sibling(const struct library_thread *thread)
+{
+    struct thread_view view;
+    if (thread_view_of_blocked(thread->actor->tid, &view) != THREAD_IS_BLOCKED ||
+        view.call != SYS_futex)
+        return false;
+    int command = (int)view.arguments[1] & FUTEX_CMD_MASK;
+    return (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && !view.arguments[3];
+}
+
 /* Returns the call's start, or 0 if the thread is not waiting. */
 static uint64_t add_wait(struct reading *reading, const struct library_thread *thread,
                          uint32_t number)
@@ -149,7 +162,8 @@ static uint64_t add_wait(struct reading *reading, const struct library_thread *t
     const struct call_site *site =
         open && call.site < reader->site_count ? reader->sites[call.site].site : NULL;
     if (!site || !can_block(&site->mpi)) {
-        add_entry(reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
+        if (!waits_for_sibling(thread))
+            add_entry(reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
         return 0;
     }
     const struct ring_clock *clock = thread->library->clock;
@@ -173,22 +187,21 @@ void library_read_queues(const struct library_thread *const *threads, size_t cou
                          struct snapshot *snapshot)
 {
     const struct wrapper *wrapper = count ? threads[0]->wrapper : NULL;
-    bool flags[2] = {false};
+    struct message_flags flags;
     if (!wrapper || wrapper->stage != WRAPPER_READY ||
-        !app_memory_read(threads[0]->actor->tid, TABLE_AT(wrapper, is_running), flags,
-                         sizeof flags))
+        !app_memory_read(threads[0]->actor->tid, TABLE_AT(wrapper, flags), &flags, sizeof flags))
         return;
     struct reading reading = {.thread = threads[0], .snapshot = snapshot};
-    if (!flags[0]) {
+    if (!flags.is_running) {
         if (wrapper->tracks_mpi)
             add_entry(&reading, (struct queue_entry){.kind = QUEUE_OUTSIDE_MPI}, 0);
         return;
     }
-    if (flags[1])
+    if (flags.has_overflowed)
         add_entry(&reading, (struct queue_entry){.kind = QUEUE_OVERFLOW}, 0);
     uint64_t *starts = allocate(count * sizeof *starts);
     for (size_t i = 0; i < count; i++)
-        if (threads[i]->calls_mpi)
+        if (threads[i]->calls_mpi || (flags.is_threaded && !threads[i]->belongs_to_mpi))
             starts[i] = add_wait(&reading, threads[i], i + 1);
     read_table(&reading, TABLE_AT(wrapper, groups), GROUP_BITS, sizeof(struct group_row),
                take_group);

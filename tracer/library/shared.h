@@ -6,7 +6,7 @@
 #pragma once
 
 #define FUNCTION_LIMIT 16384
-#define STUB_SIZE 11
+#define STUB_SIZE 16 /* aligned as functions are: C++ takes an odd address for a virtual one */
 
 #ifndef __ASSEMBLER__
 
@@ -189,9 +189,14 @@ struct wrapper_settings {
     uint8_t flavor;
 };
 
-struct message_tables {
+struct message_flags {
     bool is_running;     /* between MPI_Init and MPI_Finalize */
-    bool has_overflowed; /* something was left out of them */
+    bool is_threaded;    /* MPI_THREAD_MULTIPLE */
+    bool has_overflowed; /* something was left out of the tables */
+};
+
+struct message_tables {
+    struct message_flags flags;
     struct group_row groups[1 << GROUP_BITS];
     struct request_row requests[1 << REQUEST_BITS];
     struct channel_row channels[1 << CHANNEL_BITS];

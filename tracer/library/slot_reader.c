@@ -56,6 +56,16 @@ void slot_readers_forget_code(const struct library_thread *thread, struct addres
     }
 }
 
+bool slot_reader_is_in_mpi(const struct slot_reader *reader)
+{
+    for (uint32_t i = 0; reader && i < reader->slot->depth && i < DEPTH_LIMIT; i++) {
+        uint16_t site = reader->slot->calls[i].site;
+        if (site < reader->site_count && reader->sites[site].site->function->is_mpi)
+            return true;
+    }
+    return false;
+}
+
 static void give_up(struct slot_reader *reader)
 {
     library_report_loss(reader->thread, "the program overwrote the record of its library calls");

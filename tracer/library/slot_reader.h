@@ -33,6 +33,9 @@ bool slot_reader_add_site(struct slot_reader *reader, const struct call_site *si
 /* For all threads of the address space: other code has taken these addresses. */
 void slot_readers_forget_code(const struct library_thread *thread, struct address_range code);
 
+/* Whether any open call is MPI's. Accepts NULL. */
+bool slot_reader_is_in_mpi(const struct slot_reader *reader);
+
 /* Looks at how far the thread has got. */
 void slot_reader_refresh(struct slot_reader *reader);
 

@@ -28,9 +28,8 @@ struct wrapper {
     enum wrapper_stage stage;
     struct address_range linker, code;
     uint64_t debug_entry, debug_value; /* the dynamic entry that names it, and what belongs there */
-    uint64_t name_address;
-    struct pool_slot *image; /* the first of the pool whose other slots the threads get */
-    uint64_t state, stubs;   /* addresses */
+    struct pool_slot *image;           /* the first of the pool whose other slots the threads get */
+    uint64_t state, stubs;             /* addresses */
     struct wrapper_settings settings;
     uint32_t function_count;
     bool tracks_mpi;
@@ -38,6 +37,7 @@ struct wrapper {
 
 struct library {
     struct function_selection *selection;
+    char *wrapper_path; /* as the app knows it; there is a file only beside a core */
     struct fast_path *fast_path;
     struct observer *observer;
     const struct ring_clock *clock;
@@ -63,7 +63,7 @@ void library_forget_address_space(struct library *library);
 
 /* loader.c */
 /* Just after exec: has the dynamic linker load the wrapper. Returns NULL, or why it cannot. */
-const char *loader_name_wrapper(struct wrapper *wrapper, pid_t tid);
+const char *loader_name_wrapper(struct wrapper *wrapper, const char *path, pid_t tid);
 /* For a call that the dynamic linker makes. Returns true if it is for the wrapper. */
 bool loader_take_call(struct library_thread *thread, struct registers *registers);
 

@@ -74,7 +74,7 @@ static inline void *find_or_add(struct table table, uint64_t key)
     if (*row)
         return row;
     if (!key || *table.count == 3U << (table.bits - 2)) {
-        wrapper_state.messages.has_overflowed = true;
+        wrapper_state.messages.flags.has_overflowed = true;
         return NULL;
     }
     ++*table.count;

@@ -91,7 +91,7 @@ static inline void keep_requests(const struct mpi_call *call)
     uint64_t requests = ARGUMENT(call, REQUESTS);
     int32_t count = HAS(call, REQUEST_COUNT) ? (int32_t)ARGUMENT(call, REQUEST_COUNT) : 1;
     if (count > WAITED_LIMIT - (int32_t)open->waited_start)
-        wrapper_state.messages.has_overflowed = true;
+        wrapper_state.messages.flags.has_overflowed = true;
     else
         for (int32_t i = 0; requests && i < count; i++)
             call->slot->waited[open->waited_end++] = mpi_handle_at(requests, i);
@@ -118,7 +118,7 @@ void mpi_enter(struct slot *slot, struct open_call *open, struct call_frame *fra
     const struct mpi_call call = {&wrapper_state.functions[open->function].mpi, frame, slot, open};
     struct call_details *details = &open->details;
     /* A handler that has interrupted the wrapper would wait for the tables for ever. */
-    if (!wrapper_state.messages.is_running || this_thread.level > 1)
+    if (!wrapper_state.messages.flags.is_running || this_thread.level > 1)
         return;
     open->is_decoded = true;
     open->ordinal = 0;
@@ -236,6 +236,17 @@ static inline void conclude(const struct mpi_call *call)
         message_received(&open->details);
 }
 
+static void start_or_stop(const struct mpi_call *call)
+{
+    enum {
+        THREAD_MULTIPLE = 3 /* in both families */
+    };
+    struct message_flags *flags = &wrapper_state.messages.flags;
+    flags->is_threaded =
+        HAS(call, FLAG) && ARGUMENT(call, FLAG) && INT_AT(call, FLAG) == THREAD_MULTIPLE;
+    flags->is_running = call->signature->role == MPI_ROLE_INIT && mpi_start();
+}
+
 static void take_failure(const struct mpi_call *call)
 {
     struct call_details *details = &call->open->details;
@@ -251,7 +262,7 @@ void mpi_leave(struct slot *slot, struct open_call *open, struct call_frame *fra
     if ((int32_t)frame->result != 0)
         take_failure(&call);
     else if (role == MPI_ROLE_INIT || role == MPI_ROLE_FINALIZE)
-        wrapper_state.messages.is_running = role == MPI_ROLE_INIT && mpi_start();
+        start_or_stop(&call);
     else if (!open->is_decoded || (HAS(&call, FLAG) && !INT_AT(&call, FLAG)))
         return;
     else if (role == MPI_ROLE_COMPLETE)

@@ -98,13 +98,14 @@ function wrapper_just_return
     ret
     .cfi_endproc
 
+    .balign STUB_SIZE
 function wrapper_stubs
     .cfi_startproc
     .set index, 0
     .rept FUNCTION_LIMIT
     mov $index, %r11d
-    .byte 0xe9 /* jmp, never the short one */
-    .long lanltrace_wrapper - . - 4
+    jmp lanltrace_wrapper
+    .balign STUB_SIZE, 0xcc
     .set index, index + 1
     .endr
     .cfi_endproc
