@@ -126,3 +126,9 @@ for _ in range(10):
     timeout 100 lanltrace --no-skew -o run mpirun.mpich -dbg=ltrace -n 2 "$CALLS/ring.mpich"
     assert_equal "$(lanltrace export run --call MPI_Send | wc -l)" 100
 }
+
+@test "a stored run of format 1 with library calls still opens" {
+    stored=$ROOT/test/runs/format-1-calls
+    assert_equal "$(lanltrace export "$stored")" "$(cat "$stored.jsonl")"
+    assert_equal "$(lanltrace calls "$stored" --format ssv)" "$(cat "$stored.ssv")"
+}

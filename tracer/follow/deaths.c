@@ -1,10 +1,14 @@
 /* Threads and processes that end. The launcher cannot see a rank's death until we reap it. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/process_status.h"
+
+#define KILLED_RANK_DELAY_NS (30 * MILLISECOND_NS)
 
 void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
@@ -46,11 +50,17 @@ static void hold_rank(struct tracer *tracer, int wait_status)
     sender_hold_rank(tracer->sender, wait_status, is_last);
     tracer->rank_pid = 0;
     /* The launcher waits for whoever holds its pipes, and a daemon may keep us for long. */
-    int nothing = is_last ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    int nothing =
+        is_last && !WIFSIGNALED(wait_status) ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (nothing >= 0) {
         dup2(nothing, STDERR_FILENO);
         close(nothing);
     }
+    /* Hydra adds the status of a rank that it has killed to the job's if it can reap that rank
+     * while any pipe is open. Untraced they close first, so give the other tracers a moment. */
+    if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL)
+        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = KILLED_RANK_DELAY_NS},
+                        NULL);
 }
 
 void on_death(struct tracer *tracer, struct thread *thread, const struct stop *stop)
