@@ -47,6 +47,14 @@ void int_map_put(struct int_map *map, uint64_t key, void *value)
     *slot = (struct int_map_slot){key, value};
 }
 
+void *int_map_enter(struct int_map *map, uint64_t key, size_t size)
+{
+    void *value = int_map_get(map, key);
+    if (!value)
+        int_map_put(map, key, value = allocate(size));
+    return value;
+}
+
 void *int_map_remove(struct int_map *map, uint64_t key)
 {
     void *value = int_map_get(map, key);

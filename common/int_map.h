@@ -12,6 +12,8 @@ struct int_map { /* all zeros is an empty map */
 
 void *int_map_get(const struct int_map *map, uint64_t key);
 void int_map_put(struct int_map *map, uint64_t key, void *value);
+/* The key's value; if it has none, a new one of `size` zeros, which is the caller's to free. */
+void *int_map_enter(struct int_map *map, uint64_t key, size_t size);
 /* Returns the value that was removed, or NULL. */
 void *int_map_remove(struct int_map *map, uint64_t key);
 /* Visits every value, then returns NULL. Start with *cursor 0; do not change the map meanwhile. */

@@ -11,10 +11,10 @@
 
 #include "common/clock.h"
 #include "common/escape.h"
+#include "common/json_file.h"
 #include "common/memory.h"
 #include "common/run_directory.h"
 #include "common/version.h"
-#include "common/whole_file.h"
 
 /* JSON holds only UTF-8, so every string is stored escaped. */
 static const struct string_field {
@@ -153,15 +153,7 @@ static bool decode_job(struct job *job, json_t *root)
 
 int job_save(const struct job *job, const char *run_directory, struct error *error)
 {
-    char *path = format_string("%s/" RUN_JOB_FILE, run_directory);
-    json_t *root = encode_job(job);
-    char *text = json_dumps(root, JSON_INDENT(2));
-    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    json_decref(root);
-    free(path);
-    return result;
+    return json_file_save(run_directory, RUN_JOB_NAME, encode_job(job), error);
 }
 
 static json_t *load_json(const char *run_directory, const char *path, struct error *error)

@@ -4,7 +4,8 @@
 #include "common/error.h"
 
 #define RUN_RECORDS "records"
-#define RUN_JOB_FILE RUN_RECORDS "/job.json"
+#define RUN_JOB_NAME "job.json"
+#define RUN_JOB_FILE RUN_RECORDS "/" RUN_JOB_NAME
 /* The aggregator's stderr. */
 #define RUN_AGGREGATOR_LOG RUN_RECORDS "/aggregator.log"
 /* Only after a crash. Its first line says which rank failed, and how. */

@@ -55,7 +55,8 @@ traces_a_job() {
     mv "lanltrace-$VERSION/build/deb/lanltrace_${VERSION}_amd64.deb" package.deb
     rm -r "lanltrace-$VERSION"
     lintian --fail-on error,warning package.deb
-    dpkg-deb -x package.deb root
+    mkdir root
+    PATH=$PATH:/usr/sbin:/sbin dpkg --root=root --log=log --force-not-root --force-depends --install package.deb
     traces_a_job "$PWD/root/usr"
 }
 

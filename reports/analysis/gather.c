@@ -79,19 +79,11 @@ static struct file *visit_file(struct gathering *gathering, struct text path)
     return gathering->latest = file;
 }
 
-static void *enter(struct int_map *map, uint64_t key, size_t size)
-{
-    void *value = int_map_get(map, key);
-    if (!value)
-        int_map_put(map, key, value = allocate(size));
-    return value;
-}
-
 static struct position *position_of(struct gathering *gathering, int64_t process,
                                     const struct file *file)
 {
-    struct int_map *positions = enter(&gathering->processes, process, sizeof *positions);
-    return enter(positions, file->index, sizeof(struct position));
+    struct int_map *positions = int_map_enter(&gathering->processes, process, sizeof *positions);
+    return int_map_enter(positions, file->index, sizeof(struct position));
 }
 
 static void destroy_positions(void *positions)

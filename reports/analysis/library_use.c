@@ -62,9 +62,7 @@ void library_use_add_counts(struct library_use *use, const struct stream *stream
 /* Without the calls that have ended before this one. */
 static struct nest *nest_around(struct library_use *use, const struct record *record)
 {
-    struct nest *nest = int_map_get(&use->nests, record->tid);
-    if (!nest)
-        int_map_put(&use->nests, record->tid, nest = allocate(sizeof *nest));
+    struct nest *nest = int_map_enter(&use->nests, record->tid, sizeof *nest);
     while (nest->depth && nest->calls[nest->depth - 1].site != call_enclosing_site(&record->call))
         nest->depth--;
     return nest;

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "common/frame_encoder.h"
+#include "common/json_file.h"
 #include "common/memory.h"
 #include "common/run_directory.h"
 #include "common/whole_file.h"
 #include "reports/anonymize/scrub.h"
-#include "reports/run/json_file.h"
 #include "reports/run/stored_records.h"
 
 #define RECORDS_NAME "all"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/json_file.h"
 #include "common/memory.h"
 #include "reports/calls/tail_call.h"
-#include "reports/run/json_file.h"
 
 /* Such as a fortified fread, or MPI's C++ classes, inlined into the user's function. */
 static bool is_in_system_header(const struct source_frame *frame)

@@ -124,13 +124,6 @@ static void match_inbox(struct matching *matching, const struct snapshot *receiv
             mark_lonely_sends(matching, &inbox->arrivals[i]);
 }
 
-static void *enter(struct int_map *map, uint64_t key, size_t size)
-{
-    if (!int_map_get(map, key))
-        int_map_put(map, key, allocate(size));
-    return int_map_get(map, key);
-}
-
 static void destroy_inbox(void *inbox)
 {
     free(((struct inbox *)inbox)->arrivals);
@@ -147,7 +140,7 @@ static void match_messages(struct matching *matching)
             const struct queue_entry *entry = &sender->queue[k];
             if (entry->kind != QUEUE_SENT || entry->peer < 0)
                 continue;
-            struct inbox *inbox = enter(&inboxes, entry->peer, sizeof *inbox);
+            struct inbox *inbox = int_map_enter(&inboxes, entry->peer, sizeof *inbox);
             ARRAY_APPEND(inbox->arrivals, inbox->count,
                          (struct arrival){sender, entry, entry->count});
         }
@@ -155,7 +148,7 @@ static void match_messages(struct matching *matching)
     for (size_t i = 0; i < survey->count; i++)
         if (queues_are_known(survey->snapshots[i]))
             match_inbox(matching, survey->snapshots[i],
-                        enter(&inboxes, survey->snapshots[i]->rank, sizeof(struct inbox)));
+                        int_map_enter(&inboxes, survey->snapshots[i]->rank, sizeof(struct inbox)));
     int_map_clear(&inboxes, destroy_inbox);
 }
 
@@ -214,8 +207,9 @@ static void match_collectives(struct matching *matching)
             if (entry->kind == QUEUE_COLLECTIVE)
                 join_meeting(matching, snapshot, entry);
             else if (entry->kind == QUEUE_GROUP)
-                rank_set_add(enter(&matching->members, entry->group, sizeof(struct rank_set)),
-                             snapshot->rank);
+                rank_set_add(
+                    int_map_enter(&matching->members, entry->group, sizeof(struct rank_set)),
+                    snapshot->rank);
         }
     }
     for (size_t i = 0; i < matching->meeting_count; i++)

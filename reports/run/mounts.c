@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/escape.h"
+#include "common/json_file.h"
 #include "common/memory.h"
-#include "reports/run/json_file.h"
 
 #define MOUNTS_FILE "mounts.json"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/int_map.h"
+#include "common/json_file.h"
 #include "common/memory.h"
-#include "reports/run/json_file.h"
 
 /* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
  * dates up to the year 2116. */

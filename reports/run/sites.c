@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "common/json_file.h"
 #include "common/memory.h"
-#include "reports/run/json_file.h"
 #include "reports/run/stored_records.h"
 #include "reports/text/buffer.h"
 

@@ -1,4 +1,4 @@
-/* The JSON files of records/ that a run may lack. */
+/* The JSON files of records/. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "reports/run/json_file.h"
+#include "common/json_file.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ int json_file_load(const char *run_directory, const char *name, json_t **root, s
 int json_file_save(const char *run_directory, const char *name, json_t *root, struct error *error)
 {
     char *path = format_string("%s/" RUN_RECORDS "/%s", run_directory, name);
-    char *text = json_dumps(root, JSON_INDENT(1));
+    char *text = json_dumps(root, JSON_INDENT(2));
     int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
                       : error_set(error, "cannot write %s: out of memory", path);
     free(text);
