@@ -98,7 +98,7 @@ check_way() {
     [ "$(ulimit -c)" = unlimited ] || skip "the hard limit on cores is too low"
     crash mpich segv
     assert_equal "$(printf '%s\n' run/core.atp.* | cut -d . -f 4 | xargs)" "0 1 2"
-    assert_equal "$(gdb -batch -ex 'p answer' -ex 'p heap_text' -ex 'p $_siginfo.si_signo' "$FAILING.mpich" run/core.atp.*.1.* 2>&1 |
+    assert_equal "$(gdb -batch -ex 'p answer' -ex 'p heap_text' "$FAILING.mpich" run/core.atp.*.1.* 2>&1 |
         sed -En 's/ at .*\// at /; s/^#0 +(0x[0-9a-f]+ in )?//p; s/^\$[12] = (0x[0-9a-f]+ )?//p; /^Program term/p')" \
         "Program terminated with signal SIGSEGV, Segmentation fault.
 segv () at $(line segv)

@@ -142,8 +142,10 @@ check_hang() {
     mkfifo gate
     start_ranks 1 "$PROGRAMS/fortran_openmp" : -n 1 "$PROGRAMS/fortran_openmp" share
     await_text 'tasks::share [OpenMP] at fortran_openmp.f90:6'
-    await_text '    _gfortran_st_open
-    (inside libgfortran.so.5.0.0)' --all-frames --ranks 0
+    await_text '
+  waiting at fortran_openmp.f90:17
+  (inside libgfortran.so.5.0.0)
+  read' --ranks 0
     await_text 'integer(kind=4) steps[2] = {600, 1}' --variables
 }
 
@@ -202,7 +204,7 @@ littered fixed_array
     merged=$(tree_of_job --samples 100 --interval 0.003)
     assert_contains "$merged" 'blocked in clock_nanosleep'
     assert_contains "$merged" 'blocked in pselect6'
-    grep -qE '^  \[0\] \(1 process\) in [0-9.]+% of samples$' <<<"$TREE"
+    grep -qE '^  \[0\] \(1 process\) in [0-9.]+% of samples$' <<<"$merged"
 }
 
 @test "--variables gives types and values, folded over ranks" {

@@ -55,9 +55,9 @@ static void make_room(struct coverage *coverage)
 
 static void put_before_gap(struct coverage *coverage, struct piece piece)
 {
-    struct piece *previous = coverage->before ? &coverage->pieces[coverage->before - 1] : NULL;
-    if (previous && previous->bytes.last == piece.bytes.first && previous->own == piece.own)
-        previous->bytes.last = piece.bytes.last;
+    struct piece *next = &coverage->pieces[coverage->before];
+    if (coverage->before && next[-1].bytes.last == piece.bytes.first && next[-1].own == piece.own)
+        next[-1].bytes.last = piece.bytes.last;
     else
         coverage->pieces[coverage->before++] = piece;
 }

@@ -9,8 +9,8 @@
 
 struct function_selection;
 
-/* Sets *selection to NULL if the options select no functions. Returns 0 or -1. */
-int functions_create(const struct trace_options *options, struct function_selection **selection,
+/* Sets *result to NULL if the options select no functions. Returns 0 or -1. */
+int functions_create(const struct trace_options *options, struct function_selection **result,
                      struct error *error);
 
 /* Takes over the selection, and gives NULL for none. */

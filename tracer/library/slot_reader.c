@@ -169,7 +169,7 @@ static inline bool feed_event(struct slot_reader *reader, const struct event *ev
         return true;
     }
     struct logged_call *call = reader->depth ? reader->calls[reader->depth - 1] : NULL;
-    if (!call || call->site != site || kind > EVENT_FORGET)
+    if (!call || !site || call->site != site || kind > EVENT_FORGET)
         return false;
     struct record *record = &call->entry.record;
     take_details(library, call, &event->details);

@@ -31,8 +31,8 @@ int wrapper_personality(int version, int actions);
 
 /* mpi_calls.c: for a function with a row. The first fills the call's details, the second mends
  * them. */
-void mpi_enter(struct slot *slot, struct open_call *call, struct call_frame *frame);
-void mpi_leave(struct slot *slot, struct open_call *call, struct call_frame *frame);
+void mpi_enter(struct slot *slot, struct open_call *open, struct call_frame *frame);
+void mpi_leave(struct slot *slot, struct open_call *open, struct call_frame *frame);
 
 /* mpi_library.c: what differs between MPIs, and what we ask of them. */
 bool mpi_start(void);
