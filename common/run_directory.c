@@ -50,6 +50,17 @@ int run_directory_check(const char *path, struct error *error)
     return result;
 }
 
+int run_directory_refuse_foreign(const char *path, struct error *error)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return 0;
+    /* In this order, because records/ is the first thing that a new run holds. */
+    bool foreign = !is_empty(directory) && faccessat(dirfd(directory), RUN_RECORDS, F_OK, 0) < 0;
+    closedir(directory);
+    return foreign ? refuse_used(path, error) : 0;
+}
+
 int run_directory_create(const char *path, struct error *error)
 {
     if (run_directory_check(path, error) < 0)

@@ -139,7 +139,9 @@ by_hand_is_finished_on_return() {
     [ ! -e run/contact ]
 
     cp -r run first
-    run ! timeout 100 "$mpirun" -n 3 lanltrace-tracer -o run -- "$app" write:1
+    # Hydra can die of SIGPIPE, unheard, when it passes the end of stdin to ranks that have left.
+    mkfifo open-input
+    run ! timeout 100 "$mpirun" -n 3 lanltrace-tracer -o run -- "$app" write:1 <>open-input
     assert_contains "$output" "is not empty"
     assert_equal "$(stat -c %s data.1)" 100
     diff -r first run
@@ -347,6 +349,19 @@ cpus_of() {
     assert_written run 0:7
     grep -E '^exit status: +3$' run/SUMMARY
     run ! compgen -G 'run/*.trace'
+}
+
+@test "every rank placed by hand refuses a directory of other files" {
+    mkdir run
+    touch run/notes
+    local rank
+    for rank in 0 1; do
+        PMI_SIZE=2 PMI_RANK=$rank run -2 lanltrace-tracer -o run -- touch started
+        assert_equal "$output" \
+            "lanltrace: run directory $PWD/run is not empty; remove it, or name a new one with -o"
+    done
+    [ ! -e started ]
+    assert_equal "$(ls -A run)" notes
 }
 
 @test "under an unknown launcher, a rank that starts before rank 0 finds the run" {

@@ -45,5 +45,7 @@ int claim_run(const struct trace_options *options, struct rank rank, char job_id
         *job_id = '\0';
     if (rank.number == 0)
         return create_run(options, job_id, error);
+    if (run_directory_refuse_foreign(options->run_directory, error) < 0)
+        return -1;
     return refuse_stale_run(options->run_directory, job_id, error);
 }

@@ -5,7 +5,7 @@
 #include "common/rank.h"
 #include "common/trace_options.h"
 
-/* Rank 0 makes the run directory; the others refuse one that an earlier job left. `job_id` is left
+/* Rank 0 makes the run directory; the others refuse one that is already in use. `job_id` is left
  * empty if only the aggregator can tell it. Returns 0 or -1. */
 int claim_run(const struct trace_options *options, struct rank rank, char job_id[JOB_ID_SIZE],
               struct error *error);
