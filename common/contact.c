@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/json_file.h"
 #include "common/memory.h"
-#include "common/whole_file.h"
 
 static char *contact_path(const char *run_directory)
 {
@@ -37,12 +37,7 @@ int contact_publish(struct contact *contact, const char *run_directory, struct e
     contact->secret[SECRET_SIZE - 1] = '\0';
 
     char *path = contact_path(run_directory);
-    json_t *root = encode(contact);
-    char *text = json_dumps(root, JSON_INDENT(2));
-    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
-                      : error_set(error, "cannot write %s: the job id is not text", path);
-    free(text);
-    json_decref(root);
+    int result = json_file_write(path, encode(contact), "the job id is not text", error);
     free(path);
     return result;
 }

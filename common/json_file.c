@@ -24,14 +24,20 @@ int json_file_load(const char *run_directory, const char *name, json_t **root, s
     return result;
 }
 
+int json_file_write(const char *path, json_t *root, const char *why_no_text, struct error *error)
+{
+    char *text = json_dumps(root, JSON_INDENT(2));
+    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
+                      : error_set(error, "cannot write %s: %s", path, why_no_text);
+    free(text);
+    json_decref(root);
+    return result;
+}
+
 int json_file_save(const char *run_directory, const char *name, json_t *root, struct error *error)
 {
     char *path = format_string("%s/" RUN_RECORDS "/%s", run_directory, name);
-    char *text = json_dumps(root, JSON_INDENT(2));
-    int result = text ? replace_whole_file(path, text, strlen(text), 0600, error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    json_decref(root);
+    int result = json_file_write(path, root, "out of memory", error);
     free(path);
     return result;
 }

@@ -23,10 +23,20 @@ static long read_setting(const char *path, const char *label)
     return value;
 }
 
+long ptrace_yama_scope(void)
+{
+    return read_setting("/proc/sys/kernel/yama/ptrace_scope", "");
+}
+
+long ptrace_own_tracer(void)
+{
+    return read_setting("/proc/self/status", "TracerPid:");
+}
+
 int ptrace_explain_denial(int cause, struct error *error)
 {
-    long scope = read_setting("/proc/sys/kernel/yama/ptrace_scope", "");
-    long tracer = read_setting("/proc/self/status", "TracerPid:");
+    long scope = ptrace_yama_scope();
+    long tracer = ptrace_own_tracer();
     if (tracer)
         return error_set(error,
                          "cannot use ptrace: process %ld already traces us, and a process can have "

@@ -1,12 +1,12 @@
 /* What a wrapper does: trace the launcher's line, with options from variables. The job script was
  * not written for lanltrace, so a line that cannot or should not be traced runs as it is. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/ptrace_check.h"
 #include "common/trace_options.h"
 #include "common/version.h"
 #include "launcher/commands.h"
@@ -16,14 +16,8 @@
 /* Such as a rank that starts a job of its own: a process can have only one tracer. */
 static bool is_traced_by_us(void)
 {
-    FILE *status = fopen("/proc/self/status", "re");
-    int tracer = 0;
-    for (char line[256]; status && fgets(line, sizeof line, status);)
-        if (strncmp(line, "TracerPid:", 10) == 0)
-            tracer = atoi(line + 10);
-    if (status)
-        fclose(status);
-    char *link = format_string("/proc/%d/exe", tracer), *program = realpath(link, NULL);
+    char *link = format_string("/proc/%ld/exe", ptrace_own_tracer());
+    char *program = realpath(link, NULL);
     bool ours = program && strcmp(basename(program), TRACER_NAME) == 0;
     free(program);
     free(link);

@@ -26,25 +26,24 @@ enum {
 };
 
 /* The word in a file of /proc or /sys, or "". */
-static const char *read_word(const char *path, char word[static 32])
+static void read_word(const char *path, char word[static 32])
 {
     FILE *file = fopen(path, "re");
     if (!file || fscanf(file, "%31s", word) != 1)
         *word = '\0';
     if (file)
         fclose(file);
-    return word;
 }
 
 enum verdict examine_ptrace(struct examination *examination)
 {
-    char scope[32];
     if (ptrace_check(&examination->finding) < 0)
         return VERDICT_PROBLEM;
-    if (atoi(read_word("/proc/sys/kernel/yama/ptrace_scope", scope)) == 0 || geteuid() == 0)
+    long scope = ptrace_yama_scope();
+    if (scope == 0 || geteuid() == 0)
         return CONCLUDE(examination, VERDICT_OK, "allowed");
     return CONCLUDE(examination, VERDICT_WARNING,
-                    "kernel.yama.ptrace_scope is %s: jobs can be traced, but `lanltrace stacks` "
+                    "kernel.yama.ptrace_scope is %ld: jobs can be traced, but `lanltrace stacks` "
                     "cannot attach to one that was started without lanltrace\n"
                     "to allow that, as root: sysctl kernel.yama.ptrace_scope=0",
                     scope);

@@ -21,7 +21,7 @@ static char *plain_name(struct text symbol)
 
 static char *copy_text(struct text text)
 {
-    return text.data ? copy_bytes(text.data, text.size) : copy_string("");
+    return copy_bytes(text.data, text.size);
 }
 
 static struct site *enter_site(struct sites *sites, const struct record *record, struct buffer *key)
