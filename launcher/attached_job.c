@@ -9,6 +9,7 @@
 
 #include "common/attach_protocol.h"
 #include "common/clock.h"
+#include "common/descriptors.h"
 #include "common/escape.h"
 #include "common/memory.h"
 #include "common/shell_quote.h"
@@ -338,6 +339,7 @@ struct snapshot_source *snapshot_source_of_launcher(pid_t launcher,
         struct rlimit limit; /* one descriptor a host */
         if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
             setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+        descriptors_withhold_from_programs();
         char *which_job = format_string(ATTACH_BY_PID "%d", launcher);
         add_route(job, "this host", (struct words){0}, which_job, false);
         free(which_job);

@@ -23,6 +23,11 @@ at() {
     echo "at places.c:$(line_in places.c "$1")"
 }
 
+both_threads_of_both_ranks_rest() {
+    local rank
+    [ "$(for rank in 0 1; do tree_of_job --threads --ranks "$rank"; done | grep -c 'blocked in pause')" = 4 ]
+}
+
 check_hang() {
     mkfifo gate
     start_job "mpirun.$1" -n 4 "$PROGRAMS/hang.$1"
@@ -82,6 +87,7 @@ check_hang() {
 
 @test "names without -g, in a static program, and lines from a separate debug file" {
     start_ranks 1 "$PROGRAMS/places.nodebug" rest : -n 1 "$PROGRAMS/places.static" rest
+    wait_until has_sleepers 2
     await_from rest $'  rest\n  pause\n      blocked in pause'
     assert_equal "$(tree_of_job | head -2)" $'[0-1] (2 processes)\n  main'
     end_job
@@ -193,8 +199,8 @@ littered fixed_array
 
 @test "--threads adds the other threads after the main one" {
     start_ranks 2 "$PROGRAMS/places.nodebug" threads
-    await_text helper_thread --threads
-    assert_equal "$(grep -oE 'main|other threads|helper_thread' <<<"$TREE" | xargs)" 'main other threads helper_thread'
+    wait_until both_threads_of_both_ranks_rest
+    assert_equal "$(tree_of_job --threads | grep -oE 'main|other threads|helper_thread' | xargs)" 'main other threads helper_thread'
     assert_equal "$(tree_of_job | grep -c helper_thread)" 0
 }
 
@@ -209,7 +215,7 @@ littered fixed_array
 
 @test "--variables gives types and values, folded over ranks" {
     start_ranks 4 "$PROGRAMS/places.O0" variables
-    await_text pause
+    wait_until has_sleepers 4
     assert_equal "$(tree_of_job --variables | sed '1,/^  solve/d')" '      int parity = 0  [0,2]
       int parity = 1  [1,3]
       const char *title = "heat <\"2d\">\n"
@@ -260,6 +266,7 @@ littered fixed_array
 @test "files go to numbered directories, Graphviz loads the graph, and names stay text" {
     mkfifo $'a <b>&"c"\n'
     start_ranks 2 "$PROGRAMS/places.nodebug" opening : -n 1 "$PROGRAMS/cxx_names"
+    wait_until has_sleepers 2
     await_text 'blocked in openat on ./a <b>&"c"\n'
     await_text pause
     lanltrace stacks "$JOB"
@@ -281,7 +288,7 @@ littered fixed_array
 
 @test "--full-report is one text, and leaves no files" {
     start_ranks 2 "$PROGRAMS/places.O0" threads
-    await_text helper_thread --threads
+    wait_until both_threads_of_both_ranks_rest
     run -0 --separate-stderr lanltrace stacks "$JOB" --full-report
     assert_equal "$stderr" ""
     assert_equal "$(grep -E '^==|^ +[01] ' <<<"$output" | head -4 | awk '{ print $1, $NF }' | xargs)" \
@@ -355,4 +362,34 @@ littered fixed_array
         [[ $(lanltrace ps "$JOB" 2>&1) == *"it runs several jobs; give one launcher's process id"* ]]
     }
     wait_until refuses
+    local launcher launchers
+    launchers=$(lanltrace ps "$JOB" 2>&1 | sed -E 's/.*such as ([0-9]+) or ([0-9]+)$/\1 \2/')
+    for launcher in $launchers; do
+        JOB=$launcher wait_until has_sleepers 1
+    done
+}
+
+# look_under ARGUMENT...: `lanltrace ps` on a script that notes its first argument and whether it
+# has descriptor 9, each time that it is run.
+look_under() {
+    cat >script <<'END'
+#!/bin/sh
+echo "$1 $(test -e /dev/fd/9 && echo open || echo closed)" >>starts
+[ "$#" = 2 ] || sleep 100
+END
+    chmod +x script
+    echo "./script $*" >launch
+    start_job sh launch
+    wait_until test -s starts
+    run -1 lanltrace ps "$JOB" 9</dev/null
+}
+
+@test "a command that only looks like an agent's is never run again" {
+    look_under app --control-port 80
+    assert_equal "$(<starts)" 'app closed'
+}
+
+@test "an agent, which may outlive the command, gets none of its caller's descriptors" {
+    look_under n1 hydra_pmi_proxy --control-port head:41
+    assert_equal "$(<starts)" $'n1 closed\nn1 closed'
 }

@@ -38,11 +38,29 @@ static const char *find_setting(char *const *words, const char *const *names)
     return NULL;
 }
 
+static bool names_daemon(const char *word)
+{
+    char *copy = copy_string(word), *rest = copy, *part;
+    while ((part = strsep(&rest, " \"';")) && !is_daemon_name(basename(part)))
+        continue;
+    bool found = part;
+    free(copy);
+    return found;
+}
+
 /* The daemon's words may still be one string for a remote shell, with quotes in it. */
+static char *const *find_daemon(char *const *command)
+{
+    while (*command && !names_daemon(*command))
+        command++;
+    return command;
+}
+
 char *daemon_address(char *const *command)
 {
-    const char *at = find_setting(
-        command, (const char *[]){"orte_hnp_uri", "prte_hnp_uri", "--control-port", NULL});
+    const char *at =
+        find_setting(find_daemon(command),
+                     (const char *[]){"orte_hnp_uri", "prte_hnp_uri", "--control-port", NULL});
     at = at ? at + strspn(at, " \"'") : NULL;
     return at ? copy_bytes(at, strcspn(at, " \"'")) : NULL;
 }
@@ -81,7 +99,8 @@ size_t agent_host_index(char *const *command, const char *process_name)
         const char *letter = strpbrk(command[at] + 1, ssh_letters_with_values);
         at += command[at][1] != '-' && letter && !letter[1];
     }
-    return command[at] && command[at + 1] && is_host_name(command[at]) ? at : 0;
+    char *const *daemon = find_daemon(command);
+    return *daemon && command + at < daemon && is_host_name(command[at]) ? at : 0;
 }
 
 /* The tracer has unescaped its values in place, which can leave stray words between them. */

@@ -11,7 +11,8 @@ bool is_launcher_name(const char *name);
 char *daemon_address(char *const *command);
 /* The command that Open MPI was told to reach hosts with, or else ssh. */
 char *launcher_agent(pid_t launcher);
-/* In an agent's command line, such as ssh's, the index of the host; or 0. */
+/* In a command that starts a daemon through an agent such as ssh, the index of the host; or 0.
+ * The words before it will be run again, so nothing else may pass for such a command. */
 size_t agent_host_index(char *const *command, const char *process_name);
 /* The run directory, if lanltrace traces this process; else NULL. */
 char *traced_run_directory(pid_t pid);

@@ -56,12 +56,20 @@ static void add_rank(struct search *search, const struct listed_process *process
     printf(ATTACH_RANK "%u %u\n", rank.number, rank.count);
 }
 
+/* A launcher's child has the launcher's name until it runs its own program. */
+static bool has_kept_name(const struct listed_process *process)
+{
+    struct process_stat now;
+    return process_stat_read(process->pid, &now) && strcmp(now.name, process->stat.name) == 0;
+}
+
 /* Returns whether the process is starting one of the launcher's daemons somewhere. */
 static bool report_agent(const struct listed_process *process)
 {
     char **command = process_strings(process->pid, "cmdline");
     char *address = daemon_address(command);
-    size_t host = address ? agent_host_index(command, process->stat.name) : 0;
+    size_t host =
+        address && has_kept_name(process) ? agent_host_index(command, process->stat.name) : 0;
     if (host) {
         print_word(ATTACH_HOST, command[host]);
         print_word(" " ATTACH_BY_DAEMON, address);
@@ -74,6 +82,13 @@ static bool report_agent(const struct listed_process *process)
     return host;
 }
 
+static bool comes_from_other_host(const struct connection *call)
+{
+    in_addr_t remote = call->remote.sin_addr.s_addr;
+    return call->is_accepted && remote != call->local.sin_addr.s_addr &&
+           ntohl(remote) >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET;
+}
+
 static void report_callers(pid_t launcher)
 {
     size_t count;
@@ -81,7 +96,7 @@ static void report_callers(pid_t launcher)
     char *agent = launcher_agent(launcher);
     for (const struct connection *call = connections; count--; call++) {
         char host[NI_MAXHOST];
-        if (!call->is_accepted || call->remote.sin_addr.s_addr == call->local.sin_addr.s_addr ||
+        if (!comes_from_other_host(call) ||
             getnameinfo((const struct sockaddr *)&call->remote, sizeof call->remote, host,
                         sizeof host, NULL, 0, 0) != 0)
             continue;

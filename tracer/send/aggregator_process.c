@@ -1,6 +1,5 @@
 #include "tracer/send/aggregator_process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -10,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/descriptors.h"
 #include "common/memory.h"
 #include "common/run_directory.h"
 
@@ -64,14 +64,7 @@ static void replace_descriptors(const char *run_directory)
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
     dup2(log < 0 ? nothing : log, STDERR_FILENO);
-
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return;
-    for (const struct dirent *entry; (entry = readdir(descriptors));)
-        if (atoi(entry->d_name) > STDERR_FILENO)
-            fcntl(atoi(entry->d_name), F_SETFD, FD_CLOEXEC);
-    closedir(descriptors);
+    descriptors_withhold_from_programs();
 }
 
 static _Noreturn void become_aggregator(const char **command, const char *run_directory)
