@@ -150,7 +150,8 @@ const struct call_list_format *call_list_format_find(const char *name, struct er
 int call_list_write(const struct run *run, const struct call_list_format *format,
                     const struct rank_set *ranks, bool by_rank, FILE *file)
 {
-    struct listing listing = {call_counts_gather(run, ranks, by_rank), by_rank, .out = {file}};
+    struct listing listing = {call_counts_gather(run, ranks, by_rank), by_rank,
+                              .out = {.file = file}};
     completeness_assess(run, &listing.completeness);
     format->write(&listing);
     completeness_release(&listing.completeness);
