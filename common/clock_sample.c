@@ -86,17 +86,25 @@ static size_t read_sample(const char *bytes, size_t available, struct clock_samp
     return stored.checksum == checksum(&stored, sample->host, sample->reference_host) ? size : 0;
 }
 
-static void load_file(const char *path, struct clock_sample **samples, size_t *count)
+static void load_file(const char *path, struct clock_sample **samples, size_t *count,
+                      clock_damage_visitor *visit, void *context)
 {
-    size_t size = 0;
+    size_t size = 0, intact_end = 0;
     char *bytes = read_whole_file(path, &size);
     for (size_t at = 0; at < size;) {
         struct clock_sample sample;
         size_t used = read_sample(bytes + at, size - at, &sample);
-        if (used)
-            ARRAY_APPEND(*samples, *count, sample);
-        at += used ? used : 1;
+        if (!used) {
+            at++;
+            continue;
+        }
+        if (visit && at > intact_end)
+            visit(context, path, intact_end, at - intact_end);
+        ARRAY_APPEND(*samples, *count, sample);
+        intact_end = at += used;
     }
+    if (visit && (!bytes || size > intact_end))
+        visit(context, path, intact_end, size - intact_end);
     free(bytes);
 }
 
@@ -105,7 +113,8 @@ static int is_sample_file(const struct dirent *entry)
     return fnmatch("*.clock", entry->d_name, 0) == 0;
 }
 
-struct clock_sample *clock_samples_load(const char *run_directory, size_t *count)
+struct clock_sample *clock_samples_load(const char *run_directory, size_t *count,
+                                        clock_damage_visitor *visit, void *context)
 {
     struct clock_sample *samples = NULL;
     *count = 0;
@@ -114,7 +123,7 @@ struct clock_sample *clock_samples_load(const char *run_directory, size_t *count
     int entry_count = scandir(records, &entries, is_sample_file, alphasort);
     for (int i = 0; i < entry_count; i++) {
         char *path = format_string("%s/%s", records, entries[i]->d_name);
-        load_file(path, &samples, count);
+        load_file(path, &samples, count, visit, context);
         free(path);
         free(entries[i]);
     }

@@ -23,5 +23,11 @@ struct clock_sample { /* monotonic ns */
 /* Adds to records/SOURCE.clock. Each writer uses its own source name. Returns 0 or -1. */
 int clock_samples_append(const char *run_directory, const char *source,
                          const struct clock_sample *samples, size_t count, struct error *error);
-/* The intact samples of all sources, for the caller to free. NULL if there are none. */
-struct clock_sample *clock_samples_load(const char *run_directory, size_t *count);
+
+/* Hears of `size` bytes that hold no sample. A `size` of 0 means that the file cannot be read. */
+typedef void clock_damage_visitor(void *context, const char *path, size_t offset, size_t size);
+
+/* The intact samples of all sources, for the caller to free. NULL if there are none. `visit` may
+ * be NULL. */
+struct clock_sample *clock_samples_load(const char *run_directory, size_t *count,
+                                        clock_damage_visitor *visit, void *context);

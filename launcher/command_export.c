@@ -104,6 +104,8 @@ static void say_what_is_missing(const struct run *run)
         complete ? &frame_store_damage(run->store)->places : &completeness.missing;
     for (size_t i = 0; i < remarks->count; i++)
         tell_user(complete ? "%s; no call is lost" : "  %s", remarks->lines[i]);
+    for (size_t i = 0; i < run->clock_damage.count; i++)
+        tell_user("%s", run->clock_damage.lines[i]);
     completeness_release(&completeness);
 }
 

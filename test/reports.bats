@@ -68,6 +68,22 @@ comparable_lines() {
     assert_equal "$(grep -L incomplete run/SUMMARY run/*.trace run/*.summary)" ""
 }
 
+@test "damaged clock samples are named, and cost no call" {
+    stored_run
+    printf 'rubbish' >run/records/spoilt.clock
+    local note='run/records/spoilt.clock is damaged at byte 0: 7 bytes of clock samples were skipped'
+    run --separate-stderr -0 lanltrace export run
+    assert_equal "$stderr" "lanltrace: $note"
+    assert_equal "$output" "$(<"$ROOT/test/runs/format-1.jsonl")"
+    assert_contains "$(lanltrace report run)" "$note"
+    lanltrace finish run
+    assert_equal "$(grep -E '^trace:|spoilt' run/SUMMARY | tr -s ' ')" "trace: complete"$'\n'"note: $note"
+
+    ln -sf absent run/records/spoilt.clock
+    run --separate-stderr -0 lanltrace export run
+    assert_equal "$stderr" 'lanltrace: run/records/spoilt.clock cannot be read: its clock samples were skipped'
+}
+
 @test "export writes to -o, names a full disk, and is quiet under head" {
     "$TOOLS/make_run" run 2 5000
     lanltrace export -o calls.jsonl --format JSONL run

@@ -91,7 +91,7 @@ static void rename_host(struct copy *copy, char name[HOST_NAME_SIZE])
 static int copy_clocks(struct copy *copy, const char *source, struct error *error)
 {
     size_t count;
-    struct clock_sample *samples = clock_samples_load(source, &count);
+    struct clock_sample *samples = clock_samples_load(source, &count, NULL, NULL);
     for (size_t i = 0; i < count; i++) {
         rename_host(copy, samples[i].host);
         rename_host(copy, samples[i].reference_host);

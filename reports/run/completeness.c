@@ -130,6 +130,7 @@ void completeness_assess(const struct run *run, struct completeness *completenes
     const struct damage *damage = frame_store_damage(run->store);
     bool all_here = !missing->count && run->job_size;
     describe_damage(damage, all_here && damage->count == damage->cut_ends ? harmless : missing);
+    remarks_add_copies(harmless, &run->clock_damage);
     if (!run->job->ended_wall_ns)
         remarks_add(all_here ? harmless : missing,
                     copy_string("the job's end was not recorded, so its exit status is unknown"));

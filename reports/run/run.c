@@ -6,6 +6,7 @@
 #include "common/int_map.h"
 #include "common/json_file.h"
 #include "common/memory.h"
+#include "reports/text/quote.h"
 
 /* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
  * dates up to the year 2116. */
@@ -138,10 +139,27 @@ static void describe_streams(struct indexing *indexing)
     frame_decoder_destroy(decoder);
 }
 
+static void note_clock_damage(void *context, const char *path, size_t offset, size_t size)
+{
+    struct remarks *remarks = context;
+    char *name = quote_if_needed(text_of(path));
+    if (remarks->count == REMARKS_OF_A_KIND)
+        remarks_add(remarks, copy_string("the clock samples are damaged in more places"));
+    else if (remarks->count < REMARKS_OF_A_KIND)
+        remarks_add(remarks,
+                    size
+                        ? format_string(
+                              "%s is damaged at byte %zu: %zu bytes of clock samples were skipped",
+                              name, offset, size)
+                        : format_string("%s cannot be read: its clock samples were skipped", name));
+    free(name);
+}
+
 static void set_clocks(struct run *run, const char *directory)
 {
     size_t count = 0;
-    struct clock_sample *samples = clock_samples_load(directory, &count);
+    struct clock_sample *samples =
+        clock_samples_load(directory, &count, note_clock_damage, &run->clock_damage);
     const char *reference = run->host_count ? run->hosts[0]->name : run->job->host;
     int64_t wall_offset = run->host_count ? run->hosts[0]->wall_offset : 0;
     /* If rank 0 left no records, the samples still know its host. */
@@ -208,6 +226,7 @@ void run_close(struct run *run)
     free(run->streams);
     free(run->hosts);
     clock_model_destroy(run->clocks);
+    remarks_release(&run->clock_damage);
     frame_store_close(run->store);
     sites_release(&run->sites);
     mounts_release(&run->mounts);

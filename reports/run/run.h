@@ -58,6 +58,7 @@ struct run {
     uint64_t ranks;    /* that left a stream */
     uint64_t job_size; /* 0 if no launcher said */
     struct clock_model *clocks;
+    struct remarks clock_damage;
     int64_t start;         /* on rank 0's monotonic clock; no record is earlier */
     int64_t start_wall_ns; /* the same moment as a date */
 };

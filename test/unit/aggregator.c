@@ -218,7 +218,7 @@ static void another_host_is_timed_and_its_name_makes_no_file(void **state)
     assert_int_equal(rig_reap_aggregator(rig, NULL), 0);
 
     size_t count;
-    struct clock_sample *samples = clock_samples_load(rig->run_directory, &count);
+    struct clock_sample *samples = clock_samples_load(rig->run_directory, &count, NULL, NULL);
     assert_in_range(count, 1, 2);
     assert_string_equal(samples->host, "../../escaped");
     assert_string_equal(samples->reference_host, contact.host);
@@ -247,7 +247,7 @@ static void an_hour_keeps_few_samples_and_the_best(void **state)
     clock_survey_save(survey);
     clock_survey_destroy(survey);
 
-    struct clock_sample *samples = clock_samples_load(rig->run_directory, &count);
+    struct clock_sample *samples = clock_samples_load(rig->run_directory, &count, NULL, NULL);
     assert_in_range(bursts, 430, 470);
     assert_int_equal(count, 2 * bursts);
     assert_int_equal(samples[0].remote - samples[0].sent, 5);

@@ -37,12 +37,33 @@ static void put(const char *path, const char *bytes, size_t size)
     assert_int_equal(replace_whole_file(path, bytes, size, 0600, &error), 0);
 }
 
+static struct {
+    size_t places, offset, size;
+} damage;
+
+static void note_damage(void *context, const char *path, size_t offset, size_t size)
+{
+    (void)context;
+    assert_string_equal(path, "./" SAMPLE_FILE);
+    damage.places++;
+    damage.offset = offset;
+    damage.size = size;
+}
+
+static void assert_damage(size_t offset, size_t size)
+{
+    assert_int_equal(damage.places, size != 0);
+    assert_int_equal(damage.offset, size ? offset : 0);
+    assert_int_equal(damage.size, size);
+}
+
 /* Bit N is set if written[N] was loaded, unchanged. */
 static unsigned loaded(const struct clock_sample *written)
 {
     size_t count;
     unsigned found = 0;
-    struct clock_sample *samples = clock_samples_load(".", &count);
+    memset(&damage, 0, sizeof damage);
+    struct clock_sample *samples = clock_samples_load(".", &count, note_damage, NULL);
     for (size_t i = 0; i < count; i++) {
         assert_in_range(samples[i].sent, 0, 2);
         const struct clock_sample *expected = &written[samples[i].sent];
@@ -67,16 +88,20 @@ static void damage_costs_only_the_sample_that_it_hits(void **state)
     assert_int_equal(clock_samples_append(".", "probe", written, 1, &error), 0);
     assert_int_equal(clock_samples_append(".", "probe", written + 1, 2, &error), 0);
     assert_int_equal(loaded(written), 7);
+    assert_damage(0, 0);
     size_t size;
     char *bytes = read_whole_file(SAMPLE_FILE, &size);
     for (size_t at = 0; at < size; at++) {
         unsigned hit = 1u << (3 * at / size);
+        size_t start = at - at % (size / 3);
         bytes[at] ^= 0x41;
         put(SAMPLE_FILE, bytes, size);
         assert_int_equal(loaded(written), 7 - hit);
+        assert_damage(start, size / 3);
         bytes[at] ^= 0x41;
         put(SAMPLE_FILE, bytes, at);
         assert_int_equal(loaded(written), hit - 1);
+        assert_damage(start, at - start);
     }
     free(bytes);
     unlink(SAMPLE_FILE);
@@ -98,7 +123,7 @@ static void timing_has_barriers_then_every_host(void **state)
     assert_int_equal(probe_results_store("results", ".", PROBE_BEFORE, "./app", &error), 0);
 
     size_t size;
-    struct clock_sample *samples = clock_samples_load(".", &size);
+    struct clock_sample *samples = clock_samples_load(".", &size, NULL, NULL);
     struct clock_model *model = clock_model_create("n9", 5000 * SECOND_NS, samples, size);
     clock_model_add_host(model, "n2 \nx", 4999500 * MILLISECOND_NS, 1, 2);
     assert_int_equal(timing_write(".", model, &error), 0);
