@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "common/frame_decoder.h"
-#include "common/frame_encoder.h"
 #include "common/memory.h"
+#include "test/fuzz/checked_journal.h"
+#include "test/fuzz/input.h"
 #include "tracer/fast/recorder_rules.h"
 #include "tracer/fast/ring_reader.h"
 
@@ -14,30 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 enum {
     THREADS = 2,
     OPEN_FILES = 8,
-    WIDE_VALUE = 0x80,
     RING_BYTES_USED = 64 * 1024,
     STEP_BYTES_MAX = 1024,
 };
-
-struct input {
-    const uint8_t *at, *end;
-};
-
-static uint8_t next_byte(struct input *input)
-{
-    return input->at < input->end ? *input->at++ : 0;
-}
-
-/* Mostly small, so that descriptors, sizes and times meet; any value on request. */
-static uint64_t next_value(struct input *input)
-{
-    uint64_t value = next_byte(input);
-    if (value != WIDE_VALUE)
-        return (uint64_t)(int8_t)value;
-    for (size_t i = 0; i < sizeof value; i++)
-        value = value << 8 | next_byte(input);
-    return value;
-}
 
 static void append_record(struct ring *ring, uint64_t at, uint64_t *now, struct input *input)
 {
@@ -120,27 +99,6 @@ static void play(struct ring_feed *feed, struct ring_reader **readers, struct in
     ring_readers_drain(feed, readers, THREADS, feed->clock.now.ticks);
 }
 
-static void check_frame(void *context, const void *frame, const struct frame_header *header)
-{
-    struct frame_decoder *decoder = context;
-    if (!frame_decoder_load(decoder, frame, header))
-        abort();
-    while (frame_decoder_next(decoder))
-        continue;
-    if (frame_decoder_failed(decoder))
-        abort();
-}
-
-static void encode(void *encoder, const struct record *record)
-{
-    frame_encoder_add(encoder, record);
-}
-
-static void encode_repeats(void *encoder, const struct repeats *repeats)
-{
-    frame_encoder_add_repeats(encoder, repeats);
-}
-
 /* One of each kind of file, and then some that append or are shared. */
 static struct fd_table *open_files(void)
 {
@@ -196,18 +154,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         recorder_rules_fill(rules, &policy);
     }
-    struct frame_decoder *decoder = frame_decoder_create();
-    struct frame_encoder *encoder =
-        frame_encoder_create(&(struct stream_identity){.host = "host"}, check_frame, decoder);
-    struct journal *journal = journal_create(encode, encode_repeats, encoder);
-    struct ring_feed feed = {.observer = observer_create(&policy, NULL, false, journal),
+    struct checked_journal checked = checked_journal_create();
+    struct ring_feed feed = {.observer = observer_create(&policy, NULL, false, checked.journal),
                              .rules = rules,
                              .clock = {.now.time = INT64_C(1) << 40, .ns_per_tick = 0.4}};
     run_threads(&feed, &(struct input){data, data + size});
-    frame_encoder_flush(encoder);
     observer_destroy(feed.observer);
-    journal_destroy(journal);
-    frame_encoder_destroy(encoder);
-    frame_decoder_destroy(decoder);
+    checked_journal_destroy(&checked);
     return 0;
 }
