@@ -143,4 +143,6 @@ void tracer_run(struct tracer *tracer)
     }
     set_ticks(0);
     outlet_end(tracer->outlet, monotonic_ns());
+    int_map_clear(&tracer->threads, NULL);
+    int_map_clear(&tracer->processes, NULL);
 }
