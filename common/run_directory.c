@@ -33,6 +33,14 @@ static bool is_empty(DIR *directory)
     return true;
 }
 
+int run_directory_check_parent(const char *path, struct error *error)
+{
+    char *copy = copy_string(path);
+    int result = check_writable(dirname(copy), path, error);
+    free(copy);
+    return result;
+}
+
 int run_directory_check(const char *path, struct error *error)
 {
     DIR *directory = opendir(path);
@@ -44,10 +52,7 @@ int run_directory_check(const char *path, struct error *error)
     if (errno != ENOENT)
         return error_set(error, "cannot use %s as the run directory: %s; name another with -o",
                          path, strerror(errno));
-    char *copy = copy_string(path);
-    int result = check_writable(dirname(copy), path, error);
-    free(copy);
-    return result;
+    return run_directory_check_parent(path, error);
 }
 
 int run_directory_refuse_foreign(const char *path, struct error *error)

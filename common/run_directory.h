@@ -17,6 +17,8 @@
 
 /* Whether run_directory_create can be expected to work. Changes nothing. Returns 0 or -1. */
 int run_directory_check(const char *path, struct error *error);
+/* Only whether a directory can be made beside it. */
+int run_directory_check_parent(const char *path, struct error *error);
 /* Refuses a directory whose files no run made, even as rank 0 creates one. Returns 0 or -1. */
 int run_directory_refuse_foreign(const char *path, struct error *error);
 /* Makes `path` (mode 0700) and its records/. It must be new or empty. Returns 0 or -1. */

@@ -118,7 +118,12 @@ static int check_everything(struct traced_run *run, struct words *settings, stru
         launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0)
         return -1;
     add_calls_of_hook(run, settings);
-    if (compose(run, settings, false, error) < 0 || run_directory_check(run->name, error) < 0)
+    if (compose(run, settings, false, error) < 0)
+        return -1;
+    /* A name of our choosing is not ours yet: if another run has just taken it, we take the next.
+     */
+    bool is_fixed = options->run_directory && !options->numbers_run_directory;
+    if ((is_fixed ? run_directory_check : run_directory_check_parent)(run->name, error) < 0)
         return -1;
     return options->dry_run ? 0 : ptrace_check(error);
 }

@@ -65,6 +65,16 @@ check_module() {
     assert_contains "$output" "cannot run the real mpirun"
 }
 
+@test "a name that another run takes just after it looked free is passed over" {
+    lanltrace -o run -- /bin/true
+    # strace makes the first look at that name find nothing.
+    LANLTRACE_NO_SKEW=1 LANLTRACE_OUTPUT=run job_script modules '
+        module load mpitrace
+        strace -o looks -P run -e inject=%%stat:error=ENOENT:when=1 mpirun -n 1 "$APP" write:1'
+    assert_equal "$(grep -c INJECTED looks)" 1
+    assert_written run-2 0:1
+}
+
 # hooked NAME ARGUMENT...: as after copying the hook into MPICH-1's bin.
 hooked() {
     mkdir -p bin
