@@ -53,23 +53,33 @@ void outlet_add_repeats(void *context, const struct repeats *repeats)
     frame_encoder_add_repeats(outlet->encoder, repeats);
 }
 
+/* Adds the count of the calls that were dropped, if any, and sends the frame. */
+static void send_frame_with_gap(struct outlet *outlet, const struct record *end)
+{
+    if (outlet->has_gap)
+        frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_GAP,
+                                                            .gap = {outlet->lost_calls,
+                                                                    text_of(outlet->cause.text)}});
+    if (end)
+        frame_encoder_add(outlet->encoder, end);
+    outlet->has_gap = false;
+    frame_encoder_flush(outlet->encoder);
+    if (!outlet->has_gap)
+        outlet->lost_calls = 0;
+}
+
 /* A gap goes in a small frame of its own, which has the best chance of being kept. */
 static void flush_then_report_gap(struct outlet *outlet)
 {
     /* Time 0 takes the time of the record before it. */
-    if (outlet->ends_every_frame && outlet->has_unsent)
-        frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_STREAM_END});
+    const struct record *end =
+        outlet->ends_every_frame ? &(struct record){.kind = RECORD_STREAM_END} : NULL;
+    if (end && outlet->has_unsent)
+        frame_encoder_add(outlet->encoder, end);
     outlet->has_unsent = false;
     frame_encoder_flush(outlet->encoder);
-    if (!outlet->has_gap)
-        return;
-    outlet->has_gap = false;
-    struct record gap = {.kind = RECORD_GAP,
-                         .gap = {outlet->lost_calls, text_of(outlet->cause.text)}};
-    frame_encoder_add(outlet->encoder, &gap);
-    frame_encoder_flush(outlet->encoder);
-    if (!outlet->has_gap)
-        outlet->lost_calls = 0;
+    if (outlet->has_gap)
+        send_frame_with_gap(outlet, end);
 }
 
 void outlet_flush(struct outlet *outlet)
@@ -94,7 +104,7 @@ void outlet_end(struct outlet *outlet, int64_t now)
         return;
     outlet->has_ended = true;
     flush_then_report_gap(outlet);
-    frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_STREAM_END, .time = now});
-    frame_encoder_flush(outlet->encoder);
+    /* Room is kept for this frame, so a gap that found none is still told. */
+    send_frame_with_gap(outlet, &(struct record){.kind = RECORD_STREAM_END, .time = now});
     sender_flush(outlet->sender);
 }

@@ -1,0 +1,70 @@
+#include "test/support/rig_fixture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "common/memory.h"
+#include "reports/run/stored_records.h"
+#include "tracer/events/outlet.h"
+
+enum {
+    RANK = 1, /* rank 0 would start an aggregator of its own */
+    CALLS = 4000,
+    PATH_SIZE = 200,
+};
+
+/* A frame each, of paths that do not compress, so that memory fills to its last bytes. */
+static void add_calls(struct outlet *outlet)
+{
+    unsigned seed = 1;
+    for (int call = 0; call < CALLS; call++) {
+        char path[PATH_SIZE];
+        for (size_t i = 0; i < sizeof path; i++)
+            path[i] = (char)rand_r(&seed);
+        outlet_add(outlet, &(struct record){.kind = RECORD_CALL,
+                                            .time = call + 1,
+                                            .call.path = {path, sizeof path}});
+        outlet_flush(outlet);
+    }
+}
+
+static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
+{
+    const struct rig *rig = *state;
+    char *hidden = format_string("%s/hidden", rig->root);
+    assert_int_equal(rename(rig->run_directory, hidden), 0);
+    setenv("LANLTRACE_SPOOL_MIB", "0", true);
+    const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0};
+    struct trace_options options = {.run_directory = rig->run_directory, .job_id = rig->job->id};
+    struct sender *sender = sender_create(&options, &identity);
+    struct outlet *outlet = outlet_create(sender, &identity);
+    add_calls(outlet);
+    outlet_end(outlet, CALLS + 1);
+    assert_int_equal(rename(hidden, rig->run_directory), 0);
+    sender_hold_rank(sender, W_EXITCODE(1, 0), true);
+    outlet_destroy(outlet);
+    sender_destroy(sender);
+
+    struct run *run = run_open(rig->run_directory, &(struct error){0});
+    assert_int_equal(run->stream_count, 1);
+    struct stored_records records = {
+        .run = run, .stream = run->streams[0], .kinds = KIND(RECORD_CALL) | KIND(RECORD_GAP)};
+    int64_t kept = 0, dropped = 0;
+    for (const struct record *record; (record = stored_records_next(&records));) {
+        kept += record->kind == RECORD_CALL;
+        dropped += record->kind == RECORD_GAP ? record->gap.calls : 0;
+    }
+    assert_in_range(kept, 1, CALLS - 1);
+    assert_int_equal(kept + dropped, CALLS);
+    run_close(run);
+    free(hidden);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_gap_that_lasts_to_the_end_is_counted_exactly),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
