@@ -139,9 +139,7 @@ by_hand_is_finished_on_return() {
     [ ! -e run/contact ]
 
     cp -r run first
-    # Hydra can die of SIGPIPE, unheard, when it passes the end of stdin to ranks that have left.
-    mkfifo open-input
-    run ! timeout 100 "$mpirun" -n 3 lanltrace-tracer -o run -- "$app" write:1 <>open-input
+    run ! timeout 100 "$mpirun" -n 3 lanltrace-tracer -o run -- "$app" write:1
     assert_contains "$output" "is not empty"
     assert_equal "$(stat -c %s data.1)" 100
     diff -r first run
