@@ -369,8 +369,8 @@ littered fixed_array
     done
 }
 
-# look_under ARGUMENT...: `lanltrace ps` on a script that notes its first argument and whether it
-# has descriptor 9, each time that it is run.
+# look_under ARGUMENT...: `lanltrace ps`, from another directory, on a script that notes its first
+# argument and whether it has descriptor 9, each time that it is run.
 look_under() {
     cat >script <<'END'
 #!/bin/sh
@@ -381,7 +381,8 @@ END
     echo "./script $*" >launch
     start_job sh launch
     wait_until test -s starts
-    run -1 lanltrace ps "$JOB" 9</dev/null
+    mkdir elsewhere
+    run -1 env -C elsewhere lanltrace ps "$JOB" 9</dev/null
 }
 
 @test "a command that only looks like an agent's is never run again" {
@@ -389,7 +390,7 @@ END
     assert_equal "$(<starts)" 'app closed'
 }
 
-@test "an agent, which may outlive the command, gets none of its caller's descriptors" {
+@test "an agent runs in the launcher's directory, with none of the caller's descriptors" {
     look_under n1 hydra_pmi_proxy --control-port head:41
     assert_equal "$(<starts)" $'n1 closed\nn1 closed'
 }

@@ -36,6 +36,12 @@ scene_of_open_mpi() {
     inside cluster scene_of_open_mpi --mca plm_rsh_no_tree_spawn 1
 }
 
+@test "Open MPI: also where a site's script starts its daemons" {
+    printf '%s\n' '#!/bin/sh' 'exec orted "$@"' >start-daemon
+    chmod +x start-daemon
+    inside cluster scene_of_open_mpi --launch-agent "$PWD/start-daemon"
+}
+
 scene_of_mpich() {
     separate_hosts
     local ssh=(-launcher ssh -launcher-exec "$ROOT/test/stacks/ssh")
@@ -95,7 +101,7 @@ scene_of_slurm() {
     local launch launches=('srun --mpi=pmix hang.openmpi' 'srun --mpi=pmi2 hang.mpich')
     for launch in "${launches[@]}"; do
         # shellcheck disable=SC2086 # a command's words
-        start_job ${launch% *} -n 4 "$PROGRAMS/${launch##* }"
+        start_job ${launch% *} --nodelist first -n 4 "$PROGRAMS/${launch##* }"
         await_tree "$(hang_tree '[0-3]' 4 '[0,2-3]' HOST)"
         echo >gate
         wait "$JOB"

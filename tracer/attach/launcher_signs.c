@@ -10,9 +10,8 @@
 #include "common/whole_file.h"
 #include "tracer/inspect/proc.h"
 
-enum {
-    NAME_LENGTH_MAX = 15 /* of a process */
-};
+#define OPEN_MPI_ADDRESSES "orte_hnp_uri", "prte_hnp_uri"
+#define AGENT_SETTINGS "plm_rsh_agent plm_ssh_agent orte_rsh_agent"
 
 bool is_daemon_name(const char *name)
 {
@@ -48,31 +47,63 @@ static bool names_daemon(const char *word)
     return found;
 }
 
-/* The daemon's words may still be one string for a remote shell, with quotes in it. */
+/* Open MPI's daemon may be started under any name, but its options follow that name. */
+static char *const *find_renamed_daemon(char *const *command)
+{
+    if (!find_setting(command, (const char *[]){OPEN_MPI_ADDRESSES, NULL}))
+        return NULL;
+    for (; command[1]; command++)
+        if (name_is_among(command[1], "-mca --mca --prtemca"))
+            return command;
+    return NULL;
+}
+
+/* Or NULL. The daemon's words may still be one string for a remote shell, with quotes in it. */
 static char *const *find_daemon(char *const *command)
 {
-    while (*command && !names_daemon(*command))
+    char *const *renamed = find_renamed_daemon(command);
+    while (*command && command != renamed && !names_daemon(*command))
         command++;
-    return command;
+    return *command ? command : NULL;
 }
 
 char *daemon_address(char *const *command)
 {
+    char *const *daemon = find_daemon(command);
     const char *at =
-        find_setting(find_daemon(command),
-                     (const char *[]){"orte_hnp_uri", "prte_hnp_uri", "--control-port", NULL});
+        daemon ? find_setting(daemon, (const char *[]){OPEN_MPI_ADDRESSES, "--control-port", NULL})
+               : NULL;
     at = at ? at + strspn(at, " \"'") : NULL;
     return at ? copy_bytes(at, strcspn(at, " \"'")) : NULL;
 }
 
+static const char *agent_option(char *const *command)
+{
+    for (; *command; command++)
+        if (name_is_among(*command, AGENT_SETTINGS))
+            return command[1];
+    return NULL;
+}
+
+/* Cuts the names off the entries. */
+static const char *agent_variable(char **environment)
+{
+    for (; *environment; environment++) {
+        char *value = *environment, *name = strsep(&value, "=");
+        bool is_setting = strncmp(name, "OMPI_MCA_", 9) == 0 || strncmp(name, "PRTE_MCA_", 9) == 0;
+        if (is_setting && name_is_among(name + 9, AGENT_SETTINGS))
+            return value;
+    }
+    return NULL;
+}
+
 char *launcher_agent(pid_t launcher)
 {
-    static const char *const names[] = {"plm_rsh_agent", "plm_ssh_agent", "orte_rsh_agent", NULL};
     char **command = process_strings(launcher, "cmdline");
     char **environment = process_strings(launcher, "environ");
-    const char *at = find_setting(command, names);
-    at = at ? at : find_setting(environment, names);
-    at = at ? at + (*at == '=') : "ssh -x";
+    const char *at = agent_option(command);
+    at = at ? at : agent_variable(environment);
+    at = at && strcspn(at, ":") > strspn(at, " ") ? at : "ssh -x";
     char *agent = copy_bytes(at, strcspn(at, ":")); /* the first of a list */
     free(command);
     free(environment);
@@ -81,26 +112,18 @@ char *launcher_agent(pid_t launcher)
 
 static bool is_host_name(const char *word)
 {
+    if (!*word || *word == '-')
+        return false;
     while (isalnum((unsigned char)*word) || (*word && strchr("._-@:%", *word)))
         word++;
     return !*word;
 }
 
-size_t agent_host_index(char *const *command, const char *process_name)
+/* Launchers put the host between the agent's words, whatever those are, and the daemon's. */
+size_t agent_host_index(char *const *command)
 {
-    static const char ssh_letters_with_values[] = "BbcDEeFIiJLlmOoPpQRSWw";
-    size_t at = 0;
-    /* A script has its own name, and its interpreter's words before it. */
-    for (size_t i = 1; command[i - 1] && command[i] && i <= 2 && !at; i++)
-        if (strchr(command[i], '/') &&
-            strncmp(basename(command[i]), process_name, NAME_LENGTH_MAX) == 0)
-            at = i;
-    while (command[at] && command[++at] && command[at][0] == '-') {
-        const char *letter = strpbrk(command[at] + 1, ssh_letters_with_values);
-        at += command[at][1] != '-' && letter && !letter[1];
-    }
     char *const *daemon = find_daemon(command);
-    return *daemon && command + at < daemon && is_host_name(command[at]) ? at : 0;
+    return daemon && daemon - command > 1 && is_host_name(daemon[-1]) ? daemon - command - 1 : 0;
 }
 
 /* The tracer has unescaped its values in place, which can leave stray words between them. */

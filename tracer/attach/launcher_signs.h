@@ -13,6 +13,6 @@ char *daemon_address(char *const *command);
 char *launcher_agent(pid_t launcher);
 /* In a command that starts a daemon through an agent such as ssh, the index of the host; or 0.
  * The words before it will be run again, so nothing else may pass for such a command. */
-size_t agent_host_index(char *const *command, const char *process_name);
+size_t agent_host_index(char *const *command);
 /* The run directory, if lanltrace traces this process; else NULL. */
 char *traced_run_directory(pid_t pid);

@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
+#include "tracer/inspect/proc.h"
 #include "tracer/stacks/wrappers.h"
 
 struct search {
@@ -18,6 +19,7 @@ struct search {
     uint32_t job_size; /* or 0 */
     bool is_traced;
     bool knows_other_hosts;
+    bool is_on_launch_host; /* where the agents will be run */
 };
 
 static void print_word(const char *before, const char *word)
@@ -56,6 +58,16 @@ static void add_rank(struct search *search, const struct listed_process *process
     printf(ATTACH_RANK "%u %u\n", rank.number, rank.count);
 }
 
+/* Starts an agent's words. Relative paths among them mean what they meant to the launcher. */
+static void print_change_of_directory(pid_t launcher)
+{
+    char path[PROC_PATH_SIZE];
+    const char *words[] = {"sh", "-c", "cd \"$0\" && exec \"$@\"",
+                           proc_path(path, launcher, "cwd")};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        print_word(" ", words[i]);
+}
+
 /* A launcher's child has the launcher's name until it runs its own program. */
 static bool has_kept_name(const struct listed_process *process)
 {
@@ -64,15 +76,16 @@ static bool has_kept_name(const struct listed_process *process)
 }
 
 /* Returns whether the process is starting one of the launcher's daemons somewhere. */
-static bool report_agent(const struct listed_process *process)
+static bool report_agent(const struct search *search, const struct listed_process *process)
 {
     char **command = process_strings(process->pid, "cmdline");
     char *address = daemon_address(command);
-    size_t host =
-        address && has_kept_name(process) ? agent_host_index(command, process->stat.name) : 0;
+    size_t host = address && has_kept_name(process) ? agent_host_index(command) : 0;
     if (host) {
         print_word(ATTACH_HOST, command[host]);
         print_word(" " ATTACH_BY_DAEMON, address);
+        if (search->is_on_launch_host)
+            print_change_of_directory(process->stat.parent);
         for (size_t i = 0; i < host; i++)
             print_word(" ", command[i]);
         putchar('\n');
@@ -103,6 +116,7 @@ static void report_callers(pid_t launcher)
         char *name = connection_name(call), *words = copy_string(agent);
         print_word(ATTACH_HOST, host);
         print_word(" " ATTACH_BY_CONNECTION, name);
+        print_change_of_directory(launcher);
         for (char *rest = words, *word; (word = strsep(&rest, " "));)
             if (*word)
                 print_word(" ", word);
@@ -144,7 +158,7 @@ static void visit(struct search *search, const struct listed_process *process,
     if (variable && !is_daemon && !text_equal(text_of(variable), text_of(inherited))) {
         add_rank(search, process, rank_from_environment(environment));
     } else {
-        is_under_agent = !is_daemon && (is_under_agent || report_agent(process));
+        is_under_agent = !is_daemon && (is_under_agent || report_agent(search, process));
         search->knows_other_hosts |= is_under_agent;
         for (process = process->first_child; process; process = process->next_sibling)
             visit(search, process, variable, is_under_agent);
@@ -234,7 +248,7 @@ int rank_search(const struct process_list *list, const char *job, struct int_map
             return error_set(error,
                              ATTACH_OPTION " is for lanltrace's own use; run lanltrace stacks");
     const char *value = job + strlen(kinds[kind].prefix);
-    struct search search = {.ranks = ranks};
+    struct search search = {.ranks = ranks, .is_on_launch_host = kinds[kind].matches == has_pid};
     pid_t launcher = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct listed_process *root = &list->processes[i];
