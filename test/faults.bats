@@ -269,6 +269,14 @@ by_hand_is_finished_after_an_abort() {
     by_hand_is_finished_on_return
 }
 
+@test "mpich: a script's own --control-port does not split a job placed by hand" {
+    use_mpi mpich
+    printf '%s\n' "lanltrace-tracer -o run -- $app init write:3 finalize" 'exit $?' >script
+    timeout 100 "$mpirun" -n 1 sh script --control-port 8000 : -n 1 sh script --control-port 8001
+    assert_trace run complete
+    assert_written run 0:3 1:3
+}
+
 @test "openmpi: tracers placed by hand finish the run after MPI_Abort" {
     use_mpi openmpi
     by_hand_is_finished_after_an_abort

@@ -80,13 +80,22 @@ static char *word_after(pid_t pid, const char *option)
     return found;
 }
 
-/* Every host's proxy is told the same host and port at which to reach mpiexec. */
+static bool is_hydra_proxy(pid_t pid)
+{
+    char *id = word_after(pid, "--proxy-id");
+    bool found = id;
+    free(id);
+    return found;
+}
+
+/* Every host's proxy is told the same host and port at which to reach mpiexec. A user's script
+ * may have an option of that name too. */
 static char *hydra_control_port(void)
 {
     char *port = NULL;
     pid_t pid = getppid();
     for (int i = 0; !port && pid > 0 && i < ANCESTORS_SEARCHED; i++, pid = parent_of(pid))
-        port = word_after(pid, "--control-port");
+        port = is_hydra_proxy(pid) ? word_after(pid, "--control-port") : NULL;
     return port;
 }
 
