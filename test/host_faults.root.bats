@@ -141,6 +141,21 @@ scene_with_an_unseen_run_directory() {
     assert_written shared/run 0:100 1:100 2:100
 }
 
+scene_with_an_unseen_run_directory_and_a_daemon() {
+    mkdir shared
+    on h2 "mount -t tmpfs nothing shared; mount -t tmpfs local $TMPDIR"
+    close_gate gate
+    start lanltrace --no-skew -o shared/run "${launch[@]}" "$app" write:100 1=daemon 1=await:gate
+    await_job
+    assert_equal "$outcome" 0
+    assert_contains "$(cat job.err)" "rank 1 on h2 could not put"
+    assert_contains "$(cat job.err)" "they are in $TMPDIR/lanltrace-"
+}
+
+@test "the spool is named even if the rank leaves a daemon" {
+    in_cluster mpich scene_with_an_unseen_run_directory_and_a_daemon
+}
+
 # looked_up RUN: how many of the "look" steps' calls it holds.
 looked_up() {
     events "$1" 'select(.call == "access" and (.path | contains("/missing-"))) | .call' | wc -l

@@ -29,9 +29,8 @@ static void add_calls(struct outlet *outlet)
     }
 }
 
-static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
+static void check_gap_at_ranks_end(const struct rig *rig, bool leaves_daemon)
 {
-    const struct rig *rig = *state;
     char *hidden = format_string("%s/hidden", rig->root);
     assert_int_equal(rename(rig->run_directory, hidden), 0);
     setenv("LANLTRACE_SPOOL_MIB", "0", true);
@@ -40,9 +39,12 @@ static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
     struct sender *sender = sender_create(&options, &identity);
     struct outlet *outlet = outlet_create(sender, &identity);
     add_calls(outlet);
-    outlet_end(outlet, CALLS + 1);
+    if (leaves_daemon)
+        outlet_flush_before_hold(outlet);
+    else
+        outlet_end(outlet, CALLS + 1);
     assert_int_equal(rename(hidden, rig->run_directory), 0);
-    sender_hold_rank(sender, W_EXITCODE(1, 0), true);
+    sender_hold_rank(sender, W_EXITCODE(1, 0), !leaves_daemon);
     outlet_destroy(outlet);
     sender_destroy(sender);
 
@@ -61,10 +63,21 @@ static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
     free(hidden);
 }
 
+static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
+{
+    check_gap_at_ranks_end(*state, false);
+}
+
+static void so_is_that_of_a_rank_that_leaves_a_daemon(void **state)
+{
+    check_gap_at_ranks_end(*state, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_gap_that_lasts_to_the_end_is_counted_exactly),
+        RIG_TEST(so_is_that_of_a_rank_that_leaves_a_daemon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

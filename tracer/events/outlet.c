@@ -88,6 +88,14 @@ void outlet_flush(struct outlet *outlet)
     sender_flush(outlet->sender);
 }
 
+void outlet_flush_before_hold(struct outlet *outlet)
+{
+    flush_then_report_gap(outlet);
+    if (outlet->has_gap)
+        send_frame_with_gap(outlet, &(struct record){.kind = RECORD_STREAM_END});
+    sender_flush(outlet->sender);
+}
+
 bool outlet_has_unsent(const struct outlet *outlet)
 {
     return outlet->has_unsent;

@@ -45,7 +45,7 @@ static void hold_rank(struct tracer *tracer, int wait_status)
     } else {
         journal_begin_calls_before(tracer->journal, INT64_MAX);
         tracer_report_counts(tracer);
-        outlet_flush(tracer->outlet);
+        outlet_flush_before_hold(tracer->outlet);
     }
     sender_hold_rank(tracer->sender, wait_status, is_last);
     tracer->rank_pid = 0;

@@ -209,9 +209,8 @@ void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_su
     struct error ignored;
     backlog_secure(sender->backlog, &ignored);
     hold(sender, wait_status, last_frame_submitted);
-    if (last_frame_submitted)
-        report_leftovers(sender);
-    else
+    report_leftovers(sender);
+    if (!last_frame_submitted)
         backlog_mark_settled(sender->backlog);
 }
 
