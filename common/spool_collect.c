@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/frame.h"
 #include "common/frame_file.h"
 #include "common/memory.h"
 #include "common/spool.h"
@@ -56,7 +57,8 @@ static int store(struct collection *collection, size_t size)
     return frame_file_publish(collection->file, collection->error);
 }
 
-/* A tracer that was killed while writing leaves a torn frame at the end, which is no use. */
+/* A tracer that was killed while writing leaves a torn frame at the end, which is no use. Other
+ * damage is copied as it is, so that the run's reader names it and finds the frames behind it. */
 static int copy_frames(struct collection *collection, int spool, const char *name)
 {
     int fd = openat(spool, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
@@ -69,11 +71,12 @@ static int copy_frames(struct collection *collection, int spool, const char *nam
             result = error_set_errno(collection->error, "cannot read %s", name);
             break;
         }
-        size_t intact = intact_frames_size(collection->buffer, size);
-        if (!intact)
+        if (frame_check(collection->buffer, size, &(struct frame_header){0}) == FRAME_SHORT)
             break;
-        result = store(collection, intact);
-        offset += intact;
+        size_t intact = intact_frames_size(collection->buffer, size),
+               taken = intact ? intact : (size_t)size;
+        result = store(collection, taken);
+        offset += taken;
     }
     close(fd);
     return result;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "reports/run/frame_store.h"
 #include "tracer/send/backlog.h"
 
 enum {
@@ -152,6 +153,30 @@ static void collecting_takes_whole_frames_of_this_job_once(void **state)
     assert_int_equal(rig_count_files(rig, "lanltrace-job2-*/*"), 1);
 }
 
+static void count_frame(void *count, uint64_t position, const struct frame_header *header)
+{
+    (void)position, (void)header;
+    ++*(size_t *)count;
+}
+
+static void collecting_keeps_the_frames_behind_a_damaged_one(void **state)
+{
+    struct rig *rig = *state;
+    struct backlog *backlog = create("job", UINT64_MAX);
+    add_many(backlog, FIT_IN_FILE);
+    int fd = open_first_file(backlog);
+    assert_int_equal(pwrite(fd, "damage", 6, 2 * SIZE + 100), 6);
+    close(fd);
+    backlog_destroy(backlog);
+
+    assert_int_equal(spool_collect("job", rig->run_directory, 0, &error), 0);
+    size_t frames = 0;
+    struct frame_store *store = frame_store_open(rig->run_directory, count_frame, &frames, &error);
+    assert_int_equal(frames, FIT_IN_FILE - 1);
+    assert_int_equal(frame_store_damage(store)->count, 1);
+    frame_store_close(store);
+}
+
 static void a_live_tracers_spool_is_copied_but_left(void **state)
 {
     struct rig *rig = *state;
@@ -185,6 +210,7 @@ int main(void)
         RIG_TEST(past_the_limit_only_the_last_frame_is_taken),
         RIG_TEST(a_damaged_spool_file_is_skipped_not_sent),
         RIG_TEST(collecting_takes_whole_frames_of_this_job_once),
+        RIG_TEST(collecting_keeps_the_frames_behind_a_damaged_one),
         RIG_TEST(a_live_tracers_spool_is_copied_but_left),
         RIG_TEST(a_spool_that_cannot_be_collected_stays),
     };
