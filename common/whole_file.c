@@ -20,6 +20,11 @@ char *read_whole_file(const char *path, size_t *size)
         bytes = reallocate(bytes, capacity);
     }
     bytes[*size] = '\0';
+    if (ferror(file)) {
+        free(bytes);
+        bytes = NULL;
+        *size = 0;
+    }
     fclose(file);
     return bytes;
 }

@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 
-/* The file's bytes and then a NUL, for the caller to free. NULL if it cannot be opened. */
+/* The file's bytes and then a NUL, for the caller to free. NULL if it cannot be read. */
 char *read_whole_file(const char *path, size_t *size);
 
 /* Closes a stream, which may be the NULL of a failed fopen. Returns -1 if anything failed. */

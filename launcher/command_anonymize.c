@@ -35,6 +35,8 @@ static int perform(const struct run_request *request, const struct run *run, str
     progress_end(&progress);
     if (result < 0)
         return -1;
+    for (size_t i = 0; i < run->clock_damage.count; i++)
+        tell_user("%s", run->clock_damage.lines[i]);
 
     struct finish_settings *settings = request->settings;
     struct run_totals totals;

@@ -32,6 +32,7 @@ struct clock_survey {
     size_t host_count;
     struct clock_sample *unsaved;
     size_t unsaved_count;
+    bool has_lost_samples;
 };
 
 struct clock_survey *clock_survey_create(const char *run_directory, const char *own_host)
@@ -53,10 +54,13 @@ void clock_survey_destroy(struct clock_survey *survey)
 
 void clock_survey_save(struct clock_survey *survey)
 {
-    struct error ignored;
-    if (survey->unsaved_count)
-        clock_samples_append(survey->run_directory, "aggregator", survey->unsaved,
-                             survey->unsaved_count, &ignored);
+    struct error error;
+    bool failed = survey->unsaved_count &&
+                  clock_samples_append(survey->run_directory, "aggregator", survey->unsaved,
+                                       survey->unsaved_count, &error) < 0;
+    if (failed && !survey->has_lost_samples)
+        tell_user("%s; some clock samples are lost, which widens the error bounds", error.text);
+    survey->has_lost_samples |= failed;
     free(survey->unsaved);
     survey->unsaved = NULL;
     survey->unsaved_count = 0;

@@ -78,8 +78,10 @@ comparable_lines() {
     assert_contains "$(lanltrace report run)" "$note"
     lanltrace finish run
     assert_equal "$(grep -E '^trace:|spoilt' run/SUMMARY | tr -s ' ')" "trace: complete"$'\n'"note: $note"
+    assert_equal "$(lanltrace anonymize run -o copy 2>&1 | head -1)" "lanltrace: $note"
 
-    ln -sf absent run/records/spoilt.clock
+    rm run/records/spoilt.clock
+    mkdir run/records/spoilt.clock
     run --separate-stderr -0 lanltrace export run
     assert_equal "$stderr" 'lanltrace: run/records/spoilt.clock cannot be read: its clock samples were skipped'
 }
