@@ -5,12 +5,12 @@
 #include "tracer/library/state.h"
 
 struct call_site {
-    uint32_t id;
     const struct function_name *function;
+    uint64_t offset;
+    struct code_module module; /* a NULL path for generated code */
+    uint32_t id;
     uint8_t mode;
     struct mpi_signature mpi;
-    struct code_module module; /* a NULL path for generated code */
-    uint64_t offset;
 };
 
 struct caller {
