@@ -149,12 +149,24 @@ static enum errand_outcome watch(const struct errand *errand, pid_t keeper, int 
     return stop_is_pending() ? ERRAND_INTERRUPTED : late ? ERRAND_TIMED_OUT : ERRAND_FAILED;
 }
 
-/* Launchers open their complaints with blank lines and rows of dashes. */
+/* Launchers open their complaints with blank lines and rows of dashes, and srun with its waiting.
+ */
+static bool may_name_cause(const char *line)
+{
+    static const char *const news_of_waiting[] = {"queued and waiting", "been allocated resources",
+                                                  "disabled, retrying", "step creation delayed",
+                                                  "Step created for"};
+    for (size_t i = 0; i < COUNT_OF(news_of_waiting); i++)
+        if (strstr(line, news_of_waiting[i]))
+            return false;
+    return strpbrk(line, "aeiouAEIOU");
+}
+
 static void describe_failure(const struct errand *errand, int status, struct error *error)
 {
     size_t size;
     char *log = read_whole_file(errand->log, &size), *rest = log, *line;
-    while ((line = strsep(&rest, "\r\n")) && !strpbrk(line, "aeiouAEIOU"))
+    while ((line = strsep(&rest, "\r\n")) && !may_name_cause(line))
         continue;
     error_set(error, "%s exited with status %d%s%.160s", errand->command[0], WEXITSTATUS(status),
               line ? ": " : "", line ? line : "");

@@ -100,6 +100,16 @@ assert_all_stopped_at_gate() {
     assert_probed run 3
 }
 
+@test "a probe that fails after a wait in the queue is quoted, and not the wait" {
+    printf '%s\n' '#!/bin/sh' 'exit 3' >broken
+    printf '%s\n' '#!/bin/sh' "cp '$PWD/broken' \"\$2\"" >mpicc
+    chmod +x broken mpicc
+    XDG_CACHE_HOME=$PWD/cache PATH=$PWD:$PATH \
+        run -0 in_slurm lanltrace -o run srun --begin=now+2 -w first -n 1 true
+    assert_contains "$(head -n 1 run/records/probe.log)" "queued and waiting"
+    assert_contains "$output" "status 3: srun: error: first: task 0: Exited with exit code 3"
+}
+
 @test "srun --multi-prog, with its %t and %o" {
     use_mpi mpich
     printf '%s\r\n' '# ocean, then air' "0 $app write:7" "1-3 $app write:%t%o" >programs
