@@ -29,7 +29,13 @@ static void add_calls(struct outlet *outlet)
     }
 }
 
-static void check_gap_at_ranks_end(const struct rig *rig, bool leaves_daemon)
+enum ending {
+    ENDS,
+    LEAVES_DAEMON,
+    ENDS_AFTER_UNCOUNTED_LOSS,
+};
+
+static void check_gap_at_ranks_end(const struct rig *rig, enum ending ending)
 {
     char *hidden = format_string("%s/hidden", rig->root);
     assert_int_equal(rename(rig->run_directory, hidden), 0);
@@ -39,12 +45,16 @@ static void check_gap_at_ranks_end(const struct rig *rig, bool leaves_daemon)
     struct sender *sender = sender_create(&options, &identity);
     struct outlet *outlet = outlet_create(sender, &identity);
     add_calls(outlet);
-    if (leaves_daemon)
+    if (ending == ENDS_AFTER_UNCOUNTED_LOSS) {
+        outlet_add(outlet, &(struct record){.kind = RECORD_GAP, .gap = {UNKNOWN, text_of("ring")}});
+        add_calls(outlet);
+    }
+    if (ending == LEAVES_DAEMON)
         outlet_flush_before_hold(outlet);
     else
         outlet_end(outlet, CALLS + 1);
     assert_int_equal(rename(hidden, rig->run_directory), 0);
-    sender_hold_rank(sender, W_EXITCODE(1, 0), !leaves_daemon);
+    sender_hold_rank(sender, W_EXITCODE(1, 0), ending != LEAVES_DAEMON);
     outlet_destroy(outlet);
     sender_destroy(sender);
 
@@ -53,24 +63,34 @@ static void check_gap_at_ranks_end(const struct rig *rig, bool leaves_daemon)
     struct stored_records records = {
         .run = run, .stream = run->streams[0], .kinds = KIND(RECORD_CALL) | KIND(RECORD_GAP)};
     int64_t kept = 0, dropped = 0;
+    bool more_dropped = false;
     for (const struct record *record; (record = stored_records_next(&records));) {
         kept += record->kind == RECORD_CALL;
-        dropped += record->kind == RECORD_GAP ? record->gap.calls : 0;
+        if (record->kind == RECORD_GAP && record->gap.calls == UNKNOWN)
+            more_dropped = true;
+        else if (record->kind == RECORD_GAP)
+            dropped += record->gap.calls;
     }
     assert_in_range(kept, 1, CALLS - 1);
-    assert_int_equal(kept + dropped, CALLS);
+    assert_int_equal(more_dropped, ending == ENDS_AFTER_UNCOUNTED_LOSS);
+    assert_int_equal(kept + dropped, more_dropped ? 2 * CALLS : CALLS);
     run_close(run);
     free(hidden);
 }
 
 static void a_gap_that_lasts_to_the_end_is_counted_exactly(void **state)
 {
-    check_gap_at_ranks_end(*state, false);
+    check_gap_at_ranks_end(*state, ENDS);
 }
 
 static void so_is_that_of_a_rank_that_leaves_a_daemon(void **state)
 {
-    check_gap_at_ranks_end(*state, true);
+    check_gap_at_ranks_end(*state, LEAVES_DAEMON);
+}
+
+static void a_loss_of_unknown_size_outlives_its_dropped_frame(void **state)
+{
+    check_gap_at_ranks_end(*state, ENDS_AFTER_UNCOUNTED_LOSS);
 }
 
 int main(void)
@@ -78,6 +98,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_gap_that_lasts_to_the_end_is_counted_exactly),
         RIG_TEST(so_is_that_of_a_rank_that_leaves_a_daemon),
+        RIG_TEST(a_loss_of_unknown_size_outlives_its_dropped_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,6 +11,7 @@ struct outlet {
     bool has_unsent;
     bool ends_every_frame;
     bool has_gap;
+    bool has_uncounted_loss; /* its own record may have been in a frame that was dropped */
     int64_t lost_calls;
     struct error cause;
 };
@@ -43,6 +44,7 @@ void outlet_add(void *context, const struct record *record)
 {
     struct outlet *outlet = context;
     outlet->has_unsent = true;
+    outlet->has_uncounted_loss |= record->kind == RECORD_GAP;
     frame_encoder_add(outlet->encoder, record);
 }
 
@@ -53,13 +55,20 @@ void outlet_add_repeats(void *context, const struct repeats *repeats)
     frame_encoder_add_repeats(outlet->encoder, repeats);
 }
 
+static void add_gap(struct outlet *outlet, int64_t calls)
+{
+    frame_encoder_add(
+        outlet->encoder,
+        &(struct record){.kind = RECORD_GAP, .gap = {calls, text_of(outlet->cause.text)}});
+}
+
 /* Adds the count of the calls that were dropped, if any, and sends the frame. */
 static void send_frame_with_gap(struct outlet *outlet, const struct record *end)
 {
     if (outlet->has_gap)
-        frame_encoder_add(outlet->encoder, &(struct record){.kind = RECORD_GAP,
-                                                            .gap = {outlet->lost_calls,
-                                                                    text_of(outlet->cause.text)}});
+        add_gap(outlet, outlet->lost_calls);
+    if (outlet->has_gap && outlet->has_uncounted_loss)
+        add_gap(outlet, UNKNOWN);
     if (end)
         frame_encoder_add(outlet->encoder, end);
     outlet->has_gap = false;
