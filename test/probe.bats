@@ -156,6 +156,17 @@ hang_is_gone() {
     done
 }
 
+@test "a profiler that is preloaded for the job does not see the probe" {
+    local mpi
+    for mpi in openmpi mpich; do
+        LD_PRELOAD=$WORKLOADS/profiler.so timeout 120 lanltrace -o "$mpi" "mpirun.$mpi" -n 2 \
+            "$WORKLOADS/mpi/staged_job.$mpi" init finalize
+        assert_equal "$(barrier_lines "$mpi")" 8
+        assert_equal "$(xargs <profiled)" "staged_job.$mpi staged_job.$mpi"
+        rm profiled
+    done
+}
+
 @test "a probe of the wrong MPI is not believed" {
     job seed mpirun.mpich
     cp "$XDG_CACHE_HOME"/lanltrace/*/clock-probe mpich-probe

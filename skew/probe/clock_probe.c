@@ -4,7 +4,8 @@
  *
  * All ranks time one barrier. Then rank 0 makes round trips to the first rank of each other host,
  * and writes the results to a file, because launchers tag and redirect stdout. It stands alone, and
- * uses only MPI-1, so that any site's mpicc builds it without options. */
+ * uses only MPI-1, so that any site's mpicc builds it without options. It calls the PMPI names:
+ * a profiler that is preloaded for the job would write the probe's profile in the job's place. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -52,7 +53,7 @@ struct trip {
 static void fail(const char *what)
 {
     perror(what);
-    MPI_Abort(MPI_COMM_WORLD, 1);
+    PMPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
 }
 
@@ -85,7 +86,7 @@ static long long wall_offset(void)
 
 static void send_value(int rank, enum tag tag, long long value)
 {
-    MPI_Send(&value, sizeof value, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD);
+    PMPI_Send(&value, sizeof value, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD);
 }
 
 /* Returns the message's tag. */
@@ -94,11 +95,11 @@ static int receive_value(int rank, long long *value, int nap_us)
     MPI_Request request;
     MPI_Status status;
     int arrived = 0;
-    MPI_Irecv(value, sizeof *value, MPI_BYTE, rank, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+    PMPI_Irecv(value, sizeof *value, MPI_BYTE, rank, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
     for (;;) {
-        MPI_Test(&request, &arrived, &status);
+        PMPI_Test(&request, &arrived, &status);
         if (arrived)
-            return status.MPI_TAG; /* NOLINT(*MPI-Checker): MPI_Test has done the waiting */
+            return status.MPI_TAG;
         if (nap_us == NO_NAP)
             sched_yield();
         else
@@ -185,9 +186,9 @@ static void lead(const char *path, struct arrival *self, int size)
     FILE *file;
     int rank;
 
-    MPI_Gather(self, sizeof *self, MPI_BYTE, all, sizeof *self, MPI_BYTE, 0, MPI_COMM_WORLD);
+    PMPI_Gather(self, sizeof *self, MPI_BYTE, all, sizeof *self, MPI_BYTE, 0, MPI_COMM_WORLD);
     budget = TOTAL_BUDGET_NS / (choose_peers(all, size, is_peer) + 1);
-    MPI_Scatter(is_peer, 1, MPI_BYTE, &unused, 1, MPI_BYTE, 0, MPI_COMM_WORLD);
+    PMPI_Scatter(is_peer, 1, MPI_BYTE, &unused, 1, MPI_BYTE, 0, MPI_COMM_WORLD);
     file = fopen(path, "w");
     if (!file)
         fail(path);
@@ -209,8 +210,8 @@ static void follow(struct arrival *self)
 {
     long long unused;
     char is_peer;
-    MPI_Gather(self, sizeof *self, MPI_BYTE, NULL, sizeof *self, MPI_BYTE, 0, MPI_COMM_WORLD);
-    MPI_Scatter(NULL, 1, MPI_BYTE, &is_peer, 1, MPI_BYTE, 0, MPI_COMM_WORLD);
+    PMPI_Gather(self, sizeof *self, MPI_BYTE, NULL, sizeof *self, MPI_BYTE, 0, MPI_COMM_WORLD);
+    PMPI_Scatter(NULL, 1, MPI_BYTE, &is_peer, 1, MPI_BYTE, 0, MPI_COMM_WORLD);
     if (is_peer)
         answer_pings();
     /* MPI_Finalize spins, so nobody enters it before the last trip. */
@@ -247,12 +248,13 @@ int main(int argc, char **argv)
     }
     /* Ends ranks on other hosts even if their launcher cannot. */
     alarm(atoi(argv[2]));
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    setenv("DARSHAN_DISABLE", "1", 1); /* Darshan takes the PMPI names too */
+    PMPI_Init(&argc, &argv);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size == 1 && launched_with_others()) {
         fputs("the ranks cannot see each other: the probe's MPI is not the launcher's\n", stderr);
-        MPI_Finalize();
+        PMPI_Finalize();
         return 1;
     }
     gethostname(self.host, sizeof self.host - 1);
@@ -260,7 +262,7 @@ int main(int argc, char **argv)
     self.wall_offset = wall_offset();
 
     self.entered = now(CLOCK_REALTIME);
-    MPI_Barrier(MPI_COMM_WORLD);
+    PMPI_Barrier(MPI_COMM_WORLD);
     self.exited = now(CLOCK_REALTIME);
 
     if (self.rank == 0)
@@ -268,6 +270,6 @@ int main(int argc, char **argv)
     else
         follow(&self);
     release_children(self.rank, size);
-    MPI_Finalize();
+    PMPI_Finalize();
     return 0;
 }

@@ -1,6 +1,6 @@
 # The same workloads built in other ways, and those in special/ that need rules of their own.
 WORKLOAD_VARIANTS := $(addprefix $(BUILD)/test/workloads/,offsets.static io_loop.static crowds.static crowds.musl \
-	crowds.asan crowds.32bit plugin.so cancel)
+	crowds.asan crowds.32bit plugin.so profiler.so cancel)
 BUILD_WORKLOAD = @mkdir -p $(@D); $(1) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -g -pthread -o $@ $<
 
 test-programs: $(WORKLOAD_VARIANTS)
@@ -18,7 +18,7 @@ $(BUILD)/test/workloads/%.asan: test/workloads/%.c
 $(BUILD)/test/workloads/%.32bit: test/workloads/%.c
 	$(call BUILD_WORKLOAD,gcc -m32)
 
-$(BUILD)/test/workloads/plugin.so: test/workloads/special/plugin.c
+$(BUILD)/test/workloads/%.so: test/workloads/special/%.c
 	$(call BUILD_WORKLOAD,$(CC) -shared -fPIC)
 
 $(BUILD)/test/workloads/cancel: test/workloads/special/cancel.cc
