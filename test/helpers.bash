@@ -40,6 +40,13 @@ wait_until() {
     return 1
 }
 
+# write_script PATH BODY
+write_script() {
+    mkdir -p "$(dirname "$1")"
+    printf '#!/bin/sh\n%s\n' "$2" >"$1"
+    chmod +x "$1"
+}
+
 # marked_line FILE TAG: "NAME:NUMBER" of the line in test/FILE that is marked line:TAG.
 marked_line() {
     echo "${1##*/}:$(grep -n "line:$2 " "$ROOT/test/$1" | cut -d : -f 1)"

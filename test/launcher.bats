@@ -138,9 +138,7 @@ last_line_is() {
 }
 
 @test "the launcher inherits no descriptor from the probe or the run" {
-    mkdir bin
-    printf '#!/bin/sh\nls /proc/self/fd >descriptors\nexec mpirun.mpich "$@"\n' >bin/mpirun
-    chmod +x bin/mpirun
+    write_script bin/mpirun 'ls /proc/self/fd >descriptors; exec mpirun.mpich "$@"'
     lanltrace -o run bin/mpirun -n 1 cp descriptors traced
     bin/mpirun -n 1 true
     assert_equal "$(cat traced)" "$(cat descriptors)"
@@ -235,10 +233,8 @@ last_line_is() {
 }
 
 @test "a signal during the first probe keeps the job from starting" {
-    mkdir bin
-    printf '#!/bin/sh\ncase "$*" in *probe*) echo >ready; exec sleep 100 ;; esac\n' >bin/mpirun
-    echo 'exec mpirun.mpich "$@"' >>bin/mpirun
-    chmod +x bin/mpirun
+    write_script bin/mpirun 'case "$*" in *probe*) echo >ready; exec sleep 100 ;; esac
+        exec mpirun.mpich "$@"'
     start lanltrace -o run bin/mpirun -n 1 touch ran
     wait_until test -s ready
     end_with TERM
@@ -247,9 +243,7 @@ last_line_is() {
 }
 
 @test "a failed probe does not stop the job" {
-    mkdir bin
-    printf '#!/bin/sh\ncase "$*" in *probe*) exit 1 ;; esac\nexec mpirun.mpich "$@"\n' >bin/mpirun
-    chmod +x bin/mpirun
+    write_script bin/mpirun 'case "$*" in *probe*) exit 1 ;; esac; exec mpirun.mpich "$@"'
     run -0 --separate-stderr lanltrace -o run bin/mpirun -n 1 echo ran
     assert_equal "$output" ran
     assert_contains "$stderr" "clock probe"

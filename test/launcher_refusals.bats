@@ -109,9 +109,8 @@ dry_run() {
 @test "a launcher is known by its link or its version, and srun is never run" {
     mkdir bin
     ln -s "$(command -v mpirun.mpich)" bin/mpirun
-    printf '#!/bin/sh\nexec mpirun.openmpi "$@"\n' >bin/mpiexec
-    printf '#!/bin/sh\ntouch ran\n' >bin/srun
-    chmod +x bin/mpiexec bin/srun
+    write_script bin/mpiexec 'exec mpirun.openmpi "$@"'
+    write_script bin/srun 'touch ran'
     ln -s srun bin/mpiexec.slurm
     assert_equal "$(dry_run bin/mpirun -genv A 1 true)" "bin/mpirun -genv A 1 T -- true"
     assert_equal "$(dry_run bin/mpiexec --mca a b true)" "bin/mpiexec --mca a b T -- true"

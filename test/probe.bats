@@ -7,16 +7,9 @@ setup() {
     export XDG_CACHE_HOME="$PWD/my cache's place"
 }
 
-# script PATH BODY
-script() {
-    mkdir -p "$(dirname "$1")"
-    printf '#!/bin/sh\n%s\n' "$2" >"$1"
-    chmod +x "$1"
-}
-
 # Makes both MPIs' wrappers run this shell code as their compiler.
 use_compiler() {
-    script compiler "$1"
+    write_script compiler "$1"
     export OMPI_CC=$PWD/compiler MPICH_CC=$PWD/compiler
 }
 
@@ -41,7 +34,7 @@ replace_probe() {
     job "seed-$1" "$1"
     local words
     eval "words=($(command_in_message))"
-    script "${words[2]}" "$2"
+    write_script "${words[2]}" "$2"
 }
 
 # Its ranks ignore SIGTERM, and each leaves a process in another session.
@@ -91,7 +84,7 @@ hang_is_gone() {
     mkdir links
     ln -s "$(command -v mpirun.mpich)" links/mpirun
     ln -s "$(command -v hydra_pmi_proxy)" links/
-    script links/mpicc 'exit 1'
+    write_script links/mpicc 'exit 1'
     local launcher count=0
     for launcher in mpirun.openmpi mpirun.mpich mpiexec.openmpi mpiexec.hydra links/mpirun; do
         job "run$((++count))" "$launcher"
@@ -101,8 +94,8 @@ hang_is_gone() {
 }
 
 @test "an MPI in its own tree uses its own mpicc, and again when that changes" {
-    script mpi/bin/mpiexec 'exec mpiexec.mpich "$@"'
-    script mpi/bin/mpicc "echo old >>'$PWD/builds'; exec mpicc.mpich \"\$@\""
+    write_script mpi/bin/mpiexec 'exec mpiexec.mpich "$@"'
+    write_script mpi/bin/mpicc "echo old >>'$PWD/builds'; exec mpicc.mpich \"\$@\""
     job first mpi/bin/mpiexec
     job second mpi/bin/mpiexec
     sed -i s/old/newer/ mpi/bin/mpicc

@@ -101,9 +101,8 @@ assert_all_stopped_at_gate() {
 }
 
 @test "a probe that fails after a wait in the queue is quoted, and not the wait" {
-    printf '%s\n' '#!/bin/sh' 'exit 3' >broken
-    printf '%s\n' '#!/bin/sh' "cp '$PWD/broken' \"\$2\"" >mpicc
-    chmod +x broken mpicc
+    write_script broken 'exit 3'
+    write_script mpicc "cp '$PWD/broken' \"\$2\""
     XDG_CACHE_HOME=$PWD/cache PATH=$PWD:$PATH \
         run -0 in_slurm lanltrace -o run srun --begin=now+2 -w first -n 1 true
     assert_contains "$(head -n 1 run/records/probe.log)" "queued and waiting"

@@ -37,8 +37,7 @@ scene_of_open_mpi() {
 }
 
 @test "Open MPI: also where a site's script starts its daemons" {
-    printf '%s\n' '#!/bin/sh' 'exec orted "$@"' >start-daemon
-    chmod +x start-daemon
+    write_script start-daemon 'exec orted "$@"'
     inside cluster scene_of_open_mpi --launch-agent "$PWD/start-daemon"
 }
 
