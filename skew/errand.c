@@ -149,8 +149,7 @@ static enum errand_outcome watch(const struct errand *errand, pid_t keeper, int 
     return stop_is_pending() ? ERRAND_INTERRUPTED : late ? ERRAND_TIMED_OUT : ERRAND_FAILED;
 }
 
-/* Launchers open their complaints with blank lines and rows of dashes, and srun with its waiting.
- */
+/* Launchers open their complaints with blank lines, rows of dashes or news of waiting. */
 static bool may_name_cause(const char *line)
 {
     static const char *const news_of_waiting[] = {"queued and waiting", "been allocated resources",
