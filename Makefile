@@ -10,7 +10,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD 
 LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm -ldl -pthread
 
 # Not linked into either program: the first two run inside the app, and mpicc builds the probe.
-STANDALONE := tracer/arch/x86_64/recorder/% tracer/library/wrapper/% skew/probe/%
+STANDALONE := tracer/arch/x86_64/recorder/% tracer/interposer/% skew/probe/%
 sources = $(filter-out $(STANDALONE) %/main.c,$(sort $(shell find $(1) -name '*.c')))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 archives = $(patsubst %,$(BUILD)/lib%.a,$(1))
@@ -25,7 +25,7 @@ PROGRAMS := $(patsubst launcher/main.c,$(BUILD)/bin/lanltrace,$(wildcard launche
 
 all: $(PROGRAMS)
 
-$(BUILD)/bin/lanltrace: $(BUILD)/launcher/main.o $(call archives,launcher reports skew filters common)
+$(BUILD)/bin/lanltrace: $(BUILD)/launcher/main.o $(call archives,launcher aggregator reports skew filters common)
 $(BUILD)/bin/lanltrace-tracer: $(BUILD)/tracer/main.o $(call archives,tracer filters common)
 $(PROGRAMS):
 	@mkdir -p $(@D)
@@ -47,5 +47,5 @@ clean:
 	rm -rf $(BUILD)
 
 # Each folder's own rules: embedded files, installation, tests, benchmarks.
-include $(sort $(wildcard */rules.mk test/*/rules.mk))
+include $(sort $(wildcard */rules.mk)) $(sort $(shell find test -mindepth 2 -name rules.mk))
 -include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/embed.h"
-#include "common/memory.h"
+#include "common/base/embed.h"
+#include "common/base/memory.h"
 #include "filters/pattern.h"
 
 enum {

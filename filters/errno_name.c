@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "filters/syscall.h"
 
 #define NAMED(code) [code] = #code

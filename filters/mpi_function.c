@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 _Static_assert(sizeof MPI_ARGUMENT_LETTERS == MPI_ARGUMENT_KINDS + 1, "a letter for each kind");
 

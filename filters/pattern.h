@@ -1,8 +1,8 @@
 /* A compiled PCRE2 regex over bytes. */
 #pragma once
 
-#include "common/error.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 
 struct pattern;
 

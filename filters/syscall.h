@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/record.h"
+#include "common/format/record.h"
 
 enum {
     SYSCALL_LIMIT = 512,

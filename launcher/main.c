@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/trace_options.h"
-#include "common/version.h"
-#include "launcher/commands.h"
-#include "launcher/identify.h"
+#include "common/base/version.h"
+#include "common/launch/trace_options.h"
+#include "launcher/commands/commands.h"
+#include "launcher/launch/identify.h"
 #include "launcher/mpich1/relay.h"
 
 static const struct subcommand {

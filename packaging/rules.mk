@@ -1,6 +1,6 @@
 # Every path in the installed tree is found from another, so the tree can be moved.
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^.define LANLTRACE_VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/^.define LANLTRACE_VERSION "\(.*\)"/\1/p' common/base/version.h)
 TREE = $(DESTDIR)$(PREFIX)
 WRAPPERS := $(addprefix libexec/lanltrace/,mpirun mpiexec srun)
 HOOKS := $(addprefix share/lanltrace/mpirun_dbg.,lanltrace ltrace)

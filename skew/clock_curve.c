@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 /* The fastest that adjtime and ntpd slew a clock. */
 #define SLEW 500e-6

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "skew/clock_curve.h"
 
 /* 73 years of uptime. Differences of smaller times cannot overflow. */

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/clock_sample.h"
+#include "common/format/clock_sample.h"
 
 struct clock_model;
 struct host_clock;

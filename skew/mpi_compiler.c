@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/elf_file.h"
-#include "common/memory.h"
-#include "common/paths.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
+#include "common/elf/elf_file.h"
 
 enum {
     MAX_LINKS = 40

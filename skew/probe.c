@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
-#include "skew/errand.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
 #include "skew/probe_cache.h"
 #include "skew/probe_results.h"
+#include "skew/quiet_command.h"
 
 #define TIME_LIMIT_VARIABLE "LANLTRACE_PROBE_TIMEOUT"
 
@@ -145,17 +145,17 @@ char *const *probe_words(const struct probe *probe)
     return probe->words;
 }
 
-static int explain(const struct probe *probe, enum probe_moment moment, enum errand_outcome outcome,
-                   struct error *error)
+static int explain(const struct probe *probe, enum probe_moment moment,
+                   enum quiet_command_outcome outcome, struct error *error)
 {
     char what[64];
     snprintf(what, sizeof what, "the clock probe %s the job failed", probe_moment_name(moment));
-    if (outcome == ERRAND_INTERRUPTED)
+    if (outcome == QUIET_COMMAND_INTERRUPTED)
         return error_add_context(error, "%s", what);
-    const char *advice = outcome == ERRAND_TIMED_OUT ? "Set " TIME_LIMIT_VARIABLE
-                                                       " to allow more seconds, or skip the "
-                                                       "probe with --no-skew. "
-                                                     : "--no-skew skips the probe. ";
+    const char *advice = outcome == QUIET_COMMAND_TIMED_OUT ? "Set " TIME_LIMIT_VARIABLE
+                                                              " to allow more seconds, or skip the "
+                                                              "probe with --no-skew. "
+                                                            : "--no-skew skips the probe. ";
     return add_way_out(probe, what, advice, error);
 }
 
@@ -165,16 +165,16 @@ int probe_run(struct probe *probe, enum probe_moment moment, char *const *comman
     /* Made here, because NFS would remember that we had looked for it in vain. */
     if (finish_writing(fopen(probe->results, "we"), probe->results, error) != 0)
         return error_add_context(error, "no clock probe");
-    struct errand launch = {
+    struct quiet_command launch = {
         .command = command,
         .log = probe->log,
         .time_limit_s = probe->time_limit_s,
         .has_delivered = probe_results_are_complete,
         .subject = probe->results,
     };
-    enum errand_outcome outcome = errand_run(&launch, error);
+    enum quiet_command_outcome outcome = quiet_command_run(&launch, error);
     int result;
-    if (outcome == ERRAND_DONE) {
+    if (outcome == QUIET_COMMAND_DONE) {
         unlink(probe->log);
         result = probe_results_store(probe->results, probe->run_directory, moment, probe->program,
                                      error);

@@ -8,13 +8,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "common/embed.h"
-#include "common/memory.h"
-#include "common/paths.h"
-#include "common/shell_quote.h"
-#include "common/whole_file.h"
-#include "skew/errand.h"
+#include "common/base/embed.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
+#include "common/base/shell_quote.h"
+#include "common/base/whole_file.h"
 #include "skew/mpi_compiler.h"
+#include "skew/quiet_command.h"
 
 EMBED_FILE(clock_probe_source, "skew/probe/clock_probe.c");
 
@@ -119,15 +119,16 @@ static int compile(const struct cached_probe *entry, char *output, const char *l
                    struct error *error)
 {
     char *command[] = {entry->compiler, "-o", output, entry->source, NULL};
-    struct errand build = {.command = command, .log = log, .time_limit_s = BUILD_TIME_LIMIT_S};
-    enum errand_outcome outcome = errand_run(&build, error);
-    if (outcome == ERRAND_FAILED) {
+    struct quiet_command build = {
+        .command = command, .log = log, .time_limit_s = BUILD_TIME_LIMIT_S};
+    enum quiet_command_outcome outcome = quiet_command_run(&build, error);
+    if (outcome == QUIET_COMMAND_FAILED) {
         /* conda's wrappers name a compiler that is installed separately. The system's will do. */
         build.environment =
             (const char *const[]){"OMPI_CC", "cc", "MPICH_CC", "cc", "I_MPI_CC", "cc", NULL};
-        outcome = errand_run(&build, error);
+        outcome = quiet_command_run(&build, error);
     }
-    return outcome == ERRAND_DONE ? 0 : -1;
+    return outcome == QUIET_COMMAND_DONE ? 0 : -1;
 }
 
 /* Jobs that start together each build their own, and the renames decide: no lock can go stale. */

@@ -1,7 +1,7 @@
 /* The user's built probes: one directory for each MPI and version of the probe's source. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 struct cached_probe {
     char *compiler; /* or NULL if there is none */

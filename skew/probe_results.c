@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock_sample.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/clock_sample.h"
+#include "common/format/run_directory.h"
 
 #define ENDING "\nend\n"
 #define HOST_FORMAT " %64[^\n]"

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
 #include "skew/probe_results.h"
 
 static void copy_barrier_lines(FILE *file, const char *run_directory, enum probe_moment moment)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "skew/clock_model.h"
 
 /* Writes RUN/timing afresh: the barrier lines that the probes left in records/, if any, then a

@@ -1,9 +1,9 @@
-# test/unit/NAME.c is a cmocka program, test/tools/NAME.c a test's helper that links our code,
+# test/unit/NAME.c is a cmocka program, test/support/tools/NAME.c a test's helper that links our code,
 # test/workloads/NAME.c a program to trace, and test/workloads/mpi/NAME.c one for each MPI.
-ALL_ARCHIVES := $(call archives,launcher reports skew tracer filters common)
+ALL_ARCHIVES := $(call archives,launcher aggregator reports skew tracer filters common)
 built_from = $(patsubst %.c,$(BUILD)/%$(2),$(wildcard $(1)/*.c))
 UNIT_TESTS := $(call built_from,test/unit)
-TEST_TOOLS := $(call built_from,test/tools)
+TEST_TOOLS := $(call built_from,test/support/tools)
 WORKLOADS := $(call built_from,test/workloads)
 MPI_WORKLOADS := $(foreach mpi,openmpi mpich,$(call built_from,test/workloads/mpi,.$(mpi)))
 TEST_SUPPORT := $(call built_from,test/support,.o)

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/command_variables.h"
-#include "common/paths.h"
-#include "common/version.h"
+#include "common/base/clock.h"
+#include "common/base/paths.h"
+#include "common/base/version.h"
+#include "common/launch/command_variables.h"
 #include "tracer/attach/attach.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/start.h"

@@ -19,17 +19,17 @@ $(BUILD)/recorder.bin: $(RECORDER)/recorder.ld $(BUILD)/$(RECORDER)/entry.o $(BU
 $(BUILD)/tracer/arch/x86_64/recorder_image.o: $(BUILD)/recorder.bin
 $(BUILD)/tracer/arch/x86_64/recorder_image.o: SOURCE_FLAGS += -Wa,-I$(BUILD)
 
-# The wrapper is a shared object without a C library, which must leave vector registers alone.
-WRAPPER_SOURCES := tracer/arch/x86_64/wrapper/entry.S $(wildcard tracer/library/wrapper/*.c)
-WRAPPER_HEADERS := $(wildcard tracer/arch/x86_64/wrapper/*.h tracer/library/wrapper/*.h) \
-	tracer/library/shared.h filters/mpi_function.h common/library_call.h common/record.h
-WRAPPER_FLAGS := -std=c11 -D_GNU_SOURCE -I. -O2 -flto -fPIC -fvisibility=hidden -mgeneral-regs-only \
+# The interposer is a shared object without a C library, which must leave vector registers alone.
+INTERPOSER_SOURCES := tracer/arch/x86_64/interposer/entry.S $(wildcard tracer/interposer/*.c)
+INTERPOSER_HEADERS := $(wildcard tracer/arch/x86_64/interposer/*.h tracer/interposer/*.h) \
+	tracer/library/shared.h filters/mpi_function.h common/format/library_call.h common/format/record.h
+INTERPOSER_FLAGS := -std=c11 -D_GNU_SOURCE -I. -O2 -flto -fPIC -fvisibility=hidden -mgeneral-regs-only \
 	-ftls-model=initial-exec -fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables \
 	-fno-strict-aliasing -U_FORTIFY_SOURCE -shared -nostdlib -Wl,-z,defs,-z,norelro,--eh-frame-hdr
 
-$(BUILD)/wrapper.so: $(WRAPPER_SOURCES) $(WRAPPER_HEADERS)
+$(BUILD)/interposer.so: $(INTERPOSER_SOURCES) $(INTERPOSER_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(WRAPPER_FLAGS) $(WARNINGS) -o $@ $(WRAPPER_SOURCES)
+	$(CC) $(INTERPOSER_FLAGS) $(WARNINGS) -o $@ $(INTERPOSER_SOURCES)
 
-$(BUILD)/tracer/library/loader.o: $(BUILD)/wrapper.so
+$(BUILD)/tracer/library/loader.o: $(BUILD)/interposer.so
 $(BUILD)/tracer/library/loader.o: SOURCE_FLAGS += -Wa,-I$(BUILD)

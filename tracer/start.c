@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/memory.h"
-#include "common/ptrace_check.h"
+#include "common/base/memory.h"
+#include "common/launch/ptrace_check.h"
 
 enum {
     /* Filtered calls fail without a tracer, so a rank must not outlive its own. */

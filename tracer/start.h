@@ -5,7 +5,7 @@
 #include <linux/filter.h>
 #include <sys/types.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 /* Returns twice: 0 in the original process, once it is traced, and that process's pid in the
  * tracer. Or once, with -1. */

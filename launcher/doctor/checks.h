@@ -2,7 +2,7 @@
  * to mend it. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 enum verdict {
     VERDICT_OK,

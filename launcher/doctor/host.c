@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/ptrace_check.h"
-#include "common/spool.h"
+#include "common/launch/ptrace_check.h"
+#include "common/wire/spool.h"
 #include "launcher/doctor/checks.h"
 #include "reports/text/amounts.h"
 

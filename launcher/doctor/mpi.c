@@ -1,10 +1,10 @@
 /* Checks of the launcher and its MPI's compiler. No job is launched. */
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/paths.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
 #include "launcher/doctor/checks.h"
-#include "launcher/identify.h"
+#include "launcher/launch/identify.h"
 #include "skew/probe_cache.h"
 
 /* Its path, for the caller to free, or NULL. */

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/paths.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
 #include "launcher/doctor/checks.h"
-#include "reports/files/process_summary.h"
-#include "reports/run/walk.h"
-#include "skew/errand.h"
+#include "reports/finish/process_summary.h"
+#include "reports/reader/walk.h"
+#include "skew/quiet_command.h"
 
 enum {
     TIME_LIMIT_S = 60,
@@ -25,11 +25,11 @@ static int trace_trial(const char *scratch, struct process_summary *summary, str
     char *self = realpath("/proc/self/exe", NULL);
     char *command[] = {self, "--no-text",    "-o",           directory,    "--",
                        "dd", "if=/dev/zero", "of=/dev/null", "count=1000", NULL};
-    struct errand trial = {.command = command, .log = log, .time_limit_s = TIME_LIMIT_S};
+    struct quiet_command trial = {.command = command, .log = log, .time_limit_s = TIME_LIMIT_S};
     struct run *run = NULL;
     if (!self)
         error_set_errno(error, "cannot read /proc/self/exe");
-    else if (errand_run(&trial, error) == ERRAND_DONE)
+    else if (quiet_command_run(&trial, error) == QUIET_COMMAND_DONE)
         run = run_open(directory, error);
     struct walker walker = {.kinds = KIND(RECORD_ROUTES) | KIND(RECORD_NOTE), .take = take_record};
     int result = run ? 0 : -1;

@@ -3,8 +3,8 @@
  * rank 0 runs a client in rsh's place, and an untraced server runs the real command. */
 #pragma once
 
-#include "common/error.h"
-#include "launcher/words.h"
+#include "common/base/error.h"
+#include "launcher/launch/words.h"
 
 #define RELAY_CLIENT_NAME "lanltrace-rsh"
 

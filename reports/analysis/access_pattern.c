@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "reports/run/name_table.h"
+#include "common/base/memory.h"
+#include "common/base/string_map.h"
 
 const char *const access_pattern_names[ACCESS_PATTERNS] = {"single", "n-n", "n-1-segmented",
                                                            "n-1-strided", "other"};
@@ -117,7 +117,7 @@ static void destroy_siblings(void *value)
 static void find_siblings(struct file *const *files, size_t count, uint64_t owners_needed,
                           void (*put_key)(struct buffer *key, const struct file *file))
 {
-    struct name_table groups = {0};
+    struct string_map groups = {0};
     struct buffer key = {0};
     for (size_t i = 0; i < count; i++) {
         if (files[i]->pattern != ACCESS_SINGLE || files[i]->class == PATH_OTHER)
@@ -125,7 +125,7 @@ static void find_siblings(struct file *const *files, size_t count, uint64_t owne
         key.size = 0;
         put_char(&key, (char)files[i]->class);
         put_key(&key, files[i]);
-        struct name_entry *entry = name_table_enter(&groups, (struct text){key.data, key.size});
+        struct string_entry *entry = string_map_enter(&groups, (struct text){key.data, key.size});
         if (!entry->value)
             entry->value = allocate(sizeof(struct siblings));
         struct siblings *siblings = entry->value;
@@ -138,7 +138,7 @@ static void find_siblings(struct file *const *files, size_t count, uint64_t owne
             siblings->files[k]->pattern = ACCESS_N_N;
     }
     buffer_release(&key);
-    name_table_clear(&groups, destroy_siblings);
+    string_map_clear(&groups, destroy_siblings);
 }
 
 void access_patterns_name(struct file *const *files, size_t count, uint64_t ranks)

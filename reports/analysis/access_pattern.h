@@ -1,8 +1,8 @@
 /* Names the way in which ranks share each file. docs/reports.md gives the rules. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "reports/analysis/file.h"
-#include "reports/text/buffer.h"
 
 extern const char *const access_pattern_names[ACCESS_PATTERNS];
 

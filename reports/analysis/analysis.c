@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/analysis/access_pattern.h"
 #include "reports/analysis/gather.h"
-#include "reports/run/transfer.h"
+#include "reports/reader/transfer.h"
 
 /* Never by name, so that an anonymised run has the same order. */
 static int busier_first(const struct traffic *a, const struct traffic *b)
@@ -121,7 +121,7 @@ void analysis_destroy(struct analysis *analysis)
     if (!analysis)
         return;
     completeness_release(&analysis->completeness);
-    name_table_clear(&analysis->paths, destroy_file);
+    string_map_clear(&analysis->paths, destroy_file);
     library_use_release(&analysis->libraries);
     free(analysis->files);
     free(analysis->ranks);

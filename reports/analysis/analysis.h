@@ -1,12 +1,12 @@
 /* What a run did to its files. Made in one pass, in memory that follows files and ranks. */
 #pragma once
 
+#include "common/base/string_map.h"
 #include "reports/analysis/file.h"
 #include "reports/analysis/library_use.h"
-#include "reports/files/notes.h"
-#include "reports/run/completeness.h"
-#include "reports/run/name_table.h"
-#include "reports/run/walk.h"
+#include "reports/reader/completeness.h"
+#include "reports/reader/notes.h"
+#include "reports/reader/walk.h"
 
 /* Ranks and mounts count only the app's files. */
 struct rank_traffic {
@@ -28,7 +28,7 @@ struct analysis {
     struct interval traced; /* from the first record to the last */
     struct traffic classes[PATH_CLASSES];
     uint64_t listed[PATH_CLASSES]; /* how many of `files` are of each class */
-    struct name_table paths;       /* a struct file for every path that a call named */
+    struct string_map paths;       /* a struct file for every path that a call named */
     struct file **files;           /* the listed ones: by class, then the most bytes first */
     size_t file_count;
     struct rank_traffic *ranks; /* in rising order */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     /* The sample is one cell in each group of 2^level cells. The file's first cell is always

@@ -4,9 +4,9 @@
 #include "reports/analysis/coverage.h"
 #include "reports/analysis/tally.h"
 #include "reports/analysis/traffic.h"
-#include "reports/run/mounts.h"
-#include "reports/run/path_class.h"
-#include "reports/run/rank_list.h"
+#include "reports/reader/mounts.h"
+#include "reports/reader/path_class.h"
+#include "reports/reader/rank_list.h"
 
 enum access_pattern {
     ACCESS_SINGLE,

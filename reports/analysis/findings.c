@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/analysis/rules.h"
 
 /* What can spoil the data comes first. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/file.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/analysis/visit.h"
-#include "reports/run/transfer.h"
+#include "reports/reader/transfer.h"
 
 /* Beyond what the syscall table says. */
 enum meaning {
@@ -67,8 +67,8 @@ static struct file *visit_file(struct gathering *gathering, struct text path)
         path = text_of("");
     if (gathering->latest && text_equal(gathering->latest->path, path))
         return gathering->latest;
-    struct name_table *paths = &gathering->analysis->paths;
-    struct name_entry *entry = name_table_enter(paths, path);
+    struct string_map *paths = &gathering->analysis->paths;
+    struct string_entry *entry = string_map_enter(paths, path);
     if (!entry->value)
         entry->value = create_file(gathering->analysis->run, entry->name, paths->count - 1);
     struct file *file = entry->value;

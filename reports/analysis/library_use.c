@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "reports/run/transfer.h"
+#include "common/base/memory.h"
+#include "reports/reader/transfer.h"
 
 enum {
     NESTING_MAX = 256
@@ -27,7 +27,7 @@ static struct function_use *use_of(struct library_use *use, const struct site *s
     struct function_use *function = int_map_get(&use->by_site, (uintptr_t)site);
     if (function)
         return function;
-    struct name_entry *entry = name_table_enter(&use->names, text_of(site->function));
+    struct string_entry *entry = string_map_enter(&use->names, text_of(site->function));
     if (!entry->value)
         entry->value =
             copy_bytes(&(struct function_use){.function = site->function}, sizeof *function);
@@ -116,7 +116,7 @@ const struct function_use *library_use_next(const struct library_use *use, size_
 
 void library_use_release(struct library_use *use)
 {
-    name_table_clear(&use->names, free);
+    string_map_clear(&use->names, free);
     int_map_clear(&use->by_site, NULL);
     free(use->ranks);
 }

@@ -1,7 +1,7 @@
 /* The time that ranks spent in MPI, and the system calls that library calls came to. */
 #pragma once
 
-#include "reports/run/run.h"
+#include "reports/reader/run.h"
 
 struct function_use {
     const char *function;
@@ -18,7 +18,7 @@ struct mpi_time {
 };
 
 struct library_use {         /* all zeros at first */
-    struct name_table names; /* of the logged functions: a struct function_use for each */
+    struct string_map names; /* of the logged functions: a struct function_use for each */
     struct int_map by_site;  /* the same, by the address of a site */
     struct int_map nests;    /* by thread: the logged calls that it is in */
     struct mpi_time *ranks;  /* those that made MPI calls, in rising order */

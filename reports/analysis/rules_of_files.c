@@ -1,11 +1,11 @@
 /* Findings about how the app's files are used. */
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "reports/analysis/rules.h"
 #include "reports/text/amounts.h"
-#include "reports/text/quote.h"
 
 enum {
     MANY_REQUESTS = 1000, /* Drishti's, as is the tenth of all requests */

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "reports/analysis/rules.h"
 #include "reports/text/amounts.h"
-#include "reports/text/quote.h"
 
 enum {
     TIMES_THE_MEDIAN = 3,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "common/memory.h"
-#include "reports/run/transfer.h"
+#include "common/base/memory.h"
+#include "reports/reader/transfer.h"
 
 enum {
     /* With no more requests than this, marks are made wide enough to be seen one by one. */
@@ -76,7 +76,7 @@ static bool take(void *context, const struct stream *stream, const struct record
     if (!call_is_finished_transfer(call) || !call->bytes)
         return true;
     if (!drawing->latest || !text_equal(drawing->latest->path, call->path)) {
-        const struct name_entry *entry = name_table_find(&drawing->analysis->paths, call->path);
+        const struct string_entry *entry = string_map_find(&drawing->analysis->paths, call->path);
         drawing->latest = entry ? entry->value : NULL;
     }
     if (!drawing->latest || drawing->latest->class != PATH_APP)

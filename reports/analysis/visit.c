@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "reports/run/transfer.h"
+#include "common/base/memory.h"
+#include "reports/reader/transfer.h"
 
 static void count_size(struct flow *flow, int64_t bytes)
 {

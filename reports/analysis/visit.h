@@ -1,9 +1,9 @@
 /* One rank's calls on one file, while that rank is being read. */
 #pragma once
 
-#include "common/record.h"
+#include "common/format/record.h"
 #include "reports/analysis/file.h"
-#include "reports/run/run.h"
+#include "reports/reader/run.h"
 
 struct visit {
     struct traffic traffic; /* its times are still the host's */

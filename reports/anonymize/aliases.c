@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#include "common/memory.h"
-#include "common/record.h"
+#include "common/base/memory.h"
+#include "common/base/string_map.h"
+#include "common/format/record.h"
 #include "reports/analysis/access_pattern.h"
-#include "reports/run/name_table.h"
 
 /* Without vowels they spell no word, and so hardly any name that was replaced. */
 static const char alphabet[] = "bcdfghjkmnpqvwxz";
@@ -27,9 +27,9 @@ struct family {
 
 struct aliases {
     struct hmac_sha256_ctx key;
-    struct name_table families, letters_in_use, words, paths;
+    struct string_map families, letters_in_use, words, paths;
     struct int_map ids;
-    const struct name_entry *latest_path;
+    const struct string_entry *latest_path;
 };
 
 struct aliases *aliases_create(struct error *error)
@@ -50,10 +50,10 @@ void aliases_destroy(struct aliases *aliases)
     if (!aliases)
         return;
     explicit_bzero(&aliases->key, sizeof aliases->key);
-    name_table_clear(&aliases->families, free);
-    name_table_clear(&aliases->letters_in_use, NULL);
-    name_table_clear(&aliases->words, free);
-    name_table_clear(&aliases->paths, free);
+    string_map_clear(&aliases->families, free);
+    string_map_clear(&aliases->letters_in_use, NULL);
+    string_map_clear(&aliases->words, free);
+    string_map_clear(&aliases->paths, free);
     int_map_clear(&aliases->ids, NULL);
     free(aliases);
 }
@@ -68,8 +68,8 @@ static struct family *create_family(struct aliases *aliases, struct text name)
         hmac_sha256_digest(&aliases->key, sizeof digest, digest);
         for (int i = 0; i < LETTERS; i++)
             family->letters[i] = alphabet[digest[i] % (sizeof alphabet - 1)];
-        struct name_entry *use =
-            name_table_enter(&aliases->letters_in_use, text_of(family->letters));
+        struct string_entry *use =
+            string_map_enter(&aliases->letters_in_use, text_of(family->letters));
         if (!use->value)
             return use->value = family;
     }
@@ -80,8 +80,8 @@ static char *make_word(struct aliases *aliases, struct text word)
     struct buffer name = {0};
     buffer_room(&name, word.size);
     put_name_family(&name, word);
-    struct name_entry *entry =
-        name_table_enter(&aliases->families, (struct text){name.data, name.size});
+    struct string_entry *entry =
+        string_map_enter(&aliases->families, (struct text){name.data, name.size});
     buffer_release(&name);
     if (!entry->value)
         entry->value = create_family(aliases, entry->name);
@@ -93,7 +93,7 @@ static char *make_word(struct aliases *aliases, struct text word)
 
 const char *alias_of_word(struct aliases *aliases, struct text word)
 {
-    struct name_entry *entry = name_table_enter(&aliases->words, word);
+    struct string_entry *entry = string_map_enter(&aliases->words, word);
     if (!entry->value)
         entry->value = make_word(aliases, word);
     return entry->value;
@@ -122,7 +122,7 @@ struct text alias_of_path(struct aliases *aliases, struct text path)
     if (!path.size)
         return path;
     if (!aliases->latest_path || !text_equal(aliases->latest_path->name, path)) {
-        struct name_entry *entry = name_table_enter(&aliases->paths, path);
+        struct string_entry *entry = string_map_enter(&aliases->paths, path);
         if (!entry->value)
             entry->value = make_path(aliases, path);
         aliases->latest_path = entry;

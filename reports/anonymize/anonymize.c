@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "common/frame_encoder.h"
-#include "common/json_file.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/frame_encoder.h"
+#include "common/format/json_file.h"
+#include "common/format/run_directory.h"
 #include "reports/anonymize/scrub.h"
-#include "reports/run/stored_records.h"
+#include "reports/reader/stored_records.h"
 
 #define RECORDS_NAME "all"
 

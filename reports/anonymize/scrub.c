@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/int_map.h"
-#include "common/memory.h"
-#include "common/record_layout.h"
+#include "common/base/buffer.h"
+#include "common/base/int_map.h"
+#include "common/base/memory.h"
+#include "common/format/record_layout.h"
 #include "filters/syscall.h"
-#include "reports/text/buffer.h"
 
 enum treatment {
     DROP,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "reports/anonymize/aliases.h"
-#include "reports/run/run.h"
+#include "reports/reader/run.h"
 
 struct scrubber;
 

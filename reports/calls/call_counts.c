@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "reports/calls/location.h"
-#include "reports/run/transfer.h"
-#include "reports/run/walk.h"
+#include "common/base/memory.h"
+#include "reports/call_sites/location.h"
+#include "reports/reader/transfer.h"
+#include "reports/reader/walk.h"
 
 struct gathering {
     const struct rank_set *ranks;

@@ -1,8 +1,8 @@
 /* How often each library function was called from each line, and for how long. */
 #pragma once
 
-#include "reports/run/run.h"
-#include "reports/stacks/rank_set.h"
+#include "common/base/rank_set.h"
+#include "reports/reader/run.h"
 
 struct rank_time {
     uint32_t rank;

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/base/quote.h"
 #include "reports/export/exporter.h"
-#include "reports/report/table.h"
-#include "reports/run/completeness.h"
+#include "reports/reader/completeness.h"
 #include "reports/text/choice.h"
 #include "reports/text/json.h"
-#include "reports/text/quote.h"
+#include "reports/text/table.h"
 
 struct listing {
     struct call_counts counts;

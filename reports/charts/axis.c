@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "reports/charts/plot.h"
 #include "reports/text/amounts.h"
 

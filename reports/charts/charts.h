@@ -1,8 +1,8 @@
 /* The report's charts. Each is an HTML figure around an SVG that stands on its own. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "reports/analysis/timeline.h"
-#include "reports/text/buffer.h"
 
 void put_bandwidth_chart(struct buffer *text, const struct timeline *timeline);
 /* Rank against time. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/text/quote.h"
+#include "common/base/quote.h"
 
 enum {
     FIGURE_WIDTH = 448,

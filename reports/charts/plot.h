@@ -1,9 +1,9 @@
 /* The frame of a chart: its caption, axes and keys. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "reports/analysis/interval.h"
 #include "reports/analysis/traffic.h"
-#include "reports/text/buffer.h"
 
 /* Where the data goes, in the SVG's units. */
 enum {

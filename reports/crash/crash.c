@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/memory.h"
-#include "reports/stacks/call_path.h"
+#include "common/base/memory.h"
+#include "reports/symbols/call_path.h"
 #include "reports/text/names.h"
 
 bool crash_add_casualty(struct crash *crash, uint32_t rank, const struct message *message)

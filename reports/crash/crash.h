@@ -1,10 +1,10 @@
 /* What is known of a job's crash. */
 #pragma once
 
-#include "common/failure.h"
-#include "common/message.h"
-#include "reports/stacks/survey.h"
-#include "reports/stacks/symbolizer.h"
+#include "common/format/failure.h"
+#include "common/format/survey.h"
+#include "common/wire/message.h"
+#include "reports/symbols/symbolizer.h"
 
 struct casualty {
     uint32_t rank;

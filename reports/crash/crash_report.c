@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
 #include "reports/stacks/render.h"
-#include "reports/text/quote.h"
 
 #define FUNCTION_GRAPH "atpMergedBT.dot"
 #define LINE_GRAPH "atpMergedBT_line.dot"

@@ -2,8 +2,8 @@
  * which the caller frees. */
 #pragma once
 
+#include "common/wire/answers.h"
 #include "reports/crash/crash.h"
-#include "reports/live/answers.h"
 
 /* Writes crash.txt and the DOT files. Adds to `cored` the first failing rank and one rank of each
  * other stack, `max_cores` at most. */

@@ -1,11 +1,11 @@
 /* The fields of JSONL as columns. One that does not apply, or is unknown, is empty. */
 #include <ctype.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "reports/export/exporter.h"
 #include "reports/text/library_line.h"
 #include "reports/text/names.h"
-#include "reports/text/quote.h"
 
 static void put_field(struct buffer *text, struct text field)
 {

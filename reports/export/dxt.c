@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
-#include "common/shell_quote.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "common/base/shell_quote.h"
+#include "common/base/string_map.h"
 #include "reports/export/exporter.h"
-#include "reports/run/cursor.h"
-#include "reports/run/name_table.h"
-#include "reports/run/transfer.h"
-#include "reports/text/quote.h"
+#include "reports/reader/cursor.h"
+#include "reports/reader/transfer.h"
 
 enum {
     WINDOW = 1 << 21, /* 64 MiB of segments */
@@ -38,7 +38,7 @@ struct dxt {
     struct exporter *exporter;
     struct stream *const *streams; /* of the rank */
     size_t stream_count;
-    struct name_table files;
+    struct string_map files;
     struct block **blocks; /* those that the rank uses */
     size_t block_count;
     struct segment *window; /* NULL while counting */
@@ -50,7 +50,7 @@ static struct block *block_of(struct dxt *dxt, struct text path)
 {
     if (dxt->latest && text_equal(dxt->latest->path, path))
         return dxt->latest;
-    struct name_entry *entry = name_table_enter(&dxt->files, path);
+    struct string_entry *entry = string_map_enter(&dxt->files, path);
     if (!entry->value)
         entry->value = copy_bytes(&(struct block){.path = entry->name, .id = dxt->files.count},
                                   sizeof(struct block));
@@ -227,5 +227,5 @@ void export_dxt(struct exporter *exporter)
         frames_before += frames;
     }
     free(dxt.blocks);
-    name_table_clear(&dxt.files, free);
+    string_map_clear(&dxt.files, free);
 }

@@ -1,9 +1,9 @@
-#include "reports/calls/location.h"
+#include "common/base/quote.h"
+#include "reports/call_sites/location.h"
 #include "reports/export/exporter.h"
-#include "reports/run/completeness.h"
+#include "reports/reader/completeness.h"
 #include "reports/text/choice.h"
 #include "reports/text/json.h"
-#include "reports/text/quote.h"
 
 static const struct export_format {
     const char *name;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "reports/export/selection.h"
-#include "reports/run/walk.h"
+#include "reports/reader/walk.h"
 
 struct export_format;
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     REMEMBERED_NAMES = 8192

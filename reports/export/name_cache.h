@@ -1,7 +1,7 @@
 /* Remembers how recent names were written, since most events repeat one. */
 #pragma once
 
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
 
 struct name_cache { /* all zeros but `put` at first */
     void (*put)(struct buffer *buffer, struct text name);

@@ -4,10 +4,10 @@
  * 1, threads are numbered on from the last rank, and the real ids are in the tracks' names. */
 #include <inttypes.h>
 
-#include "common/int_map.h"
+#include "common/base/int_map.h"
 #include "reports/export/exporter.h"
-#include "reports/run/completeness.h"
-#include "reports/run/transfer.h"
+#include "reports/reader/completeness.h"
+#include "reports/reader/transfer.h"
 #include "reports/text/json.h"
 
 struct tracks {

@@ -1,7 +1,7 @@
 #include "reports/export/row.h"
 
-#include "common/path_resolve.h"
-#include "reports/run/transfer.h"
+#include "common/base/path_resolve.h"
+#include "reports/reader/transfer.h"
 
 static struct text second_path(const struct call_record *call, int index, struct buffer *scratch)
 {

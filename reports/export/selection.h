@@ -1,9 +1,9 @@
 /* Which events an export takes: those that pass every test. */
 #pragma once
 
+#include "common/base/rank_set.h"
 #include "filters/pattern.h"
 #include "reports/export/row.h"
-#include "reports/stacks/rank_set.h"
 
 struct selection {         /* all zeros takes everything */
     struct rank_set ranks; /* or empty */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 /* Messages of one sender, group and tag that a rank has not received. */
 struct arrival {

@@ -1,8 +1,8 @@
 /* Puts the ranks' queues side by side: which operations have a partner, and who is missing. */
 #pragma once
 
-#include "common/int_map.h"
-#include "reports/stacks/survey.h"
+#include "common/base/int_map.h"
+#include "common/format/survey.h"
 
 struct unmatched_send {
     const struct snapshot *sender;

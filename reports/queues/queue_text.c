@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "reports/calls/location.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "reports/call_sites/location.h"
 #include "reports/queues/deadlock.h"
 #include "reports/text/library_line.h"
-#include "reports/text/quote.h"
 
 enum {
     CYCLE_SHOWN = 16, /* ranks */

@@ -1,8 +1,8 @@
 /* What `lanltrace queues` prints. */
 #pragma once
 
-#include "reports/stacks/survey.h"
-#include "reports/stacks/symbolizer.h"
+#include "common/format/survey.h"
+#include "reports/symbols/symbolizer.h"
 
 #define QUEUES_NEED_CALLS                                                                          \
     "the job's MPI calls are not traced; run it again with lanltrace --count-calls 'MPI_.*' "      \

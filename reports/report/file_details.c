@@ -1,9 +1,9 @@
 /* A section for each of the busiest files. */
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "reports/report/reporter.h"
-#include "reports/text/quote.h"
 
 struct phrase pattern_phrase(const struct file *file)
 {

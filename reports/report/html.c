@@ -1,8 +1,8 @@
 /* The report as one page that needs no other file. */
-#include "common/embed.h"
+#include "common/base/embed.h"
+#include "common/base/quote.h"
 #include "reports/charts/charts.h"
 #include "reports/report/reporter.h"
-#include "reports/text/quote.h"
 
 EMBED_FILE(report_style, "reports/report/page.css");
 EMBED_FILE(report_script, "reports/report/sort_tables.js");

@@ -1,8 +1,8 @@
 /* The report for scripts. docs/reports.md lists the fields. */
 #include "reports/text/json.h"
 #include "reports/analysis/access_pattern.h"
+#include "reports/reader/transfer.h"
 #include "reports/report/reporter.h"
-#include "reports/run/transfer.h"
 
 static void add_string(struct json *json, const char *key, const char *string)
 {

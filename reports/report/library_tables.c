@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/report/reporter.h"
 
 static int most_time_first(const void *left, const void *right)

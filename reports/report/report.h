@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "reports/run/walk.h"
+#include "reports/reader/walk.h"
 
 struct report_format;
 

@@ -3,8 +3,8 @@
 
 #include "reports/analysis/findings.h"
 #include "reports/analysis/timeline.h"
-#include "reports/report/table.h"
 #include "reports/text/outflow.h"
+#include "reports/text/table.h"
 
 struct reporter {
     const struct run *run;

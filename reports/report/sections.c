@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "common/memory.h"
-#include "common/shell_quote.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "common/base/shell_quote.h"
 #include "reports/report/reporter.h"
-#include "reports/text/quote.h"
 #include "reports/text/trace_line.h"
 
 enum {

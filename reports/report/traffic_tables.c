@@ -1,9 +1,9 @@
 /* The sections that sum traffic: for the job, and by file, rank and mount. */
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "reports/report/reporter.h"
-#include "reports/text/quote.h"
 
 enum {
     /* Keeps a page under 5 MB however long the names are, and if HTML needs 5 bytes for each. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 void fact_add(struct fact *fact, const char *text, uint32_t first_rank, uint32_t last_rank)
 {

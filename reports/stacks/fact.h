@@ -1,8 +1,8 @@
 /* Something with a value on each rank, such as a variable, with equal values folded. */
 #pragma once
 
-#include "common/int_map.h"
-#include "reports/stacks/rank_set.h"
+#include "common/base/int_map.h"
+#include "common/base/rank_set.h"
 
 struct fact_value {
     char *text;

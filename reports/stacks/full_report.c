@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "common/base/quote.h"
 #include "reports/queues/queue_text.h"
 #include "reports/stacks/render.h"
-#include "reports/text/quote.h"
 
 void put_missing_files(struct buffer *out, const struct symbolizer *symbolizer)
 {

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/quote.h"
 #include "reports/stacks/render.h"
-#include "reports/text/quote.h"
 
 static double mebibytes(uint64_t bytes)
 {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "common/memory.h"
-#include "reports/stacks/variables.h"
-#include "reports/text/quote.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "reports/symbols/variables.h"
 
 struct stack_tree *stack_tree_create(unsigned detail)
 {

@@ -2,9 +2,9 @@
  * All of its texts are printable ASCII. */
 #pragma once
 
+#include "common/format/survey.h"
 #include "reports/stacks/fact.h"
-#include "reports/stacks/survey.h"
-#include "reports/stacks/symbolizer.h"
+#include "reports/symbols/symbolizer.h"
 
 enum tree_detail {
     TREE_LINES = 1 << 0,      /* calls from different lines of a function are different nodes */

@@ -1,7 +1,7 @@
-#include "common/embed.h"
+#include "common/base/embed.h"
+#include "common/base/quote.h"
 #include "reports/stacks/render.h"
 #include "reports/stacks/tree_words.h"
-#include "reports/text/quote.h"
 
 enum {
     FACT_LINES_SHOWN = 12 /* more start folded */

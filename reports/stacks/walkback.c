@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "reports/stacks/call_path.h"
+#include "common/base/quote.h"
 #include "reports/stacks/render.h"
-#include "reports/text/quote.h"
+#include "reports/symbols/call_path.h"
 
 static void put_step(struct buffer *out, const struct call_step *step)
 {

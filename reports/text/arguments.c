@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "common/base/quote.h"
 #include "reports/text/names.h"
-#include "reports/text/quote.h"
 #include "reports/text/structures.h"
 
 struct argument {

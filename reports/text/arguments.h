@@ -1,8 +1,8 @@
 /* What stands between a call's parentheses, as strace -y shows it. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "filters/syscall.h"
-#include "reports/text/buffer.h"
 
 /* Returns the place in the buffer where the call's continuations belong, or 0 if it takes none. */
 size_t put_arguments(struct buffer *buffer, const struct call_record *call);

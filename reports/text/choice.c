@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
 
 const void *find_format(const void *rows, size_t count, size_t row_size, const char *name,
                         struct error *error)

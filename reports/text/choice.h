@@ -2,8 +2,8 @@
 
 #include <stddef.h>
 
-#include "common/error.h"
-#include "common/memory.h"
+#include "common/base/error.h"
+#include "common/base/memory.h"
 
 /* The row of `table`, whose rows each start with their name, that is called `name` in either
  * letter case. Returns NULL with an error that lists the names. */

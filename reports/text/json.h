@@ -1,7 +1,7 @@
 /* Writes JSON as it goes, so that a document of any size needs no tree. */
 #pragma once
 
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
 
 /* A name is any bytes, and JSON holds only Unicode. In a name that is not UTF-8, each byte over 127
  * becomes U+FFFD, 'x' and two hexadecimal digits. The same is done to a name that already holds

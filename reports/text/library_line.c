@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "reports/text/quote.h"
+#include "common/base/quote.h"
 
 struct phrase comm_name(int64_t id)
 {

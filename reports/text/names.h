@@ -1,8 +1,8 @@
 /* The names that strace gives to flags and constants. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "filters/syscall.h"
-#include "reports/text/buffer.h"
 
 /* Applies where the bits under `mask` equal `value`. A list ends with a NULL name. */
 struct named_bits {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
 
 struct outflow { /* all zeros but `file` at first */
     FILE *file;

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "common/base/quote.h"
 #include "reports/text/names.h"
-#include "reports/text/quote.h"
 
 struct open_request {
     uint64_t flags, mode, resolve;

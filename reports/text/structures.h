@@ -1,8 +1,8 @@
 /* Modes, open flags, and the structures that arguments point at, as strace shows them. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "filters/syscall.h"
-#include "reports/text/buffer.h"
 
 void put_mode(struct buffer *buffer, uint32_t mode);
 /* With the access mode first. */

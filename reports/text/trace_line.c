@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "reports/run/sites.h"
+#include "common/base/quote.h"
+#include "reports/reader/sites.h"
 #include "reports/text/arguments.h"
 #include "reports/text/library_line.h"
 #include "reports/text/names.h"
-#include "reports/text/quote.h"
 #include "reports/text/structures.h"
 
 enum {

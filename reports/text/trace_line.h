@@ -1,9 +1,9 @@
 /* Records as the lines of `strace -f -ttt -T -y`. */
 #pragma once
 
-#include "common/int_map.h"
-#include "common/record.h"
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
+#include "common/base/int_map.h"
+#include "common/format/record.h"
 
 /* The last line written, which the call's continuations are inserted into. */
 struct open_line { /* all zeros: there is none */

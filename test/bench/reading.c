@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/anonymize/anonymize.h"
 #include "reports/export/export.h"
-#include "reports/finish.h"
+#include "reports/finish/finish.h"
 #include "reports/report/report.h"
 
 enum {

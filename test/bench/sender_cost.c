@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "test/support/transport_rig.h"
 #include "tracer/send/sender.h"
 

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/frame_decoder.h"
-#include "common/frame_encoder.h"
+#include "common/format/frame_decoder.h"
+#include "common/format/frame_encoder.h"
 #include "tracer/events/journal.h"
 
 struct checked_journal {

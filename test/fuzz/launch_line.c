@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
-#include "launcher/launch_command.h"
-#include "launcher/program_file.h"
+#include "common/base/memory.h"
+#include "launcher/launch/launch_command.h"
+#include "launcher/launch/program_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

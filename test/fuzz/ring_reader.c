@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "test/fuzz/checked_journal.h"
 #include "test/fuzz/input.h"
 #include "tracer/fast/recorder_rules.h"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/export/export.h"
-#include "reports/finish.h"
+#include "reports/finish/finish.h"
 #include "test/support/synthetic_run.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

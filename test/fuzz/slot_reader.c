@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "test/fuzz/checked_journal.h"
 #include "test/fuzz/input.h"
 #include "tracer/inspect/proc.h"
@@ -84,7 +84,7 @@ static void run_thread(struct library *library, struct ring_clock *clock, struct
     struct account account = {.number = 1};
     struct library_thread thread = {.library = library,
                                     .actor = &(struct actor){.account = &account},
-                                    .wrapper = &(struct wrapper){.image = &image}};
+                                    .interposer = &(struct interposer){.image = &image}};
     struct slot_reader *reader = slot_reader_create(&thread);
     for (size_t i = 0; i < COUNT_OF(sites); i++)
         slot_reader_add_site(reader, &sites[i], (struct site){.address = i + 1});

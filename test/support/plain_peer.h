@@ -2,7 +2,7 @@
  * Any failure of the socket calls themselves ends the program. */
 #pragma once
 
-#include "common/dialer.h"
+#include "common/wire/dialer.h"
 
 int plain_connect(int port);
 /* Returns a socket that listens on a port of its own choice. */

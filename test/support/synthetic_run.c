@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
 #include "filters/syscall.h"
 
 static void replace(char **string, const char *value)

@@ -1,9 +1,9 @@
 /* Builds a run directory through the real encoder, with no tracer. Any failure ends the program. */
 #pragma once
 
-#include "common/clock.h"
-#include "common/frame_encoder.h"
-#include "common/job.h"
+#include "common/base/clock.h"
+#include "common/format/frame_encoder.h"
+#include "common/format/job.h"
 
 /* The job starts at this date, when a host with SYNTHETIC_WALL_OFFSET reads SYNTHETIC_START. */
 #define SYNTHETIC_DATE (1700000000 * SECOND_NS)

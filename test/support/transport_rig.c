@@ -9,13 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/contact.h"
-#include "common/int_map.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/spool.h"
-#include "common/whole_file.h"
-#include "reports/aggregator.h"
+#include "aggregator/aggregator.h"
+#include "common/base/int_map.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
+#include "common/wire/contact.h"
+#include "common/wire/spool.h"
 
 static void require(bool condition, const char *otherwise)
 {

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "common/frame.h"
-#include "common/job.h"
+#include "common/format/frame.h"
+#include "common/format/job.h"
 
 struct rig {
     char *root; /* holds the run directory, and is TMPDIR and so holds the spools */

@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
-#include "reports/aggregator.h"
-#include "reports/aggregator_clocks.h"
+#include "aggregator/aggregator.h"
+#include "aggregator/clock_survey.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "test/support/plain_peer.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/memory.h"
-#include "reports/run/frame_store.h"
+#include "common/base/memory.h"
+#include "reports/reader/frame_store.h"
 #include "tracer/send/backlog.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "common/path_resolve.h"
+#include "common/base/path_resolve.h"
 #include "tracer/model/fd_table.h"
 
 static int64_t transfer(struct open_file *file, int64_t bytes, int64_t before, int64_t after)

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "reports/analysis/findings.h"
 #include "test/support/synthetic_run.h"
 

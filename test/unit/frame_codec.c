@@ -5,10 +5,10 @@
 
 #include <cmocka.h>
 
-#include "common/frame_decoder.h"
-#include "common/frame_encoder.h"
-#include "common/memory.h"
-#include "common/record_layout.h"
+#include "common/base/memory.h"
+#include "common/format/frame_decoder.h"
+#include "common/format/frame_encoder.h"
+#include "common/format/record_layout.h"
 
 enum {
     RECORD_COUNT = 20000

@@ -10,11 +10,11 @@
 
 #include <cmocka.h>
 
-#include "common/escape.h"
-#include "common/job.h"
-#include "common/memory.h"
-#include "common/rank.h"
-#include "common/run_directory.h"
+#include "common/base/escape.h"
+#include "common/base/memory.h"
+#include "common/format/job.h"
+#include "common/format/run_directory.h"
+#include "common/launch/rank.h"
 
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
 

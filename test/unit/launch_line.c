@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-#include "common/memory.h"
-#include "common/shell_quote.h"
-#include "launcher/launch_command.h"
-#include "launcher/program_file.h"
+#include "common/base/memory.h"
+#include "common/base/shell_quote.h"
+#include "launcher/launch/launch_command.h"
+#include "launcher/launch/program_file.h"
 
 #define V4 (&open_mpi4_dialect)
 #define V5 (&open_mpi5_dialect)

@@ -8,8 +8,8 @@
 #include <msgpack.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/message.h"
+#include "common/base/memory.h"
+#include "common/wire/message.h"
 
 enum {
     MESSAGES = 200,

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "common/memory.h"
-#include "reports/run/stored_records.h"
+#include "common/base/memory.h"
+#include "reports/reader/stored_records.h"
 #include "tracer/events/outlet.h"
 
 enum {

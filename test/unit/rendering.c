@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "filters/syscall.h"
 #include "reports/export/export.h"
 #include "reports/export/name_cache.h"

@@ -12,9 +12,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "filters/syscall.h"
-#include "reports/finish.h"
+#include "reports/finish/finish.h"
 #include "test/support/synthetic_run.h"
 
 #define INCOMPLETE "# lanltrace: this run is incomplete; SUMMARY says why\n"

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "common/memory.h"
-#include "reports/run/completeness.h"
-#include "reports/run/merge.h"
-#include "reports/run/rank_list.h"
-#include "reports/text/buffer.h"
+#include "common/base/buffer.h"
+#include "common/base/memory.h"
+#include "reports/reader/completeness.h"
+#include "reports/reader/merge.h"
+#include "reports/reader/rank_list.h"
 #include "test/support/synthetic_run.h"
 
 static struct synthetic_run *built;

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "common/memory.h"
-#include "common/record_layout.h"
+#include "common/base/memory.h"
+#include "common/format/record_layout.h"
 #include "filters/syscall.h"
 #include "reports/anonymize/scrub.h"
 

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/memory.h"
-#include "reports/aggregator.h"
+#include "aggregator/aggregator.h"
+#include "common/base/memory.h"
 #include "test/support/plain_peer.h"
 #include "tracer/send/backlog.h"
 #include "tracer/send/sender.h"

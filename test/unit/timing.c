@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
-#include "common/whole_file.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
 #include "skew/probe_results.h"
 #include "skew/timing.h"
 

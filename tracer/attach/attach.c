@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/memory.h"
-#include "common/version.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/base/memory.h"
+#include "common/base/version.h"
 #include "tracer/attach/rank_search.h"
 #include "tracer/attach/sampler.h"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/int_map.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/int_map.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
 #include "tracer/inspect/proc.h"
 
 enum {

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/attach_protocol.h"
-#include "common/memory.h"
-#include "common/paths.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
+#include "common/base/whole_file.h"
+#include "common/wire/attach_protocol.h"
 #include "tracer/inspect/proc.h"
 
 #define OPEN_MPI_ADDRESSES "orte_hnp_uri", "prte_hnp_uri"

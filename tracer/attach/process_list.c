@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/int_map.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/int_map.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
 #include "tracer/inspect/proc.h"
 
 static void link_families(struct process_list *list)

@@ -1,7 +1,7 @@
 /* The processes of this host, as a tree. */
 #pragma once
 
-#include "tracer/stacks/process_stat.h"
+#include "tracer/inspect/process_stat.h"
 
 struct listed_process {
     pid_t pid;

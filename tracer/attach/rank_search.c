@@ -4,15 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/attach_protocol.h"
-#include "common/escape.h"
-#include "common/memory.h"
-#include "common/rank.h"
-#include "common/text.h"
+#include "common/base/escape.h"
+#include "common/base/memory.h"
+#include "common/base/text.h"
+#include "common/launch/rank.h"
+#include "common/wire/attach_protocol.h"
 #include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
 #include "tracer/inspect/proc.h"
-#include "tracer/stacks/wrappers.h"
+#include "tracer/inspect/program_kind.h"
 
 struct search {
     struct int_map *ranks;
@@ -41,7 +41,7 @@ static const struct listed_process *find_mpi_user(const struct listed_process *p
 static const struct listed_process *find_program(const struct listed_process *process)
 {
     const struct listed_process *mpi_user = process->first_child ? find_mpi_user(process) : NULL;
-    while (!mpi_user && process->first_child && process_is_wrapper(process->pid))
+    while (!mpi_user && process->first_child && process_is_starter(process->pid))
         for (process = process->first_child; process->next_sibling;)
             process = process->next_sibling;
     return mpi_user ? mpi_user : process;

@@ -1,8 +1,8 @@
 /* Finds a job's ranks on this host, by their environments. */
 #pragma once
 
-#include "common/error.h"
-#include "common/int_map.h"
+#include "common/base/error.h"
+#include "common/base/int_map.h"
 #include "tracer/attach/process_list.h"
 
 /* `job` is as in attach_protocol.h. Prints that protocol's lines for all that it finds, and puts

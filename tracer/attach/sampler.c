@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/attach/interruption.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/stacks/capture.h"

@@ -1,7 +1,7 @@
 /* Answers a request for one untraced rank. */
 #pragma once
 
-#include "common/snapshot.h"
+#include "common/format/snapshot.h"
 #include "tracer/attach/process_list.h"
 
 /* The result, for the caller to destroy, says only whether that failed. */

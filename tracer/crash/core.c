@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/crash/core_file.h"
 #include "tracer/live/hold.h"
 #include "tracer/live/pause.h"
@@ -60,7 +60,7 @@ static int write_core(struct tracer *tracer, const struct question *question, st
     struct core_request request = {.pid = process->account.pid,
                                    .size_limit = limit.rlim_cur,
                                    .deadline = hold->deadline - SPARE_NS};
-    library_save_wrapper(tracer->library);
+    library_save_interposer(tracer->library);
     gather_threads(tracer, process, (pid_t)question->argument, &request);
     char *path = format_string("%s/" CORE_NAME_FORMAT, tracer->live.options->run_directory,
                                question->text, tracer->live.identity->rank, request.pid);

@@ -8,7 +8,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/crash/core_memory.h"
 #include "tracer/inspect/proc.h"
 

@@ -1,7 +1,7 @@
 /* Writes an ELF core of a process that lives on. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "tracer/arch/x86_64/registers.h"
 
 struct core_thread {

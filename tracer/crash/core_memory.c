@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
 #include "tracer/inspect/proc.h"
 
 enum { /* the bits of coredump_filter */

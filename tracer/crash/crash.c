@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/crash/launcher_line.h"
 #include "tracer/crash/stack_signs.h"
+#include "tracer/inspect/program_kind.h"
 #include "tracer/live/hold.h"
 #include "tracer/live/program.h"
-#include "tracer/stacks/wrappers.h"
 
 static bool dumps_core(int signal)
 {
@@ -45,11 +45,11 @@ static bool is_watching(const struct tracer *tracer)
 
 /* With `is_culprit` false, another thread of its process has failed. */
 static bool report_and_stay(struct tracer *tracer, struct thread *thread,
-                            const struct mishap *mishap, bool is_culprit)
+                            const struct failure_point *point, bool is_culprit)
 {
     struct stop stop = stop_peek(thread->actor.tid, false);
-    const struct failure *failure = &mishap->failure;
-    struct lead_thread lead = {thread, mishap->registers, failure->signal};
+    const struct failure *failure = &point->failure;
+    struct lead_thread lead = {thread, point->registers, failure->signal};
     struct hold *hold = &tracer->live.hold;
     hold->failed_process = thread->process;
     hold->failed_thread = is_culprit ? &lead : NULL;
@@ -74,9 +74,9 @@ static bool report_and_stay(struct tracer *tracer, struct thread *thread,
 }
 
 /* MPI libraries and run-time systems catch a fault, print it, and only then let it kill. */
-static bool follows_from(const struct mishap *fatal, const struct thread *thread)
+static bool follows_from(const struct failure_point *fatal, const struct thread *thread)
 {
-    const struct mishap *handled = &thread->handled;
+    const struct failure_point *handled = &thread->handled;
     if (!was_fault(&handled->failure) && handled->failure.signal != fatal->failure.signal)
         return false;
     /* A fault somewhere else is the handler's own, and the whole stack then shows both. */
@@ -91,15 +91,16 @@ bool crash_watch_signal(struct tracer *tracer, struct thread *thread, const sigi
 {
     if (!dumps_core(info->si_signo) || effect == SIGNAL_IS_IGNORED || !is_watching(tracer))
         return true;
-    struct mishap mishap = {failure_of_signal(thread->actor.tid, info, registers), *registers};
+    struct failure_point point = {failure_of_signal(thread->actor.tid, info, registers),
+                                  *registers};
     if (effect == SIGNAL_RUNS_HANDLER) {
-        thread->handled = mishap;
+        thread->handled = point;
         return true;
     }
     if (!process_stands_for_rank(tracer, thread->process))
         return true;
-    return report_and_stay(tracer, thread,
-                           follows_from(&mishap, thread) ? &thread->handled : &mishap, true);
+    return report_and_stay(tracer, thread, follows_from(&point, thread) ? &thread->handled : &point,
+                           true);
 }
 
 /* Some handlers of faults end in exit, and so does an MPI that has no launcher to tell. */
@@ -121,7 +122,7 @@ static bool watch_process_exit(struct tracer *tracer, struct thread *thread,
         return report_and_stay(tracer, thread, &thread->handled, true);
     if (in_mpi)
         return report_and_stay(tracer, thread,
-                               &(struct mishap){{.kind = FAILURE_IN_MPI}, *registers}, true);
+                               &(struct failure_point){{.kind = FAILURE_IN_MPI}, *registers}, true);
     /* Another rank has failed, and the launcher must hear of that one first. */
     struct stop stop = stop_peek(tid, false);
     hold_stay(tracer);
@@ -134,7 +135,7 @@ bool crash_watch_call(struct tracer *tracer, struct thread *thread,
     enum launcher_request request = launcher_line_read(&thread->actor);
     if (request != REQUEST_OTHER && is_watching(tracer))
         return report_and_stay(tracer, thread,
-                               &(struct mishap){{.kind = FAILURE_IN_MPI}, *registers},
+                               &(struct failure_point){{.kind = FAILURE_IN_MPI}, *registers},
                                request == REQUEST_ABORT);
     if (thread->actor.raw.number == SYS_exit_group && is_watching(tracer))
         return watch_process_exit(tracer, thread, registers);

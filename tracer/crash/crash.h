@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "common/failure.h"
+#include "common/format/failure.h"
 #include "tracer/arch/x86_64/registers.h"
 #include "tracer/inspect/process_status.h"
 
@@ -13,7 +13,7 @@ struct tracer;
 struct thread;
 
 /* A core-dumping signal, and where it found its thread. */
-struct mishap {
+struct failure_point {
     struct failure failure;
     struct registers registers;
 };

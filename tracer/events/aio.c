@@ -3,7 +3,7 @@
 #include <linux/aio_abi.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/app_memory.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "common/memory.h"
-#include "common/path_resolve.h"
+#include "common/base/memory.h"
+#include "common/base/path_resolve.h"
 #include "tracer/events/lock_command.h"
 
 static struct text name_of(const struct open_file *file)

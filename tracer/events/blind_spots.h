@@ -1,7 +1,7 @@
 /* Tells the run, once, of each thing that the tracer cannot see into. */
 #pragma once
 
-#include "common/int_map.h"
+#include "common/base/int_map.h"
 #include "tracer/events/account.h"
 
 struct blind_spots {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/record_layout.h"
+#include "common/base/memory.h"
+#include "common/format/record_layout.h"
 
 enum {
     WAITING_BYTES_MAX = 512 * 1024

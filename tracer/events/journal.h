@@ -2,7 +2,7 @@
  * records until it ends; if that takes long or too many wait, a begin record stands in for it. */
 #pragma once
 
-#include "common/record.h"
+#include "common/format/record.h"
 
 struct journal;
 

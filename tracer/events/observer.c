@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/events/arguments.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/descriptors.h"

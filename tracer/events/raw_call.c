@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/events/lock_command.h"
 #include "tracer/inspect/app_memory.h"
 

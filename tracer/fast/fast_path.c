@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/fast/install.h"
 #include "tracer/fast/recorder_rules.h"
 #include "tracer/fast/sites.h"
@@ -183,12 +183,13 @@ static void adopt_counted_call(struct fast_thread *thread, const struct register
     registers_arguments(registers, raw->arguments);
 }
 
-enum whereabouts fast_thread_return_to_app(struct fast_thread *thread, struct registers *registers)
+enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
+                                              struct registers *registers)
 {
     if (!thread->space || thread->space->rewritten_count == 0)
         return IN_APP;
     struct ring_reader *reader = thread->reader;
-    enum whereabouts where = recorder_unwind(reader ? reader->ring : NULL, registers);
+    enum recorder_stage where = recorder_unwind(reader ? reader->ring : NULL, registers);
     if (sites_leave(thread->space, registers) && where == IN_APP)
         return AFTER_RECORDING; /* nothing is left to settle */
     if (where == IN_APP || !reader)

@@ -40,7 +40,8 @@ void fast_thread_force_stop(struct fast_thread *thread, bool force);
 /* Takes a thread that is stopped for a signal, or to consult, out of the recorder and the stubs.
  * Unless it was IN_APP, `registers` are changed, for the caller to set. At AFTER_CALL the actor's
  * call has been entered, and its exit is the caller's to handle. */
-enum whereabouts fast_thread_return_to_app(struct fast_thread *thread, struct registers *registers);
+enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
+                                              struct registers *registers);
 /* Changes a copy of the registers as that would, and leaves the thread where it is. */
 void fast_thread_see_app(const struct fast_thread *thread, struct registers *registers);
 /* The recorder has faulted before a call, so the app must have overwritten the ring. */

@@ -1,6 +1,6 @@
 #include "tracer/fast/ring_clock.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tracer/arch/x86_64/recorder_image.h"
 #include "tracer/inspect/proc.h"
 

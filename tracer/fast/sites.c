@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
 #include "tracer/inspect/app_memory.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/fast/sites.h"
 #include "tracer/inspect/process_status.h"
 #include "tracer/inspect/stop.h"

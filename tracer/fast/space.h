@@ -1,7 +1,7 @@
 /* An address space that holds the recorder, and the threads that run in it. */
 #pragma once
 
-#include "common/int_map.h"
+#include "common/base/int_map.h"
 #include "tracer/fast/pool.h"
 #include "tracer/fast/ring_reader.h"
 

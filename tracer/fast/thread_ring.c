@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/arch/x86_64/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"

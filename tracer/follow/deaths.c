@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/process_status.h"
 

@@ -4,7 +4,7 @@
  * signal comes, the latest such frame tells the truth. */
 #include <stdlib.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tracer/follow/tracer.h"
 
 /* The signal may never come: under `srun --mpi=none`, MPI_Abort ends one task alone. */

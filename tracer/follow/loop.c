@@ -4,8 +4,8 @@
 #include <sys/ptrace.h>
 #include <sys/time.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/follow/tracer.h"
 
 #define TICK_NS (250 * MILLISECOND_NS)

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
 

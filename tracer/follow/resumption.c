@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/follow/remainder.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/process_status.h"

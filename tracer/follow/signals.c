@@ -53,7 +53,7 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
     if (effect == SIGNAL_IS_IGNORED)
         thread->process->disturbed_at = tracer->now;
 
-    enum whereabouts where = fast_thread_return_to_app(&thread->fast, &registers);
+    enum recorder_stage where = fast_thread_return_to_app(&thread->fast, &registers);
     if (where == AFTER_CALL)
         call_returned(tracer, thread, &registers);
     else if (is_ours)

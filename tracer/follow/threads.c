@@ -2,7 +2,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/descriptors.h"
 

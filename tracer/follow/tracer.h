@@ -54,8 +54,8 @@ struct thread {
     struct resumption resumption;
     struct birth birth;
     struct birth born_of;
-    struct stop first_stop; /* while unclaimed */
-    struct mishap handled;  /* the last that ran a handler */
+    struct stop first_stop;       /* while unclaimed */
+    struct failure_point handled; /* the last that ran a handler */
 };
 
 struct tracer {

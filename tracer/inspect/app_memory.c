@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/record.h"
+#include "common/base/memory.h"
+#include "common/format/record.h"
 
 enum {
     /* Divides a page, so that no piece runs into an unmapped one; most paths need only one. */

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum {
     IOVEC_MAX = 1024

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 const char *proc_path(char path[PROC_PATH_SIZE], pid_t tid, const char *format, ...)
 {

@@ -7,8 +7,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/record.h"
+#include "common/base/clock.h"
+#include "common/format/record.h"
 #include "tracer/inspect/proc.h"
 
 enum {

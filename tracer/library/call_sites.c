@@ -3,8 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "common/elf_file.h"
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/elf/elf_file.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/stacks/unwind.h"
 
@@ -97,9 +97,9 @@ struct call_site *call_site_of(struct library_thread *thread, uint32_t function_
                                const struct caller *caller, uint16_t *stack_bytes)
 {
     struct wrapped_function function;
-    uint64_t row = thread->wrapper->state + offsetof(struct wrapper_state, functions) +
+    uint64_t row = thread->interposer->state + offsetof(struct interposer_state, functions) +
                    function_index * sizeof function;
-    if (function_index >= thread->wrapper->function_count ||
+    if (function_index >= thread->interposer->function_count ||
         !app_memory_read(thread->actor->tid, row, &function, sizeof function) ||
         function.mode > MODE_LOG || !functions_name(thread->library->selection, function.name))
         return NULL;

@@ -1,8 +1,8 @@
-/* Answers the wrapper's questions. */
+/* Answers the interposer's questions. */
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "common/path_resolve.h"
+#include "common/base/memory.h"
+#include "common/base/path_resolve.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
 

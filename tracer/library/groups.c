@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/library/shared.h"
 
 static uint64_t mix(uint64_t hash, uint64_t value)

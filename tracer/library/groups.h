@@ -2,8 +2,8 @@
  * those members there have been, so all of them find the same one without a message. */
 #pragma once
 
-#include "common/int_map.h"
-#include "common/text.h"
+#include "common/base/int_map.h"
+#include "common/base/text.h"
 
 struct membership {
     uint64_t hash;

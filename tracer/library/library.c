@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
-#include "common/run_directory.h"
+#include "common/base/memory.h"
+#include "common/format/run_directory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
 
@@ -13,8 +13,8 @@ struct library *library_create(struct function_selection *selection, struct fast
         return NULL;
     struct library *library = allocate(sizeof *library);
     /* The dynamic linker would expand a dollar sign. */
-    library->wrapper_path = format_string("%s/" RUN_RECORDS WRAPPER_NAME,
-                                          strchr(run_directory, '$') ? "" : run_directory);
+    library->interposer_path = format_string("%s/" RUN_RECORDS INTERPOSER_NAME,
+                                             strchr(run_directory, '$') ? "" : run_directory);
     library->selection = selection;
     library->fast_path = fast_path;
     library->observer = fast_path->feed.observer;
@@ -31,7 +31,7 @@ void library_destroy(struct library *library)
     groups_release(&library->groups);
     int_map_clear(&library->mpi_modules, NULL);
     functions_destroy(library->selection);
-    free(library->wrapper_path);
+    free(library->interposer_path);
     free(library->readers);
     free(library);
 }
@@ -116,18 +116,18 @@ void library_report_counts(struct library *library)
 void library_thread_inherit(struct library_thread *child, const struct library_thread *parent,
                             bool shares_memory)
 {
-    if (!parent->wrapper)
+    if (!parent->interposer)
         return;
     if (shares_memory) {
-        child->wrapper = parent->wrapper;
-        child->wrapper->users++;
+        child->interposer = parent->interposer;
+        child->interposer->users++;
         child->belongs_to_mpi = parent->belongs_to_mpi || slot_reader_is_in_mpi(parent->readers[0]);
         return;
     }
-    child->wrapper = copy_bytes(parent->wrapper, sizeof *parent->wrapper);
-    child->wrapper->users = 1;
-    if (child->wrapper->image)
-        child->wrapper->image->users++;
+    child->interposer = copy_bytes(parent->interposer, sizeof *parent->interposer);
+    child->interposer->users = 1;
+    if (child->interposer->image)
+        child->interposer->image->users++;
     child->slots_address = parent->slots_address;
 }
 
@@ -141,14 +141,14 @@ void library_thread_start(struct library_thread *thread)
 
 void library_thread_end(struct library_thread *thread)
 {
-    struct wrapper *wrapper = thread->wrapper;
-    if (!wrapper)
+    struct interposer *interposer = thread->interposer;
+    if (!interposer)
         return;
     for (int level = LEVEL_LIMIT; level-- > 0;)
         slot_reader_destroy(thread->readers[level]);
-    if (--wrapper->users == 0) {
-        pool_slot_release(wrapper->image);
-        free(wrapper);
+    if (--interposer->users == 0) {
+        pool_slot_release(interposer->image);
+        free(interposer);
     }
     library_forget_address_space(thread->library);
     *thread = (struct library_thread){.library = thread->library, .actor = thread->actor};
@@ -159,29 +159,30 @@ void library_thread_exec(struct library_thread *thread, bool is_sandboxed)
     if (!thread->library)
         return;
     library_thread_end(thread);
-    struct wrapper wrapper = {.users = 1};
+    struct interposer interposer = {.users = 1};
     const char *failure =
-        is_sandboxed
-            ? "it has a seccomp filter of its own"
-            : loader_name_wrapper(&wrapper, thread->library->wrapper_path, thread->actor->tid);
+        is_sandboxed ? "it has a seccomp filter of its own"
+                     : loader_name_interposer(&interposer, thread->library->interposer_path,
+                                              thread->actor->tid);
     if (failure)
         library_note(thread, failure);
     else
-        thread->wrapper = copy_bytes(&wrapper, sizeof wrapper);
+        thread->interposer = copy_bytes(&interposer, sizeof interposer);
 }
 
 bool library_watches_call(const struct library_thread *thread, const struct registers *registers)
 {
-    const struct wrapper *wrapper = thread->wrapper;
+    const struct interposer *interposer = thread->interposer;
     uint64_t address = registers_address(registers);
-    return wrapper && (range_has(wrapper->linker, address) || range_has(wrapper->code, address));
+    return interposer &&
+           (range_has(interposer->linker, address) || range_has(interposer->code, address));
 }
 
 bool library_take_call(struct library_thread *thread, struct registers *registers)
 {
     if (!library_watches_call(thread, registers))
         return false;
-    if (range_has(thread->wrapper->linker, registers_address(registers)))
+    if (range_has(thread->interposer->linker, registers_address(registers)))
         return loader_take_call(thread, registers);
     if (registers_number(registers) == SYS_close) {
         uint64_t arguments[CALL_ARGUMENTS];

@@ -1,9 +1,9 @@
 /* Library calls, as the code that follows threads sees them. Without --calls or --count-calls there
- * is no `struct library`, threads have no wrapper, and all of this does nothing. */
+ * is no `struct library`, threads have no interposer, and all of this does nothing. */
 #pragma once
 
-#include "common/snapshot.h"
-#include "common/trace_options.h"
+#include "common/format/snapshot.h"
+#include "common/launch/trace_options.h"
 #include "tracer/fast/fast_path.h"
 #include "tracer/library/shared.h"
 
@@ -19,8 +19,8 @@ struct library *library_create(struct function_selection *selection, struct fast
 /* All threads must have ended. Accepts NULL. */
 void library_destroy(struct library *library);
 
-/* Puts the wrapper's file where a debugger looks for it, to unwind a core. Accepts NULL. */
-void library_save_wrapper(const struct library *library);
+/* Puts the interposer's file where a debugger looks for it, to unwind a core. Accepts NULL. */
+void library_save_interposer(const struct library *library);
 
 /* As fast_path_drain, with the library calls in their places between the system calls. */
 int64_t library_drain(struct library *library);
@@ -30,7 +30,7 @@ void library_report_counts(struct library *library);
 struct library_thread {
     struct library *library;
     struct actor *actor;
-    struct wrapper *wrapper; /* NULL where there is none */
+    struct interposer *interposer; /* NULL where there is none */
     struct slot_reader *readers[LEVEL_LIMIT];
     uint64_t slots_address; /* of its pointers to them, in the app */
     bool calls_mpi;
@@ -47,7 +47,7 @@ void library_thread_end(struct library_thread *thread);
 
 /* Whether calls from this place must always stop, and so must not take the fast path. */
 bool library_watches_call(const struct library_thread *thread, const struct registers *registers);
-/* At a call's entry. Returns true if it is made on the wrapper's behalf, and is dealt with. */
+/* At a call's entry. Returns true if it is made on the interposer's behalf, and is dealt with. */
 bool library_take_call(struct library_thread *thread, struct registers *registers);
 
 /* Adds a process's message queues to its snapshot. */

@@ -1,6 +1,6 @@
-/* Gets the wrapper into a program without touching its environment. The program's DT_DEBUG entry
+/* Gets the interposer into a program without touching its environment. The program's DT_DEBUG entry
  * becomes a DT_NEEDED for a moment, and the dynamic linker's open of that name is answered with a
- * file in memory. So the wrapper comes last, and needs nothing from the host's file systems. */
+ * file in memory. So the interposer comes last, and needs nothing from the host's file systems. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -8,10 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/elf_file.h"
-#include "common/embed.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/embed.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/elf/elf_file.h"
 #include "tracer/fast/inject.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/mappings.h"
@@ -19,7 +19,7 @@
 #include "tracer/library/state.h"
 #include "tracer/library/symbol_list.h"
 
-EMBED_FILE(wrapper_image, "wrapper.so");
+EMBED_FILE(interposer_image, "interposer.so");
 
 enum {
     /* The kernel starts a stack with 128 KiB, and the dynamic linker uses a few. */
@@ -79,22 +79,24 @@ static uint64_t find_clock(pid_t tid)
     return own ? own - getauxval(AT_SYSINFO_EHDR) + auxiliary_value(tid, AT_SYSINFO_EHDR) : 0;
 }
 
-static const char *study_linker(struct wrapper *wrapper, struct address_space *space, pid_t tid)
+static const char *study_linker(struct interposer *interposer, struct address_space *space,
+                                pid_t tid)
 {
     uint64_t base = auxiliary_value(tid, AT_BASE);
-    const struct loaded_module *linker = base ? module_from(space, base, &wrapper->linker) : NULL;
+    const struct loaded_module *linker =
+        base ? module_from(space, base, &interposer->linker) : NULL;
     if (!linker)
         return "it is not a dynamically linked 64-bit program that can be read";
     struct symbol_list symbols = symbol_list_of(linker->elf, SHT_DYNSYM);
     if (!symbol_list_value(&symbols, "_rtld_global"))
         return "it does not use the GNU C library";
-    wrapper->debug_value = linker->bias + symbol_list_value(&symbols, "_r_debug");
+    interposer->debug_value = linker->bias + symbol_list_value(&symbols, "_r_debug");
 
-    wrapper->settings.imports[IMPORT_clock_gettime] = find_clock(tid);
+    interposer->settings.imports[IMPORT_clock_gettime] = find_clock(tid);
     return NULL;
 }
 
-static const char *add_needed_entry(struct wrapper *wrapper, const char *path,
+static const char *add_needed_entry(struct interposer *interposer, const char *path,
                                     struct address_space *space, pid_t tid)
 {
     const struct loaded_module *program =
@@ -102,92 +104,94 @@ static const char *add_needed_entry(struct wrapper *wrapper, const char *path,
     Elf64_Dyn names, entry;
     struct registers registers;
     if (!program || !find_entry(tid, program, DT_STRTAB, &names) ||
-        !(wrapper->debug_entry = find_entry(tid, program, DT_DEBUG, &entry)) ||
+        !(interposer->debug_entry = find_entry(tid, program, DT_DEBUG, &entry)) ||
         !registers_get(tid, &registers))
         return "it has no DT_DEBUG entry";
     uint64_t name = registers_scratch(&registers, NAME_DEPTH);
     entry = (Elf64_Dyn){DT_NEEDED, {name - program->bias - names.d_un.d_ptr}};
     if (!mapping_write_code(tid, name, path, strlen(path) + 1) ||
-        !mapping_write_code(tid, wrapper->debug_entry, &entry, sizeof entry))
+        !mapping_write_code(tid, interposer->debug_entry, &entry, sizeof entry))
         return "its memory cannot be written";
     return NULL;
 }
 
-const char *loader_name_wrapper(struct wrapper *wrapper, const char *path, pid_t tid)
+const char *loader_name_interposer(struct interposer *interposer, const char *path, pid_t tid)
 {
     struct address_space *space = address_space_create(tid);
-    const char *failure = study_linker(wrapper, space, tid);
+    const char *failure = study_linker(interposer, space, tid);
     if (!failure)
-        failure = add_needed_entry(wrapper, path, space, tid);
+        failure = add_needed_entry(interposer, path, space, tid);
     address_space_destroy(space);
     return failure;
 }
 
-void library_save_wrapper(const struct library *library)
+void library_save_interposer(const struct library *library)
 {
     /* Without it, the core is still worth having. */
-    if (library && access(library->wrapper_path, F_OK) != 0)
-        replace_whole_file(library->wrapper_path, wrapper_image, wrapper_image_end - wrapper_image,
-                           0600, &(struct error){0});
+    if (library && access(library->interposer_path, F_OK) != 0)
+        replace_whole_file(library->interposer_path, interposer_image,
+                           interposer_image_end - interposer_image, 0600, &(struct error){0});
 }
 
-static bool names_wrapper(const struct library_thread *thread, uint64_t address)
+static bool names_interposer(const struct library_thread *thread, uint64_t address)
 {
     struct text name = app_memory_copy_string(thread->actor->tid, address);
-    bool is_equal = text_equal(name, text_of(thread->library->wrapper_path));
+    bool is_equal = text_equal(name, text_of(thread->library->interposer_path));
     free((char *)name.data);
     return is_equal;
 }
 
-static void open_wrapper(struct library_thread *thread, struct registers *registers,
-                         uint64_t path_address)
+static void open_interposer(struct library_thread *thread, struct registers *registers,
+                            uint64_t path_address)
 {
-    struct wrapper *wrapper = thread->wrapper;
+    struct interposer *interposer = thread->interposer;
     pid_t tid = thread->actor->tid;
     struct registers returned = *registers;
     const uint64_t arguments[CALL_ARGUMENTS] = {
-        path_address + strlen(thread->library->wrapper_path) - strlen(WRAPPER_NAME), MFD_CLOEXEC};
+        path_address + strlen(thread->library->interposer_path) - strlen(INTERPOSER_NAME),
+        MFD_CLOEXEC};
     int64_t fd = inject_call(tid, registers, SYS_memfd_create, arguments);
     char path[PROC_PATH_SIZE];
     struct pool *pool = pool_open(proc_path(path, tid, "fd/%d", (int)fd), SLOT_SIZE);
-    wrapper->image = pool ? pool_slot_create(pool) : NULL;
+    interposer->image = pool ? pool_slot_create(pool) : NULL;
     pool_release(pool);
-    if (wrapper->image)
-        memcpy(wrapper->image->memory, wrapper_image, wrapper_image_end - wrapper_image);
-    wrapper->stage = WRAPPER_OPEN;
+    if (interposer->image)
+        memcpy(interposer->image->memory, interposer_image,
+               interposer_image_end - interposer_image);
+    interposer->stage = INTERPOSER_OPEN;
     registers_cancel_call(&returned);
     registers_set_result(&returned, fd);
     registers_set(tid, &returned);
 
-    Elf64_Dyn entry = {DT_DEBUG, {wrapper->debug_value}};
-    mapping_write_code(tid, wrapper->debug_entry, &entry, sizeof entry);
+    Elf64_Dyn entry = {DT_DEBUG, {interposer->debug_value}};
+    mapping_write_code(tid, interposer->debug_entry, &entry, sizeof entry);
 }
 
 static void anchor_slots(struct library_thread *thread, struct registers *registers, uint64_t fd)
 {
     const uint64_t arguments[CALL_ARGUMENTS] = {0, getpagesize(), PROT_READ | PROT_WRITE,
                                                 MAP_SHARED, fd};
-    thread->wrapper->settings.anchor =
+    thread->interposer->settings.anchor =
         inject_call(thread->actor->tid, registers, SYS_mmap, arguments);
-    thread->wrapper->stage = WRAPPER_ANCHORED;
+    thread->interposer->stage = INTERPOSER_ANCHORED;
 }
 
-static bool find_wrapper(struct wrapper *wrapper, struct address_space *space)
+static bool find_interposer(struct interposer *interposer, struct address_space *space)
 {
     const struct region *region;
     for (size_t i = 0; (region = address_space_region_at(space, i)); i++)
-        if (region->is_code && strstr(region->path, WRAPPER_NAME))
+        if (region->is_code && strstr(region->path, INTERPOSER_NAME))
             break;
     if (!region)
         return false;
-    size_t size = wrapper_image_end - wrapper_image;
-    char *image = copy_bytes(wrapper_image, size);
+    size_t size = interposer_image_end - interposer_image;
+    char *image = copy_bytes(interposer_image, size);
     Elf *elf = elf_file_of_image(image, size);
     struct symbol_list symbols = symbol_list_of(elf, SHT_SYMTAB);
     uint64_t bias = address_space_module(space, region->start)->bias;
-    wrapper->code = (struct address_range){region->start, region->end};
-    wrapper->state = bias + symbol_list_value(&symbols, "wrapper_state");
-    wrapper->stubs = bias + symbol_list_value(&symbols, "wrapper_stubs");
+    interposer->code = (struct address_range){region->start, region->end};
+    interposer->state = bias + symbol_list_value(&symbols, "interposer_state");
+    interposer->stubs = bias + symbol_list_value(&symbols, "interposer_stubs");
     elf_end(elf);
     free(image);
     return true;
@@ -196,12 +200,12 @@ static bool find_wrapper(struct wrapper *wrapper, struct address_space *space)
 /* With a NULL path, all but the program, which calls its own functions directly. */
 static void wrap_libraries(struct library_thread *thread, const char *path)
 {
-    const struct wrapper *wrapper = thread->wrapper;
+    const struct interposer *interposer = thread->interposer;
     struct address_space *space = library_address_space(thread);
-    const struct region *program = address_space_region(space, wrapper->debug_entry), *region;
+    const struct region *program = address_space_region(space, interposer->debug_entry), *region;
     for (size_t i = 0; (region = address_space_region_at(space, i)); i++) {
-        if (!region->is_code || region->path[0] != '/' || region->start == wrapper->code.start ||
-            region->start == wrapper->linker.start)
+        if (!region->is_code || region->path[0] != '/' || region->start == interposer->code.start ||
+            region->start == interposer->linker.start)
             continue;
         if (path ? strcmp(region->path, path) == 0
                  : !program || strcmp(region->path, program->path) != 0)
@@ -210,20 +214,21 @@ static void wrap_libraries(struct library_thread *thread, const char *path)
     library_forget_address_space(thread->library);
 }
 
-static void start_wrapper(struct library_thread *thread)
+static void start_interposer(struct library_thread *thread)
 {
-    struct wrapper *wrapper = thread->wrapper;
-    wrapper->settings.uses_tsc = thread->library->clock->uses_tsc;
-    bool has_clock = wrapper->settings.uses_tsc || wrapper->settings.imports[IMPORT_clock_gettime];
+    struct interposer *interposer = thread->interposer;
+    interposer->settings.uses_tsc = thread->library->clock->uses_tsc;
+    bool has_clock =
+        interposer->settings.uses_tsc || interposer->settings.imports[IMPORT_clock_gettime];
     library_forget_address_space(thread->library);
-    if (!has_clock || !find_wrapper(wrapper, library_address_space(thread)) ||
-        !app_memory_write(thread->actor->tid, wrapper->state, &wrapper->settings,
-                          sizeof wrapper->settings)) {
-        wrapper->stage = WRAPPER_FAILED;
-        library_note(thread, "the wrapper could not be started");
+    if (!has_clock || !find_interposer(interposer, library_address_space(thread)) ||
+        !app_memory_write(thread->actor->tid, interposer->state, &interposer->settings,
+                          sizeof interposer->settings)) {
+        interposer->stage = INTERPOSER_FAILED;
+        library_note(thread, "the interposer could not be started");
         return;
     }
-    wrapper->stage = WRAPPER_READY;
+    interposer->stage = INTERPOSER_READY;
     wrap_libraries(thread, NULL);
 }
 
@@ -240,20 +245,20 @@ static void wrap_closing_library(struct library_thread *thread, int fd)
 
 bool loader_take_call(struct library_thread *thread, struct registers *registers)
 {
-    enum wrapper_stage stage = thread->wrapper->stage;
+    enum interposer_stage stage = thread->interposer->stage;
     int number = registers_number(registers);
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
-    if (stage == WRAPPER_NAMED && (number == SYS_openat || number == SYS_open) &&
-        names_wrapper(thread, arguments[number == SYS_openat])) {
-        open_wrapper(thread, registers, arguments[number == SYS_openat]);
+    if (stage == INTERPOSER_NAMED && (number == SYS_openat || number == SYS_open) &&
+        names_interposer(thread, arguments[number == SYS_openat])) {
+        open_interposer(thread, registers, arguments[number == SYS_openat]);
         return true;
     }
-    if (number == SYS_close && stage == WRAPPER_OPEN)
+    if (number == SYS_close && stage == INTERPOSER_OPEN)
         anchor_slots(thread, registers, arguments[0]);
-    else if (number == SYS_close && stage == WRAPPER_ANCHORED)
-        start_wrapper(thread);
-    else if (number == SYS_close && stage == WRAPPER_READY)
+    else if (number == SYS_close && stage == INTERPOSER_ANCHORED)
+        start_interposer(thread);
+    else if (number == SYS_close && stage == INTERPOSER_READY)
         wrap_closing_library(thread, (int)arguments[0]);
-    return stage == WRAPPER_OPEN || stage == WRAPPER_ANCHORED;
+    return stage == INTERPOSER_OPEN || stage == INTERPOSER_ANCHORED;
 }

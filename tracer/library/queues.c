@@ -1,15 +1,15 @@
-/* Reads a process's pending messages from the wrapper's tables, while the process runs on. */
+/* Reads a process's pending messages from the interposer's tables, while the process runs on. */
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
 #include "tracer/stacks/thread_view.h"
 
-#define TABLE_AT(wrapper, member)                                                                  \
-    ((wrapper)->state + offsetof(struct wrapper_state, messages.member))
+#define TABLE_AT(interposer, member)                                                               \
+    ((interposer)->state + offsetof(struct interposer_state, messages.member))
 
 enum {
     CHUNK_SIZE = 64 * 1024
@@ -186,14 +186,14 @@ static uint64_t add_wait(struct reading *reading, const struct library_thread *t
 void library_read_queues(const struct library_thread *const *threads, size_t count,
                          struct snapshot *snapshot)
 {
-    const struct wrapper *wrapper = count ? threads[0]->wrapper : NULL;
+    const struct interposer *interposer = count ? threads[0]->interposer : NULL;
     struct message_flags flags;
-    if (!wrapper || wrapper->stage != WRAPPER_READY ||
-        !app_memory_read(threads[0]->actor->tid, TABLE_AT(wrapper, flags), &flags, sizeof flags))
+    if (!interposer || interposer->stage != INTERPOSER_READY ||
+        !app_memory_read(threads[0]->actor->tid, TABLE_AT(interposer, flags), &flags, sizeof flags))
         return;
     struct reading reading = {.thread = threads[0], .snapshot = snapshot};
     if (!flags.is_running) {
-        if (wrapper->tracks_mpi)
+        if (interposer->tracks_mpi)
             add_entry(&reading, (struct queue_entry){.kind = QUEUE_OUTSIDE_MPI}, 0);
         return;
     }
@@ -203,11 +203,11 @@ void library_read_queues(const struct library_thread *const *threads, size_t cou
     for (size_t i = 0; i < count; i++)
         if (threads[i]->calls_mpi || (flags.is_threaded && !threads[i]->belongs_to_mpi))
             starts[i] = add_wait(&reading, threads[i], i + 1);
-    read_table(&reading, TABLE_AT(wrapper, groups), GROUP_BITS, sizeof(struct group_row),
+    read_table(&reading, TABLE_AT(interposer, groups), GROUP_BITS, sizeof(struct group_row),
                take_group);
-    read_table(&reading, TABLE_AT(wrapper, requests), REQUEST_BITS, sizeof(struct request_row),
+    read_table(&reading, TABLE_AT(interposer, requests), REQUEST_BITS, sizeof(struct request_row),
                take_request);
-    read_table(&reading, TABLE_AT(wrapper, channels), CHANNEL_BITS, sizeof(struct channel_row),
+    read_table(&reading, TABLE_AT(interposer, channels), CHANNEL_BITS, sizeof(struct channel_row),
                take_channel);
     /* A thread that has moved on meanwhile is not stuck. */
     for (size_t i = 0; i < count; i++) {

@@ -3,7 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     MPI_STACK_BYTES = 128, /* the longest argument lists, with Fortran's hidden lengths */

@@ -1,8 +1,8 @@
-/* What the wrapper, a shared object inside the app, and the tracer both know.
+/* What the interposer, a shared object inside the app, and the tracer both know.
  *
  * As the dynamic linker maps each library, the tracer points the symbols of the selected functions
- * at the wrapper's stubs, so every way of finding a function finds its stub. Each thread counts and
- * logs its calls in a slot of shared memory, and consults the tracer about whatever is new. */
+ * at the interposer's stubs, so every way of finding a function finds its stub. Each thread counts
+ * and logs its calls in a slot of shared memory, and consults the tracer about whatever is new. */
 #pragma once
 
 #define FUNCTION_LIMIT 16384
@@ -10,10 +10,10 @@
 
 #ifndef __ASSEMBLER__
 
-#include "common/library_call.h"
+#include "common/format/library_call.h"
 #include "filters/mpi_function.h"
 
-#define WRAPPER_NAME "/lanltrace-calls.so"
+#define INTERPOSER_NAME "/lanltrace-calls.so"
 #define ABSENT INT32_MIN
 
 enum {
@@ -24,7 +24,7 @@ enum {
     EVENT_CAPACITY = 4096,
     DEPTH_LIMIT = 256,
     WAITED_LIMIT = 16384, /* requests in one call */
-    /* A signal handler that interrupts the wrapper records in the thread's next slot. */
+    /* A signal handler that interrupts the interposer records in the thread's next slot. */
     LEVEL_LIMIT = 4,
     REQUEST_BITS = 15,
     CHANNEL_BITS = 15,
@@ -32,7 +32,7 @@ enum {
 };
 
 /* The second argument of a close(-1), which the tracer answers itself. */
-enum wrapper_question {
+enum interposer_question {
     ASK_SLOT,   /* level, address of the thread's slot pointers -> index, or -1 */
     ASK_SITE,   /* level and function << 8, address, caller's stack and frame pointers -> 0 or -1 */
     ASK_ROOM,   /* level */
@@ -87,7 +87,7 @@ struct call_details {
 };
 
 struct open_call {
-    uint64_t frame; /* the wrapper's, on the stack */
+    uint64_t frame; /* the interposer's, on the stack */
     uint64_t start;
     uint16_t site, function;
     uint8_t mode;
@@ -164,7 +164,7 @@ enum mpi_flavor {
     FLAVOR_MPICH,
 };
 
-#define WRAPPER_IMPORTS(X)                                                                         \
+#define INTERPOSER_IMPORTS(X)                                                                      \
     X(clock_gettime)                                                                               \
     X(PMPI_Comm_f2c)                                                                               \
     X(PMPI_Comm_group)                                                                             \
@@ -178,11 +178,11 @@ enum mpi_flavor {
 
 enum import {
 #define AS_ENUMERATOR(name) IMPORT_##name,
-    WRAPPER_IMPORTS(AS_ENUMERATOR) IMPORT_COUNT,
+    INTERPOSER_IMPORTS(AS_ENUMERATOR) IMPORT_COUNT,
 };
 
 /* Written by the tracer. */
-struct wrapper_settings {
+struct interposer_settings {
     uint64_t anchor; /* the first page of the file of slots */
     uint64_t imports[IMPORT_COUNT];
     bool uses_tsc;
@@ -202,9 +202,9 @@ struct message_tables {
     struct channel_row channels[1 << CHANNEL_BITS];
 };
 
-/* The wrapper's private memory, so a forked child has its own. */
-struct wrapper_state {
-    struct wrapper_settings settings;
+/* The interposer's private memory, so a forked child has its own. */
+struct interposer_state {
+    struct interposer_settings settings;
     struct wrapped_function functions[FUNCTION_LIMIT];
     struct message_tables messages;
 };

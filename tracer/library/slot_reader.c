@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     RESULT_ERROR_MAX = 4095
@@ -17,7 +17,7 @@ struct logged_call {
 struct slot_reader *slot_reader_create(struct library_thread *thread)
 {
     struct library *library = thread->library;
-    struct pool_slot *memory = pool_slot_create(thread->wrapper->image->pool);
+    struct pool_slot *memory = pool_slot_create(thread->interposer->image->pool);
     if (!memory)
         return NULL;
     struct slot_reader *reader = allocate(sizeof *reader);
@@ -49,8 +49,8 @@ void slot_readers_forget_code(const struct library_thread *thread, struct addres
 {
     for (size_t i = 0; i < thread->library->reader_count; i++) {
         struct slot_reader *reader = thread->library->readers[i];
-        for (size_t k = 0; reader->thread->wrapper == thread->wrapper && k < reader->site_count;
-             k++)
+        for (size_t k = 0;
+             reader->thread->interposer == thread->interposer && k < reader->site_count; k++)
             if (range_has(code, reader->slot->sites[k].address))
                 reader->slot->sites[k].address = 0;
     }

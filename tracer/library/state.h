@@ -14,30 +14,30 @@ static inline bool range_has(struct address_range range, uint64_t address)
     return address - range.start < range.end - range.start;
 }
 
-enum wrapper_stage {
-    WRAPPER_NAMED,    /* the dynamic linker is yet to ask for it */
-    WRAPPER_OPEN,     /* and is mapping it */
-    WRAPPER_ANCHORED, /* and is about to close it */
-    WRAPPER_READY,
-    WRAPPER_FAILED,
+enum interposer_stage {
+    INTERPOSER_NAMED,    /* the dynamic linker is yet to ask for it */
+    INTERPOSER_OPEN,     /* and is mapping it */
+    INTERPOSER_ANCHORED, /* and is about to close it */
+    INTERPOSER_READY,
+    INTERPOSER_FAILED,
 };
 
-/* The wrapper in one address space. */
-struct wrapper {
+/* The interposer in one address space. */
+struct interposer {
     int users;
-    enum wrapper_stage stage;
+    enum interposer_stage stage;
     struct address_range linker, code;
     uint64_t debug_entry, debug_value; /* the dynamic entry that names it, and what belongs there */
     struct pool_slot *image;           /* the first of the pool whose other slots the threads get */
     uint64_t state, stubs;             /* addresses */
-    struct wrapper_settings settings;
+    struct interposer_settings settings;
     uint32_t function_count;
     bool tracks_mpi;
 };
 
 struct library {
     struct function_selection *selection;
-    char *wrapper_path; /* as the app knows it; there is a file only beside a core */
+    char *interposer_path; /* as the app knows it; there is a file only beside a core */
     struct fast_path *fast_path;
     struct observer *observer;
     const struct ring_clock *clock;
@@ -62,9 +62,9 @@ struct address_space *library_address_space(const struct library_thread *thread)
 void library_forget_address_space(struct library *library);
 
 /* loader.c */
-/* Just after exec: has the dynamic linker load the wrapper. Returns NULL, or why it cannot. */
-const char *loader_name_wrapper(struct wrapper *wrapper, const char *path, pid_t tid);
-/* For a call that the dynamic linker makes. Returns true if it is for the wrapper. */
+/* Just after exec: has the dynamic linker load the interposer. Returns NULL, or why it cannot. */
+const char *loader_name_interposer(struct interposer *interposer, const char *path, pid_t tid);
+/* For a call that the dynamic linker makes. Returns true if it is for the interposer. */
 bool loader_take_call(struct library_thread *thread, struct registers *registers);
 
 /* symbols.c */

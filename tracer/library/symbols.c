@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/mappings.h"
 #include "tracer/library/selection.h"
@@ -12,9 +12,10 @@
 #include "tracer/library/state.h"
 #include "tracer/library/symbol_list.h"
 
-#define FUNCTIONS_AT(wrapper) ((wrapper)->state + offsetof(struct wrapper_state, functions))
+#define FUNCTIONS_AT(interposer)                                                                   \
+    ((interposer)->state + offsetof(struct interposer_state, functions))
 
-/* The wrapper's functions, of which the first `old_count` are in the app already. */
+/* The interposer's functions, of which the first `old_count` are in the app already. */
 struct function_table {
     struct wrapped_function *rows;
     uint32_t old_count, count;
@@ -60,8 +61,8 @@ static void import_mpi(struct library_thread *thread, const struct symbol_list *
 {
     static const char *const names[] = {
 #define AS_STRING(name) #name,
-        WRAPPER_IMPORTS(AS_STRING)};
-    struct wrapper_settings settings = thread->wrapper->settings;
+        INTERPOSER_IMPORTS(AS_STRING)};
+    struct interposer_settings settings = thread->interposer->settings;
     bool is_open_mpi = symbol_list_value(list, "ompi_mpi_comm_world");
     /* Any other MPI has constants that we do not know. */
     if (!is_open_mpi && !symbol_list_value(list, "MPIR_Dup_fn"))
@@ -73,8 +74,8 @@ static void import_mpi(struct library_thread *thread, const struct symbol_list *
         settings.imports[i] = bias + value;
     }
     settings.flavor = is_open_mpi ? FLAVOR_OPEN_MPI : FLAVOR_MPICH;
-    thread->wrapper->settings = settings;
-    app_memory_write(thread->actor->tid, thread->wrapper->state, &settings, sizeof settings);
+    thread->interposer->settings = settings;
+    app_memory_write(thread->actor->tid, thread->interposer->state, &settings, sizeof settings);
 }
 
 static uint64_t key_of(const struct wrapped_function *function)
@@ -85,8 +86,8 @@ static uint64_t key_of(const struct wrapped_function *function)
 static bool read_table(const struct library_thread *thread, struct function_table *table)
 {
     table->rows = allocate(FUNCTION_LIMIT * sizeof *table->rows);
-    table->count = table->old_count = thread->wrapper->function_count;
-    if (table->count && !app_memory_read(thread->actor->tid, FUNCTIONS_AT(thread->wrapper),
+    table->count = table->old_count = thread->interposer->function_count;
+    if (table->count && !app_memory_read(thread->actor->tid, FUNCTIONS_AT(thread->interposer),
                                          table->rows, table->count * sizeof *table->rows))
         return false;
     for (uint32_t i = 0; i < table->count; i++)
@@ -130,16 +131,16 @@ static bool redirect(struct library_thread *thread, const struct symbol_list *li
         int64_t index =
             enter_function(&table, function, ELF64_ST_TYPE(symbols[i].st_info) == STT_GNU_IFUNC);
         if (index >= 0)
-            symbols[i].st_value = thread->wrapper->stubs + index * STUB_SIZE - bias;
+            symbols[i].st_value = thread->interposer->stubs + index * STUB_SIZE - bias;
     }
     size_t added = (table.count - table.old_count) * sizeof *table.rows;
     is_sound = is_sound && table.rows &&
                (!added || app_memory_write(thread->actor->tid,
-                                           FUNCTIONS_AT(thread->wrapper) +
+                                           FUNCTIONS_AT(thread->interposer) +
                                                table.old_count * sizeof *table.rows,
                                            table.rows + table.old_count, added));
     if (is_sound)
-        thread->wrapper->function_count = table.count;
+        thread->interposer->function_count = table.count;
     if (table.is_full)
         library_note(thread, "more than 16,384 functions are selected");
     int_map_clear(&table.by_key, NULL);
@@ -172,7 +173,7 @@ void symbols_wrap(struct library_thread *thread, uint64_t code_address)
         struct symbol_origin origin = origin_of(library->selection, &list);
         if (origin.is_mpi) {
             int_map_put(&library->mpi_modules, path_key(module->path), library);
-            thread->wrapper->tracks_mpi |= origin.tracks_mpi;
+            thread->interposer->tracks_mpi |= origin.tracks_mpi;
             import_mpi(thread, &list, module->bias);
         }
         if (redirect(thread, &list, module->bias, &origin, symbols) &&

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tracer/live/mail.h"
 #include "tracer/live/pause.h"
 #include "tracer/live/program.h"

@@ -2,8 +2,8 @@
  * are the hooks for tracer/follow/. */
 #pragma once
 
-#include "common/frame_encoder.h"
-#include "common/trace_options.h"
+#include "common/format/frame_encoder.h"
+#include "common/launch/trace_options.h"
 
 struct tracer;
 

@@ -2,7 +2,7 @@
 
 #include <sys/ptrace.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tracer/send/mailbox.h"
 
 bool thread_is_stopped(const struct thread *thread)

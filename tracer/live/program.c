@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
-#include "tracer/stacks/wrappers.h"
+#include "common/base/memory.h"
+#include "tracer/inspect/program_kind.h"
 
 static struct process *first_mpi_user(const struct tracer *tracer)
 {
@@ -37,7 +37,7 @@ struct process *rank_program(const struct tracer *tracer)
         return process;
     process = leader->process;
     for (struct process *child;
-         process_is_wrapper(process->account.pid) && (child = last_child(tracer, process));)
+         process_is_starter(process->account.pid) && (child = last_child(tracer, process));)
         process = child;
     return process;
 }
@@ -50,7 +50,7 @@ bool process_stands_for_rank(const struct tracer *tracer, const struct process *
     if (mpi_user)
         return process == mpi_user;
     while ((process = int_map_get(&tracer->processes, process->parent_number)) &&
-           process_is_wrapper(process->account.pid))
+           process_is_starter(process->account.pid))
         if (process->account.pid == tracer->rank_pid)
             return true;
     return false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/question.h"
+#include "common/wire/question.h"
 #include "tracer/follow/tracer.h"
 
 /* Runs between stops, with the rings just drained. Returns at most MESSAGE_PAYLOAD_MAX bytes, for

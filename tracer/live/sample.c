@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/follow/resumption.h"
 #include "tracer/live/pause.h"
 #include "tracer/live/program.h"

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 /* A reader that has stalled must not stall the rank. */
 #define PATIENCE_NS SECOND_NS

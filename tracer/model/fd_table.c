@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 /* Descriptors above the kernel's usual ceiling are looked up in /proc at each use. */
 enum {

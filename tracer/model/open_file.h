@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "common/record.h"
+#include "common/format/record.h"
 #include "tracer/model/fd_hint.h"
 
 enum file_kind {

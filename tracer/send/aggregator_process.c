@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/descriptors.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
+#include "common/base/descriptors.h"
+#include "common/base/memory.h"
+#include "common/format/run_directory.h"
 
 static char *find_lanltrace(struct error *error)
 {

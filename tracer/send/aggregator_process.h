@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/trace_options.h"
+#include "common/launch/trace_options.h"
 
 /* Starts `lanltrace aggregate`, from beside this program, as nobody's child and holding none of
  * the job's descriptors. Call it while the process has one thread. Returns 0 or -1. */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <uv.h>
 
-#include "common/frame.h"
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/format/frame.h"
 
 /* Memory holds [memory_start, end), and the spool [released, spooled). They always meet. */
 struct backlog {

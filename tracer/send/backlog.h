@@ -2,7 +2,7 @@
  * spool. A position counts the bytes of all frames ever added. Safe to share between threads. */
 #pragma once
 
-#include "common/spool.h"
+#include "common/wire/spool.h"
 
 struct backlog;
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/job.h"
-#include "common/memory.h"
-#include "common/run_directory.h"
+#include "common/base/memory.h"
+#include "common/format/job.h"
+#include "common/format/run_directory.h"
 #include "tracer/send/launch.h"
 
 static int create_run(const struct trace_options *options, char job_id[JOB_ID_SIZE],

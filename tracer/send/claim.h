@@ -1,9 +1,9 @@
 /* Which run a tracer that was placed by hand belongs to. */
 #pragma once
 
-#include "common/contact.h"
-#include "common/rank.h"
-#include "common/trace_options.h"
+#include "common/launch/rank.h"
+#include "common/launch/trace_options.h"
+#include "common/wire/contact.h"
 
 /* Rank 0 makes the run directory; the others refuse one that is already in use. `job_id` is left
  * empty if only the aggregator can tell it. Returns 0 or -1. */

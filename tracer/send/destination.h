@@ -1,7 +1,7 @@
 /* The run that a tracer's frames belong to. */
 #pragma once
 
-#include "common/dialer.h"
+#include "common/wire/dialer.h"
 
 struct destination {
     const char *run_directory;

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     ID_BYTES = 8,
-    /* Wrapper scripts may stand between Hydra's proxy and us. */
+    /* Scripts may stand between Hydra's proxy and us. */
     ANCESTORS_SEARCHED = 8,
 };
 

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "common/contact.h"
-#include "common/rank.h"
+#include "common/launch/rank.h"
+#include "common/wire/contact.h"
 
 /* An id that all ranks of this launch, and of no other, arrive at. Returns false if the launcher
  * offers nothing to make one from. Call it in the process that the launcher started. */

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "common/message.h"
+#include "common/wire/message.h"
 
 struct mailbox { /* all zeros is an empty one */
     pthread_mutex_t lock;

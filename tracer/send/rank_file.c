@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/job.h"
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/format/job.h"
 
 static struct frame_file *create_file(const struct destination *destination, struct error *error)
 {

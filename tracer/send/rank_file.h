@@ -1,7 +1,7 @@
 /* The file in records/ that a tracer writes itself when no aggregator takes its frames. */
 #pragma once
 
-#include "common/frame_file.h"
+#include "common/format/frame_file.h"
 #include "tracer/send/backlog.h"
 #include "tracer/send/destination.h"
 

@@ -4,11 +4,11 @@
 
 #include <stdbool.h>
 
-#include "common/error.h"
-#include "common/frame_encoder.h"
-#include "common/message.h"
-#include "common/rank.h"
-#include "common/trace_options.h"
+#include "common/base/error.h"
+#include "common/format/frame_encoder.h"
+#include "common/launch/rank.h"
+#include "common/launch/trace_options.h"
+#include "common/wire/message.h"
 
 struct sender;
 

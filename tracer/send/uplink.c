@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
 
 enum {
     BATCH_SIZE = 256 * 1024,
@@ -148,13 +148,13 @@ static void on_drained(void *context)
 
 static void on_dialled(void *context, struct channel *channel)
 {
-    static const struct channel_listener listener = {on_message, on_lost, on_drained};
+    static const struct channel_handlers handlers = {on_message, on_lost, on_drained};
     struct uplink *uplink = context;
     uplink->dialer = NULL;
     uplink->channel = channel;
     uplink->status.useless = !channel;
     if (channel) {
-        channel_trust(channel, &listener, uplink);
+        channel_trust(channel, &handlers, uplink);
         uplink->sent = 0;
         uplink->end_sent = false;
         if (!*uplink->destination->job_id) {

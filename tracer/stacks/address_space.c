@@ -3,9 +3,9 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "common/elf_file.h"
-#include "common/memory.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "common/elf/elf_file.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/proc.h"
 

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/elf_file.h"
-#include "common/memory.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/elf/elf_file.h"
 #include "tracer/inspect/proc.h"
+#include "tracer/inspect/process_stat.h"
 #include "tracer/library/shared.h"
 #include "tracer/stacks/frame_search.h"
-#include "tracer/stacks/process_stat.h"
 #include "tracer/stacks/variable_memory.h"
 
 enum {
@@ -71,10 +71,10 @@ static size_t slot_at(size_t depth)
     return depth < KEPT_AT_EACH_END ? depth : KEPT_AT_EACH_END + depth % KEPT_AT_EACH_END;
 }
 
-static bool is_in_wrapper(const struct address_space *space, const struct unwind_cursor *cursor)
+static bool is_in_interposer(const struct address_space *space, const struct unwind_cursor *cursor)
 {
     const struct region *region = address_space_region(space, unwind_address(cursor));
-    return region && strstr(region->path, WRAPPER_NAME);
+    return region && strstr(region->path, INTERPOSER_NAME);
 }
 
 static struct walk walk_stack(struct address_space *space, const struct thread_view *view)
@@ -94,7 +94,7 @@ static struct walk walk_stack(struct address_space *space, const struct thread_v
             walk.lacked_registers |= frame_search(space, rules, &cursor) != FRAME_CERTAIN;
             step = unwind_step(space, rules, &cursor, &caller);
         }
-        if (!is_in_wrapper(space, &cursor))
+        if (!is_in_interposer(space, &cursor))
             walk.frames[slot_at(walk.depth++)] = cursor;
     }
     free(rules);

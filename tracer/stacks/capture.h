@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "common/snapshot.h"
+#include "common/format/snapshot.h"
 #include "tracer/stacks/thread_view.h"
 
 struct capture;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum {
     SEARCH_BYTES_MAX = 64 << 20,

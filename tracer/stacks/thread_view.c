@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
-#include "common/paths.h"
-#include "common/whole_file.h"
+#include "common/base/memory.h"
+#include "common/base/paths.h"
+#include "common/base/whole_file.h"
 #include "filters/syscall.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"

@@ -1,7 +1,7 @@
 /* From one frame to its caller, by the module's call frame information. */
 #pragma once
 
-#include "common/dwarf_expression.h"
+#include "common/elf/dwarf_expression.h"
 #include "tracer/arch/x86_64/unwinding.h"
 #include "tracer/stacks/address_space.h"
 

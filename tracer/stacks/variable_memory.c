@@ -3,8 +3,8 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "common/dwarf_expression.h"
-#include "common/memory.h"
+#include "common/base/memory.h"
+#include "common/elf/dwarf_expression.h"
 #include "tracer/arch/x86_64/unwinding.h"
 
 enum {

@@ -2,7 +2,7 @@
  * this takes each frame, what its words point at, and the start of the program's static data. */
 #pragma once
 
-#include "common/snapshot.h"
+#include "common/format/snapshot.h"
 #include "tracer/stacks/address_space.h"
 
 /* Adds pieces for a thread whose frames have their state. */

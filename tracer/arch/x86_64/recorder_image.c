@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "common/embed.h"
+#include "common/base/embed.h"
 #include "tracer/arch/x86_64/recorder/frame.h"
 
 enum {
@@ -55,7 +55,7 @@ bool recorder_is_consulting(const struct registers *registers)
     return registers->cpu.rip == labels->consulted;
 }
 
-static enum whereabouts locate(const struct ring *ring, const struct user_regs_struct *cpu)
+static enum recorder_stage locate(const struct ring *ring, const struct user_regs_struct *cpu)
 {
     uint64_t address = cpu->rip;
     if (address < labels->enter || address >= labels->end) /* in record.c, or a call of its own */
@@ -75,7 +75,7 @@ static int64_t find_result(const struct ring *ring, const struct user_regs_struc
     return cpu->rip == labels->call + SYSCALL_INSTRUCTION_SIZE ? (int64_t)cpu->rax : ring->result;
 }
 
-enum whereabouts recorder_unwind(const struct ring *ring, struct registers *registers)
+enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *registers)
 {
     struct user_regs_struct *cpu = &registers->cpu;
     if (cpu->rip == labels->bounce ||
@@ -89,7 +89,7 @@ enum whereabouts recorder_unwind(const struct ring *ring, struct registers *regi
     if (!ring || cpu->rip - RECORDER_ADDRESS >= RECORDER_CODE_SIZE)
         return IN_APP;
 
-    enum whereabouts where = locate(ring, cpu);
+    enum recorder_stage where = locate(ring, cpu);
     struct recorder_frame frame = *recorder_frame_of(ring);
     bool has_run = where >= AFTER_CALL;
     cpu->rax = has_run ? (uint64_t)find_result(ring, cpu) : frame.number;

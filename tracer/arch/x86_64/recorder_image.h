@@ -1,7 +1,7 @@
 /* The recorder's code, as the tracer places it in an app and finds threads in it. */
 #pragma once
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "tracer/arch/x86_64/registers.h"
 #include "tracer/fast/ring.h"
 
@@ -24,7 +24,7 @@ static inline uint64_t cycle_counter(void)
     return __builtin_ia32_rdtsc();
 }
 
-enum whereabouts {
+enum recorder_stage {
     IN_APP,
     BEFORE_CALL, /* the ring shows nothing of it */
     AT_CALL,     /* the ring shows it begun, but it has not run */
@@ -34,6 +34,6 @@ enum whereabouts {
 
 /* Unless the thread is IN_APP, changes its registers to what they would be at its stub's own
  * syscall instruction: before it, or for the last two just after it. `ring` may be NULL. */
-enum whereabouts recorder_unwind(const struct ring *ring, struct registers *registers);
+enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *registers);
 /* Whether the thread's stop is the recorder handing over a call that has run. */
 bool recorder_is_consulting(const struct registers *registers);

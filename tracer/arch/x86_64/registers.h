@@ -7,7 +7,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
-#include "common/record.h"
+#include "common/format/record.h"
 
 struct registers {
     struct user_regs_struct cpu;

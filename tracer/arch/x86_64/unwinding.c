@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "common/dwarf_expression.h"
+#include "common/elf/dwarf_expression.h"
 
 struct instruction {
     ZydisDecodedInstruction is;

@@ -1,7 +1,7 @@
 /* What unwinding needs to know of the CPU. */
 #pragma once
 
-#include "common/snapshot.h"
+#include "common/format/snapshot.h"
 #include "tracer/arch/x86_64/registers.h"
 
 enum { /* DWARF's numbers */

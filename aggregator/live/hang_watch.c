@@ -1,0 +1,93 @@
+#include "aggregator/live/hang_watch.h"
+
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "common/base/whole_file.h"
+#include "common/format/record.h"
+#include "reports/stacks/render.h"
+
+/* A tracer sends what it has four times a second. */
+#define DELIVERY_NS (SECOND_NS / 2)
+/* A longer gap between ticks means that we stood still too, as in a suspended job. */
+#define TICK_MAX_NS SECOND_NS
+
+enum {
+    ANSWER_MS = 10000,
+};
+
+void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header)
+{
+    if (header->kinds & (1U << RECORD_CALL | 1U << RECORD_CALL_END)) {
+        watch->quiet_ns = 0;
+        watch->has_reported = false;
+    }
+}
+
+/* Only the first report is printed whole: a job that computes between its outputs gives many. */
+static void publish(struct hang_watch *watch, const struct buffer *report, uint32_t speaker)
+{
+    char *path =
+        format_string("%s/hang-report.%u.txt", watch->run_directory, ++watch->report_count);
+    struct error error;
+    bool is_saved = replace_whole_file(path, report->data, report->size, 0600, &error) == 0;
+    struct buffer lines = {0};
+    put_format(&lines, "lanltrace: no rank has finished a logged call for %g s; the job goes on\n",
+               watch->timeout_s);
+    if (watch->report_count == 1 || !is_saved)
+        put_bytes(&lines, report->data, report->size);
+    put_string(&lines, is_saved ? "lanltrace: the report is in " : "lanltrace: ");
+    put_sentence(&lines, text_of(is_saved ? path : error.text));
+    put_char(&lines, '\n');
+    char *text = buffer_take_string(&lines);
+    router_tell(watch->router, speaker, text, NULL, NULL);
+    free(text);
+    free(path);
+}
+
+static void on_snapshots(void *context, struct answers answers)
+{
+    struct hang_watch *watch = context;
+    struct survey survey = {.asked = router_all_ranks(watch->router)};
+    survey.job_size = rank_set_size(&survey.asked);
+    answers_fill_survey(&answers, &survey);
+    answers_release(&answers);
+    size_t first = 0;
+    while (first < survey.count && !survey.snapshots[first]->thread_count)
+        first++;
+    if (first < survey.count) {
+        struct symbolizer *symbolizer = symbolizer_create();
+        struct stack_tree *tree = stack_tree_create(TREE_LINES);
+        struct buffer report = {0};
+        stack_tree_add(tree, symbolizer, &survey);
+        put_full_report(&report, symbolizer, &survey, tree);
+        publish(watch, &report, survey.snapshots[first]->rank);
+        buffer_release(&report);
+        stack_tree_destroy(tree);
+        symbolizer_destroy(symbolizer);
+    }
+    survey_release(&survey);
+}
+
+void hang_watch_tick(struct hang_watch *watch, bool is_held)
+{
+    int64_t now = monotonic_ns(), gap = now - watch->last_tick;
+    watch->last_tick = now;
+    if (watch->timeout_s <= 0 || is_held || !router_rank_count(watch->router)) {
+        watch->quiet_ns = 0;
+        return;
+    }
+    watch->quiet_ns += gap < TICK_MAX_NS ? gap : 0;
+    if (watch->has_reported ||
+        watch->quiet_ns < (int64_t)(watch->timeout_s * SECOND_NS) + DELIVERY_NS)
+        return;
+    watch->has_reported = true;
+    const struct question question = {
+        QUESTION_SNAPSHOT,
+        SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES | SNAPSHOT_QUEUES, NULL};
+    struct rank_set ranks = router_all_ranks(watch->router);
+    router_ask(watch->router, &question, &ranks, ANSWER_MS, on_snapshots, watch);
+    rank_set_release(&ranks);
+}

@@ -1,0 +1,18 @@
+/* --hang-timeout: writes the full report when no rank has finished a logged call for that long. */
+#pragma once
+
+#include "aggregator/live/router.h"
+
+struct hang_watch {
+    struct router *router;
+    const char *run_directory;
+    double timeout_s; /* or 0 */
+    /* The rest starts as zeros. */
+    int64_t last_tick, quiet_ns;
+    bool has_reported; /* this standstill */
+    unsigned report_count;
+};
+
+void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header);
+/* Call it a few times a second. A job that `is_held` is not hanging. */
+void hang_watch_tick(struct hang_watch *watch, bool is_held);

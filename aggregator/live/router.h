@@ -1,0 +1,44 @@
+/* The aggregator's line to each rank's tracer: puts a question to many, and collects the answers.
+ */
+#pragma once
+
+#include "common/wire/answers.h"
+#include "common/wire/dialer.h"
+#include "common/wire/question.h"
+
+struct router;
+
+struct router *router_create(void);
+/* Inquiries that are under way end without a call. */
+void router_destroy(struct router *router);
+
+/* Of the tracers that claim one rank, as the ranks of a spawned job do, the first has the line. */
+void router_join(struct router *router, const struct peer_identity *peer, struct channel *channel);
+bool router_has_line(const struct router *router, uint32_t rank, const struct channel *channel);
+/* These are for the tracer that has the line. */
+void router_hang_up(struct router *router, uint32_t rank);
+void router_end_rank(struct router *router, uint32_t rank);
+void router_take_answer(struct router *router, uint32_t rank, const struct message *answer);
+/* Call it a few times a second. */
+void router_tick(struct router *router);
+
+/* The job's, or 0 until a tracer has joined. */
+uint32_t router_rank_count(const struct router *router);
+/* How many of them have ever joined. */
+uint32_t router_joined_count(const struct router *router);
+/* For the caller to release. */
+struct rank_set router_all_ranks(const struct router *router);
+/* Returns false if the rank has ended, or has no line. */
+bool router_send(struct router *router, uint32_t rank, const struct message *message);
+
+/* Takes the answers. */
+typedef void inquiry_done(void *context, struct answers answers);
+/* Ranks that join meanwhile are asked too. `done` is called once, and never from here. */
+void router_ask(struct router *router, const struct question *question,
+                const struct rank_set *ranks, int64_t timeout_ms, inquiry_done *done,
+                void *context);
+/* Has that rank's tracer print the lines. `done` may be NULL. */
+void router_tell(struct router *router, uint32_t rank, const char *lines, inquiry_done *done,
+                 void *context);
+/* Ends the inquiries of this context without a call. */
+void router_cancel(struct router *router, const void *context);

@@ -1,0 +1,169 @@
+/* What a tracer says about its rank. One tracer's records form a stream, in which time never
+ * goes back. All numbers here are stored in run directories: add to them, never renumber. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/text.h"
+
+/* A duration, result, offset or byte count that cannot be known. */
+#define UNKNOWN INT64_MIN
+
+enum {
+    CALL_ARGUMENTS = 6,
+    /* Longer texts are cut by the encoder. Two joined paths fit; output comes in pieces. */
+    RECORD_TEXT_MAX = 8192,
+};
+
+enum record_kind {
+    RECORD_CALL,          /* a logged call, at its start time */
+    RECORD_CALL_BEGIN,    /* the same for a call still in progress: what was known at its start */
+    RECORD_CALL_END,      /* all of the begun call with the same id; may never come */
+    RECORD_SENDER,        /* first in every frame, so that a frame can be read alone */
+    RECORD_PROCESS_START, /* before any other record of that process */
+    RECORD_PROGRAM,       /* the process has executed a program */
+    RECORD_PROCESS_END,   /* after all others of that process */
+    RECORD_SIGNAL,        /* delivered to the thread */
+    RECORD_OUTPUT,        /* bytes written to the rank's stdout */
+    RECORD_UNCAPTURED,    /* calls that ran but were not logged, since the last such record */
+    RECORD_ROUTES,        /* how calls reached the tracer, since the last such record */
+    RECORD_NOTE,          /* something that the tracer could not see or keep as it was */
+    RECORD_GAP,           /* records were lost */
+    RECORD_STREAM_END,    /* if no frame follows, the rank did nothing more */
+    RECORD_TOTALS,        /* logged calls of one number that ended since the last such record */
+    RECORD_SITE,        /* a place from which a library function is called; before its first use */
+    RECORD_SITE_COUNTS, /* the calls from there, since the last such record */
+    RECORD_KINDS,
+};
+
+enum transfer {
+    TRANSFER_NONE,
+    TRANSFER_READ,
+    TRANSFER_WRITE,
+};
+
+enum call_flag {
+    /* Not a call of its own, but one more transfer of the thread's previous call, with the same
+     * start, duration and result: the writing half of a copy, or a later request of io_submit. */
+    CALL_CONTINUES = 1,
+    /* The transfer is an asynchronous request, whose `bytes` come from its completion. Its
+     * arguments are io_submit's first two, then: unused, the opcode, the bytes asked for, and the
+     * completion's result (UNKNOWN if none was seen). */
+    CALL_REQUEST = 2,
+    /* On RECORD_CALL_END: a signal came first, and the begun call never ran. Drop both. */
+    CALL_WITHDRAWN = 4,
+    CALL_OF_MPI = 8, /* a library call into an MPI */
+    /* The bits from here up are the site of the logged library call around this one, or 0. */
+    CALL_ENCLOSING_SHIFT = 8,
+};
+
+struct call_record {
+    int64_t number;   /* a row of the syscall table, or see library_call.h */
+    int64_t id;       /* a begin's own, which its end repeats; otherwise 0 */
+    int64_t flags;    /* enum call_flag */
+    int64_t duration; /* UNKNOWN if the call never returned */
+    int64_t result;   /* -errno on failure, the kernel's restart codes included; or UNKNOWN */
+    int64_t fd;       /* the descriptor acted on or opened, or -1 */
+    int64_t transfer; /* enum transfer */
+    int64_t offset;   /* of the transfer; UNKNOWN also where the file has no positions */
+    int64_t bytes;    /* moved: 0 if the call failed, UNKNOWN if it never returned */
+    /* filters/syscall.h says what each type of argument keeps in these two. */
+    int64_t arguments[CALL_ARGUMENTS];
+    struct text texts[CALL_ARGUMENTS];
+    struct text path; /* absolute, or /proc's name for a pipe or socket */
+};
+
+enum note_kind {
+    NOTE_IO_URING,      /* its requests are not seen */
+    NOTE_MAPPED_FILE,   /* stores to this shared mapping are not seen; subject: the file */
+    NOTE_FOREIGN_CODE,  /* 32-bit calls are counted but not decoded; subject: the program */
+    NOTE_SETUID,        /* the program did not gain its privilege; subject: the program */
+    NOTE_PTRACE_DENIED, /* the job tried to use ptrace itself; subject: the program */
+    NOTE_UNREADABLE,    /* its memory is closed to us, so paths are unknown; subject: the program */
+    NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
+    NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
+    NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
+    NOTE_UNWRAPPED,     /* some or all of its library calls are not seen; subject: the reason */
+    NOTE_KINDS,
+};
+
+struct record {
+    enum record_kind kind;
+    int64_t time;    /* the host's CLOCK_MONOTONIC in ns; an end has the time it was written at */
+    int64_t process; /* counts from 1 in a stream, never reused; 0 for the stream as a whole */
+    int64_t pid;
+    int64_t tid;
+    union {
+        struct call_record call;
+        struct {
+            struct text host;
+            int64_t ranks;       /* the job's size, or 0 if the launcher does not say */
+            int64_t wall_offset; /* wall clock minus monotonic when the stream began, in ns */
+        } sender;
+        struct {
+            int64_t parent; /* a process number; 0 for the one that the launcher started */
+        } process_start;
+        struct {
+            struct text path;
+            struct text arguments; /* each followed by a NUL; may be cut short */
+        } program;
+        struct {
+            int64_t wait_status;
+            int64_t user_ns, system_ns, peak_bytes; /* or UNKNOWN */
+        } process_end;
+        struct {
+            int64_t number, code;
+        } signal;
+        struct {
+            struct text bytes;
+        } output;
+        struct {
+            int64_t number, count;
+        } uncaptured;
+        struct {
+            /* Calls that never returned count too. Unknown times and bytes add nothing. */
+            int64_t number, count, errors, time_ns, bytes_read, bytes_written;
+            int64_t continuations; /* records with CALL_CONTINUES, which `count` leaves out */
+        } totals;
+        struct {
+            int64_t id;     /* from 1 in a stream */
+            int64_t traits; /* enum site_trait */
+            struct text function;
+            struct text module, build_id; /* the caller's; absent for generated code */
+            int64_t offset; /* inside the call instruction, as the module's file has it */
+        } site;
+        struct {
+            int64_t site, count, time_ns, bytes;
+            int64_t shortest_ns, longest_ns; /* so far; UNKNOWN until a call has ended */
+        } site_counts;
+        struct {
+            int64_t fast, stopped; /* calls recorded in the process, and by a ptrace stop */
+        } routes;
+        struct {
+            int64_t kind; /* enum note_kind */
+            struct text subject;
+        } note;
+        struct {
+            int64_t calls; /* logged calls lost, or UNKNOWN */
+            struct text cause;
+        } gap;
+    };
+};
+
+struct call_time {
+    int64_t start, duration;
+};
+
+/* Calls that follow `record` and differ from it only in their times and offsets. */
+struct repeats {
+    const struct record *record;
+    int64_t stride; /* from each offset to the next */
+    size_t count;
+    const struct call_time *times;
+};
+
+static inline bool record_is_call(const struct record *record)
+{
+    return record->kind <= RECORD_CALL_END;
+}

@@ -1,0 +1,93 @@
+/* The order of a record's fields in its msgpack array: shared by the encoder and the decoder.
+ *
+ *   a call:   [3 * number + kind, changed, gap, duration, one value for each bit of `changed`]
+ *   in short: [gap, change of duration]
+ *   others:   [-kind, gap, process, pid, tid, the kind's own fields]
+ *
+ * `gap` is the time since the previous record ended. A call is coded against the previous call of
+ * its number in the frame: a changed number as the difference, a changed text as bytes, nil, or
+ * the index of bytes that an earlier call of the frame gave. The short form is for a whole call in
+ * which nothing else changed, and whose number is the one that last followed the previous call's.
+ */
+#pragma once
+
+#include "common/format/record.h"
+
+enum {
+    CALL_KINDS = RECORD_CALL_END + 1,
+    CALL_NUMBER_LIMIT = 1024,
+    CALL_NUMBER_FIELDS = 16,
+    CALL_TEXT_FIELDS = 1 + CALL_ARGUMENTS,
+    CALL_LEADING_VALUES = 4,
+    SHORT_CALL_VALUES = 2,
+    OTHER_LEADING_VALUES = 5,
+    OTHER_FIELDS_MAX = 8,
+};
+
+#define AT(member) offsetof(struct record, member)
+
+/* Bits 0 to 15 of `changed`. The path and the six texts follow. */
+static const uint16_t call_number_fields[CALL_NUMBER_FIELDS] = {
+    AT(call.offset),       AT(call.result),       AT(call.bytes),        AT(call.arguments[2]),
+    AT(call.arguments[1]), AT(call.arguments[0]), AT(call.fd),           AT(tid),
+    AT(call.arguments[3]), AT(call.arguments[4]), AT(call.arguments[5]), AT(call.flags),
+    AT(call.transfer),     AT(call.id),           AT(process),           AT(pid),
+};
+
+static const uint16_t call_text_fields[CALL_TEXT_FIELDS] = {
+    AT(call.path),     AT(call.texts[0]), AT(call.texts[1]), AT(call.texts[2]),
+    AT(call.texts[3]), AT(call.texts[4]), AT(call.texts[5]),
+};
+
+struct other_field {
+    uint16_t at; /* 0 ends the list */
+    bool is_text;
+};
+
+/* Fields may be added at the end of a row: a reader takes missing ones as 0. */
+static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
+/* clang-format off */
+#define NUMBER(member) {AT(member), false}
+#define TEXT(member) {AT(member), true}
+    [RECORD_SENDER] = {TEXT(sender.host), NUMBER(sender.ranks), NUMBER(sender.wall_offset)},
+    [RECORD_PROCESS_START] = {NUMBER(process_start.parent)},
+    [RECORD_PROGRAM] = {TEXT(program.path), TEXT(program.arguments)},
+    [RECORD_PROCESS_END] = {NUMBER(process_end.wait_status), NUMBER(process_end.user_ns),
+                            NUMBER(process_end.system_ns), NUMBER(process_end.peak_bytes)},
+    [RECORD_SIGNAL] = {NUMBER(signal.number), NUMBER(signal.code)},
+    [RECORD_OUTPUT] = {TEXT(output.bytes)},
+    [RECORD_UNCAPTURED] = {NUMBER(uncaptured.number), NUMBER(uncaptured.count)},
+    [RECORD_ROUTES] = {NUMBER(routes.fast), NUMBER(routes.stopped)},
+    [RECORD_NOTE] = {NUMBER(note.kind), TEXT(note.subject)},
+    [RECORD_GAP] = {NUMBER(gap.calls), TEXT(gap.cause)},
+    [RECORD_TOTALS] = {NUMBER(totals.number), NUMBER(totals.count), NUMBER(totals.errors),
+                       NUMBER(totals.time_ns), NUMBER(totals.bytes_read),
+                       NUMBER(totals.bytes_written), NUMBER(totals.continuations)},
+    [RECORD_SITE] = {NUMBER(site.id), NUMBER(site.traits), TEXT(site.function), TEXT(site.module),
+                     TEXT(site.build_id), NUMBER(site.offset)},
+    [RECORD_SITE_COUNTS] = {NUMBER(site_counts.site), NUMBER(site_counts.count),
+                            NUMBER(site_counts.time_ns), NUMBER(site_counts.bytes),
+                            NUMBER(site_counts.shortest_ns), NUMBER(site_counts.longest_ns)},
+#undef NUMBER
+#undef TEXT
+    /* clang-format on */
+};
+
+#undef AT
+
+/* Unsigned, so that sums and differences of any stored values wrap. */
+#define NUMBER_AT(record, at) (*(uint64_t *)((char *)(record) + (at)))
+#define TEXT_AT(record, at) (*(struct text *)((char *)(record) + (at)))
+
+/* The previous call of one number. Its offset is expected to move by the same stride again. */
+struct call_history {
+    struct record record;
+    uint64_t stride;
+    size_t follower; /* the number of the call that came next; at first 0 */
+};
+
+static inline uint64_t record_end_time(const struct record *record)
+{
+    bool lasted = record->kind == RECORD_CALL && record->call.duration != UNKNOWN;
+    return (uint64_t)record->time + (lasted ? (uint64_t)record->call.duration : 0);
+}

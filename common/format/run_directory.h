@@ -1,0 +1,25 @@
+/* Making a run directory, and the names inside it. */
+#pragma once
+
+#include "common/base/error.h"
+
+#define RUN_RECORDS "records"
+#define RUN_JOB_NAME "job.json"
+#define RUN_JOB_FILE RUN_RECORDS "/" RUN_JOB_NAME
+/* The aggregator's stderr. */
+#define RUN_AGGREGATOR_LOG RUN_RECORDS "/aggregator.log"
+/* Only after a crash. Its first line says which rank failed, and how. */
+#define RUN_CRASH_REPORT "crash.txt"
+/* In job.json. Raised when older versions of lanltrace would misread a run. */
+#define RUN_FORMAT 1
+/* Every file in records/ with this ending holds frames, of any streams, perhaps repeated. */
+#define RUN_FRAMES_SUFFIX ".frames"
+
+/* Whether run_directory_create can be expected to work. Changes nothing. Returns 0 or -1. */
+int run_directory_check(const char *path, struct error *error);
+/* Only whether a directory can be made beside it. */
+int run_directory_check_parent(const char *path, struct error *error);
+/* Refuses a directory whose files no run made, even as rank 0 creates one. Returns 0 or -1. */
+int run_directory_refuse_foreign(const char *path, struct error *error);
+/* Makes `path` (mode 0700) and its records/. It must be new or empty. Returns 0 or -1. */
+int run_directory_create(const char *path, struct error *error);

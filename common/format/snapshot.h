@@ -1,0 +1,101 @@
+/* One process at one moment: what a tracer sends when it is asked for stacks. Code is given as
+ * module and offset; only the reader turns that into names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/format/queue_entry.h"
+
+enum {
+    FRAME_REGISTERS = 17, /* by DWARF number */
+    NO_MODULE = -1,
+    SNAPSHOT_FRAMES_MAX = 1024,      /* of one thread; a deeper stack loses its middle */
+    SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded */
+};
+
+#define SNAPSHOT_HAS_ENDED "it has ended" /* a `trouble` */
+
+#define SNAPSHOT_IS_CUT "its answer was cut at 1 MiB, losing threads, messages or values"
+
+/* What a request asks for, beyond the process's state, memory and CPU time. */
+enum snapshot_part {
+    SNAPSHOT_STACK = 1 << 0, /* of the main thread */
+    SNAPSHOT_ALL_THREADS = 1 << 1,
+    SNAPSHOT_VARIABLES = 1 << 2,
+    SNAPSHOT_QUEUES = 1 << 3,
+};
+
+struct code_module {
+    char *path;     /* or a name such as "[vdso]" */
+    char *build_id; /* in hex; empty if it has none */
+};
+
+struct frame_registers {
+    uint32_t known; /* bit N: values[N] */
+    uint64_t values[FRAME_REGISTERS];
+};
+
+/* What is needed to find a frame's variables. */
+struct frame_state {
+    struct frame_registers registers;
+    uint64_t cfa;  /* the caller's stack pointer, or 0 */
+    uint64_t bias; /* an address in the process, less the module's own for it */
+};
+
+struct stack_frame {
+    int32_t module; /* an index, or NO_MODULE */
+    /* An address as the module's file has it, or else as the process has. For a caller it lies
+     * inside the call instruction, so it can be looked up as it is. */
+    uint64_t offset;
+    uint32_t omitted_callers;  /* frames left out between this one and the next */
+    bool is_signal;            /* the kernel made this frame, to run a handler */
+    struct frame_state *state; /* with SNAPSHOT_VARIABLES, else NULL */
+};
+
+struct thread_stack {
+    int32_t tid;
+    char *call;       /* the system call that it is blocked in, or NULL */
+    char *file;       /* what that call is on, or NULL */
+    bool is_complete; /* the last frame is the thread's first */
+    size_t frame_count;
+    struct stack_frame *frames; /* innermost first */
+};
+
+struct memory_piece {
+    uint64_t address;
+    size_t size;
+    char *bytes;
+};
+
+struct snapshot { /* owns all that it points at */
+    uint32_t rank;
+    int32_t pid;
+    char *host;
+    char *program; /* the path of its executable */
+    char *trouble; /* why something that was asked for is missing, or NULL */
+    char state;    /* as in ps: R, S, D, T, Z */
+    uint32_t live_threads;
+    uint64_t resident_bytes, virtual_bytes;
+    uint64_t cpu_ns, age_ns;
+    size_t module_count, thread_count, piece_count, queue_size;
+    struct code_module *modules;
+    struct thread_stack *threads; /* the first one stands for the rank */
+    struct memory_piece *pieces;
+    struct queue_entry *queue; /* none unless its MPI calls are traced */
+};
+
+/* Accepts NULL. */
+void snapshot_destroy(struct snapshot *snapshot);
+void thread_stack_release(struct thread_stack *thread);
+/* Adds a copy of the module if it is new. */
+int32_t snapshot_module_index(struct snapshot *snapshot, const struct code_module *module);
+/* Reads from the pieces. All or nothing. */
+bool snapshot_read_memory(const struct snapshot *snapshot, uint64_t address, void *bytes,
+                          size_t size);
+
+/* At most SNAPSHOT_SIZE_MAX bytes, for the caller to free. If the last threads or pieces do not
+ * fit, the copy's `trouble` says so. */
+struct text snapshot_encode(const struct snapshot *snapshot);
+/* Takes any bytes. Returns NULL unless they are one whole snapshot. */
+struct snapshot *snapshot_decode(struct text bytes);

@@ -1,0 +1,148 @@
+/* lanltrace export RUN [--format FORMAT] [-o FILE] [SELECTION] */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/progress.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/run_command.h"
+#include "reports/export/export.h"
+#include "reports/reader/completeness.h"
+#include "reports/reader/transfer.h"
+
+static const char help[] =
+    "usage: lanltrace export RUN [--format jsonl|csv|text|perfetto|dxt] [-o FILE] [OPTIONS]\n"
+    "Prints the calls of all ranks, on one clock.\n\n"
+    "  --format FORMAT    default: the ending of FILE if that is a format, else jsonl\n"
+    "  -o, --output FILE  instead of standard output\n"
+    "  --rank LIST        only these ranks, such as 0-3,7\n"
+    "  --path REGEX       only calls whose absolute path contains a match\n"
+    "  --call REGEX       only calls whose whole name matches\n"
+    "  --from TIME        only calls that start then or later, in seconds since the run's start;\n"
+    "                     or with a unit, such as 250ms\n"
+    "  --to TIME          only calls that start before then\n\n"
+    "example:\n"
+    "  lanltrace export run1 --rank 0-3 --call 'p?write.*' --path '\\.h5$' -o writes.csv\n";
+
+struct settings {
+    const struct export_format *format;
+    struct selection selection;
+    bool selects;
+};
+
+static int parse_time(const char *option, const char *value, int64_t *ns, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {
+        {"", SECOND_NS}, {"s", SECOND_NS}, {"ms", MILLISECOND_NS}, {"us", 1000}, {"ns", 1}};
+    char *unit;
+    long double amount = strtold(value, &unit);
+    for (size_t i = 0; unit != value && amount >= 0 && i < COUNT_OF(units); i++) {
+        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0) {
+            *ns = llroundl(fminl(amount * units[i].ns, QUANTITY_LIMIT));
+            return 0;
+        }
+    }
+    return error_set(error,
+                     "%s \"%s\" is not a time since the run's start; write one like 1.5 or 250ms",
+                     option, value);
+}
+
+static int parse_pattern(const char *option, const char *value, enum pattern_scope scope,
+                         struct pattern **pattern, struct error *error)
+{
+    if (*pattern)
+        return error_set(error, "%s is given twice; join the two with |", option);
+    *pattern = pattern_create(value, scope, error);
+    return *pattern ? 0 : error_add_context(error, "%s", option);
+}
+
+static int take_option(void *untyped, int option, const char *value, struct error *error)
+{
+    struct settings *settings = untyped;
+    struct selection *selection = &settings->selection;
+    settings->selects = true;
+    switch (option) {
+    case 'r':
+        return rank_set_parse(&selection->ranks, value, error);
+    case 'p':
+        return parse_pattern("--path", value, PATTERN_ANYWHERE, &selection->path, error);
+    case 'c':
+        return parse_pattern("--call", value, PATTERN_WHOLE_NAME, &selection->call, error);
+    case '<':
+        return parse_time("--from", value, &selection->from, error);
+    default:
+        selection->has_end = true;
+        return parse_time("--to", value, &selection->to, error);
+    }
+}
+
+static int check(const struct run_request *request, struct error *error)
+{
+    struct settings *settings = request->settings;
+    if (settings->selection.has_end && settings->selection.to <= settings->selection.from)
+        return error_set(error, "--to must be later than --from");
+    const char *suffix = run_request_suffix(request);
+    const char *implied = export_format_find(suffix, error) ? suffix : "jsonl";
+    settings->format = export_format_find(request->format ? request->format : implied, error);
+    return settings->format ? 0 : -1;
+}
+
+static void say_what_is_missing(const struct run *run)
+{
+    struct completeness completeness;
+    completeness_assess(run, &completeness);
+    bool complete = !completeness.missing.count;
+    if (!complete)
+        tell_user("this run is incomplete:");
+    const struct remarks *remarks =
+        complete ? &frame_store_damage(run->store)->places : &completeness.missing;
+    for (size_t i = 0; i < remarks->count; i++)
+        tell_user(complete ? "%s; no call is lost" : "  %s", remarks->lines[i]);
+    for (size_t i = 0; i < run->clock_damage.count; i++)
+        tell_user("%s", run->clock_damage.lines[i]);
+    completeness_release(&completeness);
+}
+
+static int perform(const struct run_request *request, const struct run *run, struct error *error)
+{
+    const struct settings *settings = request->settings;
+    FILE *file = run_output_open(request, error);
+    if (!file)
+        return -1;
+    /* On a terminal, or in a pipe that may lead to one, the line would mix with the events. */
+    bool to_disk = lseek(fileno(file), 0, SEEK_CUR) >= 0 && !isatty(fileno(file));
+    struct progress progress = progress_start("exporting");
+    int64_t events =
+        export_run(run, settings->format, &settings->selection, file,
+                   (struct progress_sink){to_disk ? progress_update : NULL, &progress});
+    int failure = events < 0 ? errno : 0;
+    progress_end(&progress);
+    if (run_output_close(request, file, failure, error) < 0)
+        return -1;
+    if (!events && settings->selects)
+        tell_user("no call matches the selection");
+    say_what_is_missing(run);
+    return 0;
+}
+
+int command_export(int argc, char **argv)
+{
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"rank", required_argument, NULL, 'r'},
+                                            {"path", required_argument, NULL, 'p'},
+                                            {"call", required_argument, NULL, 'c'},
+                                            {"from", required_argument, NULL, '<'},
+                                            {"to", required_argument, NULL, '>'},
+                                            RUN_COMMAND_OPTIONS};
+    static const struct run_command command = {help, options, take_option, check, perform};
+    struct settings settings = {0};
+    int status = run_command_main(&command, &settings, argc, argv);
+    selection_release(&settings.selection);
+    return status;
+}

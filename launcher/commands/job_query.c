@@ -1,0 +1,162 @@
+#include "launcher/commands/job_query.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/base/memory.h"
+#include "launcher/commands/commands.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 20 * 1000,
+    DAY_S = 24 * 60 * 60,
+};
+
+static const char shared_help[] =
+    "  -r, --ranks LIST        only these ranks, as in 0-3,7\n"
+    "  --timeout SECONDS       how long to wait for a rank or a host (default 20)\n"
+    "  --agent COMMAND         reach other hosts as COMMAND HOST ..., for a job that was started\n"
+    "                          without lanltrace (default: as its launcher did)\n";
+
+struct command_line {
+    const char *job;
+    const char *agent;
+    bool wants_help;
+};
+
+int parse_option_number(const char *option, const char *text, double least, double most,
+                        double *number, struct error *error)
+{
+    char *end;
+    *number = strtod(text, &end);
+    if (end != text && !*end && *number >= least && *number <= most)
+        return 0;
+    return error_set(error, "%s takes a number from %g to %g, not \"%s\"", option, least, most,
+                     text);
+}
+
+void print_buffer(struct buffer *buffer)
+{
+    if (buffer->size)
+        fwrite(buffer->data, 1, buffer->size, stdout);
+    fflush(stdout);
+    buffer_release(buffer);
+}
+
+static int take_shared_option(struct job_query *query, struct command_line *line, int option,
+                              struct error *error)
+{
+    double seconds;
+    if (option == OPTION_RANKS)
+        return rank_set_parse(&query->ranks, optarg, error);
+    if (option == OPTION_AGENT) {
+        line->agent = optarg;
+        return optarg[strspn(optarg, " ")] ? 0 : error_set(error, "--agent needs a command");
+    }
+    if (parse_option_number("--timeout", optarg, 0.001, DAY_S, &seconds, error) < 0)
+        return -1;
+    query->timeout_ms = (int)(seconds * 1000);
+    return 0;
+}
+
+static int parse(const struct job_command *command, void *settings, struct job_query *query,
+                 struct command_line *line, char **argv, int argc, struct error *error)
+{
+    char letters[32];
+    snprintf(letters, sizeof letters, ":hr:%s", command->letters);
+    for (int option; (option = getopt_long(argc, argv, letters, command->options, NULL)) != -1;) {
+        if ((line->wants_help = option == 'h'))
+            return 0;
+        if (option == '?' && optopt > 0 && optopt < OPTION_AGENT && optopt != 'h')
+            return error_set(error, "-%c is not an option; see lanltrace %s --help", optopt,
+                             argv[0]);
+        if (option == ':' || option == '?')
+            return error_set(error, "%s %s; see lanltrace %s --help", argv[optind - 1],
+                             option == ':' ? "needs a value" : "is not an option", argv[0]);
+        bool is_shared =
+            option == OPTION_RANKS || option == OPTION_AGENT || option == OPTION_TIMEOUT;
+        if ((is_shared ? take_shared_option(query, line, option, error)
+                       : command->take_option(settings, option, optarg, error)) < 0)
+            return -1;
+    }
+    if (argc - optind != 1)
+        return error_set(error, "%s takes one job: its run directory, or its launcher's process id",
+                         argv[0]);
+    line->job = argv[optind];
+    return 0;
+}
+
+/* A run directory whose name is a number is written ./123. */
+static struct snapshot_source *open_job(const struct command_line *line, int timeout_ms,
+                                        struct error *error)
+{
+    if (!*line->job || line->job[strspn(line->job, "0123456789")])
+        return snapshot_source_of_run(line->job, timeout_ms, error);
+    unsigned long pid = strtoul(line->job, NULL, 10);
+    if (pid > INT32_MAX) {
+        error_set(error, "there is no process %s", line->job);
+        return NULL;
+    }
+    char *run_directory = NULL;
+    struct snapshot_source *source = snapshot_source_of_launcher(
+        (pid_t)pid, &(struct attach_settings){line->agent, timeout_ms}, &run_directory, error);
+    if (run_directory)
+        source = snapshot_source_of_run(run_directory, timeout_ms, error);
+    free(run_directory);
+    return source;
+}
+
+static int choose_ranks(struct job_query *query, struct error *error)
+{
+    const struct rank_set *all = &query->source->ranks;
+    if (!query->ranks.range_count)
+        query->ranks = rank_set_without(all, &query->ranks);
+    struct rank_set unknown = rank_set_without(&query->ranks, all);
+    if (!unknown.range_count)
+        return 0;
+    struct buffer list = {0};
+    put_ranks(&list, all, SIZE_MAX);
+    error_set(error, "the job has no rank %u; its ranks are %.*s", unknown.ranges->first,
+              (int)list.size, list.data);
+    buffer_release(&list);
+    rank_set_release(&unknown);
+    return -1;
+}
+
+int job_query_ask(const struct job_query *query, unsigned parts, int signal, struct survey *survey,
+                  struct error *error)
+{
+    survey->asked = rank_set_without(&query->ranks, &(struct rank_set){0});
+    survey->job_size = rank_set_size(&query->source->ranks);
+    struct snapshot_request request = {parts, signal, query->timeout_ms};
+    if (query->source->ask(query->source, &request, survey, error) < 0)
+        return -1;
+    if (survey->count)
+        return 0;
+    struct buffer list = {0};
+    put_counted_ranks(&list, &survey->asked);
+    error_set(error, "%.*s did not answer within %g s", (int)list.size, list.data,
+              query->timeout_ms / 1000.0);
+    buffer_release(&list);
+    return -1;
+}
+
+int job_command_main(const struct job_command *command, void *settings, int argc, char **argv)
+{
+    struct error error;
+    struct command_line line = {.job = ""};
+    struct job_query query = {.timeout_ms = DEFAULT_TIMEOUT_MS};
+    int status = EXIT_SUCCESS;
+    if (parse(command, settings, &query, &line, argv, argc, &error) < 0)
+        status = EXIT_USAGE;
+    else if (line.wants_help)
+        printf("%s%s", command->help, shared_help);
+    else if (!(query.source = open_job(&line, query.timeout_ms, &error)) ||
+             choose_ranks(&query, &error) < 0 || command->run(settings, &query, &error) < 0)
+        status = EXIT_FAILURE;
+    if (status != EXIT_SUCCESS)
+        tell_user("%s", error.text);
+    if (query.source)
+        query.source->close(query.source);
+    rank_set_release(&query.ranks);
+    return status;
+}

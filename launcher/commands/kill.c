@@ -1,0 +1,96 @@
+/* lanltrace kill RUN|LAUNCHER_PID [--signal SIGNAL] */
+#include <signal.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/job_query.h"
+
+#define NAMED(name) [SIG##name] = #name
+
+static const char *const signal_names[] = {
+    NAMED(HUP),  NAMED(INT),  NAMED(QUIT), NAMED(ILL),  NAMED(TRAP),  NAMED(ABRT),
+    NAMED(BUS),  NAMED(FPE),  NAMED(KILL), NAMED(USR1), NAMED(SEGV),  NAMED(USR2),
+    NAMED(PIPE), NAMED(ALRM), NAMED(TERM), NAMED(CHLD), NAMED(CONT),  NAMED(STOP),
+    NAMED(TSTP), NAMED(TTIN), NAMED(TTOU), NAMED(URG),  NAMED(XCPU),  NAMED(XFSZ),
+    NAMED(PROF), NAMED(IO),   NAMED(PWR),  NAMED(SYS),  NAMED(WINCH), NAMED(VTALRM)};
+
+static int take_signal(void *settings, int option, const char *value, struct error *error)
+{
+    (void)option;
+    char *end;
+    long number = strtol(value, &end, 10);
+    if (*end)
+        number = 0;
+    const char *name = value + (strncasecmp(value, "SIG", 3) == 0 ? 3 : 0);
+    for (size_t i = 0; i < COUNT_OF(signal_names); i++)
+        if (signal_names[i] && strcasecmp(name, signal_names[i]) == 0)
+            number = (long)i;
+    if (number < 1 || number > SIGRTMAX)
+        return error_set(error, "\"%s\" is not a signal; give a name such as TERM, or a number",
+                         value);
+    *(int *)settings = (int)number;
+    return 0;
+}
+
+static char *counted_ranks(const struct rank_set *ranks)
+{
+    struct buffer list = {0};
+    put_counted_ranks(&list, ranks);
+    return buffer_take_string(&list);
+}
+
+static int name_unsignalled_ranks(const struct survey *survey, struct error *error)
+{
+    struct rank_set missed = survey_silent_ranks(survey), ended = {0};
+    for (size_t i = 0; i < survey->count; i++) {
+        const struct snapshot *snapshot = survey->snapshots[i];
+        if (!snapshot->trouble)
+            continue;
+        /* No failure: the launcher may have ended it on seeing the first rank die. */
+        if (strcmp(snapshot->trouble, SNAPSHOT_HAS_ENDED) == 0) {
+            rank_set_add(&ended, snapshot->rank);
+            continue;
+        }
+        char *trouble = escape_controls(text_of(snapshot->trouble));
+        tell_user("rank %u: %s", snapshot->rank, trouble);
+        free(trouble);
+        rank_set_add(&missed, snapshot->rank);
+    }
+    char *ended_list = counted_ranks(&ended), *missed_list = counted_ranks(&missed);
+    if (ended.range_count)
+        tell_user("%s had ended already", ended_list);
+    int result = missed.range_count
+                     ? error_set(error, "the signal may not have reached %s", missed_list)
+                     : 0;
+    free(ended_list);
+    free(missed_list);
+    rank_set_release(&ended);
+    rank_set_release(&missed);
+    return result;
+}
+
+static int send_signal(void *settings, struct job_query *query, struct error *error)
+{
+    struct survey survey = {0};
+    int result = job_query_ask(query, 0, *(int *)settings, &survey, error);
+    if (result == 0)
+        result = name_unsignalled_ranks(&survey, error);
+    survey_release(&survey);
+    return result;
+}
+
+int command_kill(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"signal", required_argument, NULL, 's'}, JOB_QUERY_OPTIONS, {0}};
+    static const struct job_command command = {
+        "usage: lanltrace kill RUN|LAUNCHER_PID [OPTIONS]\n"
+        "Sends a signal to each rank, or to the chosen ones.\n"
+        "Example: lanltrace kill my-run --ranks 17 --signal ABRT\n\n"
+        "  -s, --signal SIGNAL     a name or a number (default TERM)\n",
+        "s:", options, take_signal, send_signal};
+    return job_command_main(&command, &(int){SIGTERM}, argc, argv);
+}

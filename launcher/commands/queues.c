@@ -1,0 +1,34 @@
+/* lanltrace queues RUN|LAUNCHER_PID */
+#include "launcher/commands/commands.h"
+#include "launcher/commands/job_query.h"
+#include "reports/queues/queue_text.h"
+
+static int show_queues(void *settings, struct job_query *query, struct error *error)
+{
+    (void)settings;
+    struct survey survey = {0};
+    int result = job_query_ask(query, SNAPSHOT_QUEUES, 0, &survey, error);
+    if (result == 0 && !survey_has_queues(&survey))
+        result = error_set(error, QUEUES_NEED_CALLS);
+    if (result == 0) {
+        struct symbolizer *symbolizer = symbolizer_create();
+        struct buffer text = {0};
+        put_queues(&text, symbolizer, &survey);
+        print_buffer(&text);
+        symbolizer_destroy(symbolizer);
+    }
+    survey_release(&survey);
+    return result;
+}
+
+int command_queues(int argc, char **argv)
+{
+    static const struct option options[] = {JOB_QUERY_OPTIONS, {0}};
+    static const struct job_command command = {
+        "usage: lanltrace queues RUN|LAUNCHER_PID [OPTIONS]\n"
+        "Shows a running job's pending MPI messages and collectives, and any deadlock.\n"
+        "The job must be traced with --count-calls 'MPI_.*', or with --calls.\n"
+        "Example: lanltrace queues run1\n\n",
+        "", options, NULL, show_queues};
+    return job_command_main(&command, NULL, argc, argv);
+}

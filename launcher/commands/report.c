@@ -1,0 +1,68 @@
+/* lanltrace report RUN [--format FORMAT] [-o FILE] [--top N] */
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/base/progress.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/run_command.h"
+#include "reports/report/report.h"
+
+static const char help[] =
+    "usage: lanltrace report RUN [--format text|json|html] [-o FILE] [--top N]\n"
+    "Says what the job did to its files, and what is worth changing.\n\n"
+    "  --format FORMAT    default: the ending of FILE if that is a format, else text\n"
+    "  -o, --output FILE  instead of standard output\n"
+    "  --top N|all        list and describe this many of the busiest files and ranks\n\n"
+    "example:\n"
+    "  lanltrace report run1 -o report.html\n";
+
+struct settings {
+    const struct report_format *format;
+    size_t top;
+};
+
+static int take_option(void *untyped, int option, const char *value, struct error *error)
+{
+    (void)option;
+    struct settings *settings = untyped;
+    char *end;
+    long long count = strtoll(value, &end, 10);
+    if (strcasecmp(value, "all") == 0)
+        settings->top = SIZE_MAX;
+    else if (count > 0 && !*end)
+        settings->top = count;
+    else
+        return error_set(error, "--top \"%s\" is neither a number above 0 nor \"all\"", value);
+    return 0;
+}
+
+static int check(const struct run_request *request, struct error *error)
+{
+    struct settings *settings = request->settings;
+    const char *suffix = run_request_suffix(request);
+    const char *implied = report_format_find(suffix, error) ? suffix : "text";
+    settings->format = report_format_find(request->format ? request->format : implied, error);
+    return settings->format ? 0 : -1;
+}
+
+static int perform(const struct run_request *request, const struct run *run, struct error *error)
+{
+    const struct settings *settings = request->settings;
+    FILE *file = run_output_open(request, error);
+    if (!file)
+        return -1;
+    struct progress progress = progress_start("reading the run");
+    int result = report_run(run, settings->format, settings->top, file,
+                            (struct progress_sink){progress_update, &progress});
+    return run_output_close(request, file, result < 0 ? errno : 0, error);
+}
+
+int command_report(int argc, char **argv)
+{
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"top", required_argument, NULL, 't'},
+                                            RUN_COMMAND_OPTIONS};
+    static const struct run_command command = {help, options, take_option, check, perform};
+    return run_command_main(&command, &(struct settings){0}, argc, argv);
+}

@@ -1,0 +1,157 @@
+/* lanltrace stacks RUN|LAUNCHER_PID [-o DIR] */
+#include <time.h>
+
+#include "common/base/clock.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/job_query.h"
+#include "launcher/commands/stack_files.h"
+#include "reports/stacks/render.h"
+
+enum {
+    OPTION_SAMPLES = OPTION_OWN,
+    OPTION_INTERVAL,
+    OPTION_THREADS,
+    OPTION_DETAIL,
+    OPTION_ALL_FRAMES,
+    OPTION_VARIABLES,
+    OPTION_FULL_REPORT,
+};
+
+enum {
+    SAMPLES_MAX = 100000,
+    INTERVAL_MAX_S = 3600,
+};
+
+static const char help[] =
+    "usage: lanltrace stacks RUN|LAUNCHER_PID [OPTIONS]\n"
+    "Shows where every rank of a running job is, as one tree. The job carries on.\n"
+    "Example: lanltrace stacks $(pgrep -n mpirun) --ranks 0-3 --variables\n\n"
+    "  -o, --output DIR        where the DOT file and the page go (default STAT_results/EXE.NNNN)\n"
+    "  --samples N             merge several samples (default 1)\n"
+    "  --interval SECONDS      the time between them (default 0.1)\n"
+    "  --threads               every thread, not only each rank's main one\n"
+    "  --detail line|function  whether calls from different lines are told apart (default line)\n"
+    "  --all-frames            also those above main, inside MPI, and without a name\n"
+    "  --variables             parameters and locals, for code built with -g\n"
+    "  --full-report           processes, threads and variables in one text; files only with -o\n";
+
+struct settings {
+    const char *directory;
+    double samples, interval_s;
+    unsigned parts, detail;
+    bool full_report;
+};
+
+static int take_detail(struct settings *settings, const char *value, struct error *error)
+{
+    if (strcmp(value, "line") == 0)
+        settings->detail |= TREE_LINES;
+    else if (strcmp(value, "function") == 0)
+        settings->detail &= ~TREE_LINES;
+    else
+        return error_set(error, "--detail is line or function, not \"%s\"", value);
+    return 0;
+}
+
+static int take_option(void *untyped, int option, const char *value, struct error *error)
+{
+    struct settings *settings = untyped;
+    if (option == OPTION_SAMPLES && strchr(value, '.'))
+        return error_set(error, "--samples takes a whole number, not \"%s\"", value);
+    if (option == OPTION_SAMPLES)
+        return parse_option_number("--samples", value, 1, SAMPLES_MAX, &settings->samples, error);
+    if (option == OPTION_INTERVAL)
+        return parse_option_number("--interval", value, 0, INTERVAL_MAX_S, &settings->interval_s,
+                                   error);
+    if (option == OPTION_DETAIL)
+        return take_detail(settings, value, error);
+    if (option == 'o')
+        settings->directory = value;
+    if (option == OPTION_ALL_FRAMES)
+        settings->detail |= TREE_ALL_FRAMES;
+    if (option == OPTION_THREADS || option == OPTION_FULL_REPORT)
+        settings->parts |= SNAPSHOT_ALL_THREADS;
+    if (option == OPTION_VARIABLES || option == OPTION_FULL_REPORT)
+        settings->parts |= SNAPSHOT_VARIABLES;
+    if (option == OPTION_FULL_REPORT)
+        settings->parts |= SNAPSHOT_QUEUES;
+    settings->full_report |= option == OPTION_FULL_REPORT;
+    return 0;
+}
+
+/* Or each sample would wait for them again. */
+static void give_up_on_silent_ranks(struct job_query *query, const struct survey *survey)
+{
+    struct rank_set silent = survey_silent_ranks(survey);
+    rank_set_release(&query->ranks);
+    query->ranks = rank_set_without(&survey->asked, &silent);
+    rank_set_release(&silent);
+}
+
+/* Leaves the last sample in `survey`. A job that ends meanwhile keeps the samples that it gave. */
+static int take_samples(const struct settings *settings, struct job_query *query,
+                        struct symbolizer *symbolizer, struct stack_tree *tree,
+                        struct survey *survey, struct error *error)
+{
+    int64_t interval = (int64_t)(settings->interval_s * SECOND_NS);
+    for (int sample = 0; sample < (int)settings->samples; sample++) {
+        if (sample)
+            nanosleep(&(struct timespec){interval / SECOND_NS, interval % SECOND_NS}, NULL);
+        struct survey next = {0};
+        if (job_query_ask(query, settings->parts, 0, &next, error) < 0) {
+            survey_release(&next);
+            if (sample)
+                tell_user("stopped after %d samples: %s", sample, error->text);
+            return sample ? 0 : -1;
+        }
+        survey_release(survey);
+        *survey = next;
+        stack_tree_add(tree, symbolizer, survey);
+        give_up_on_silent_ranks(query, survey);
+    }
+    return 0;
+}
+
+static int show_stacks(void *untyped, struct job_query *query, struct error *error)
+{
+    const struct settings *settings = untyped;
+    struct symbolizer *symbolizer = symbolizer_create();
+    struct stack_tree *tree = stack_tree_create(settings->detail);
+    struct survey survey = {0};
+    int result = take_samples(settings, query, symbolizer, tree, &survey, error);
+    struct buffer text = {0};
+    if (result == 0 && settings->full_report) {
+        put_full_report(&text, symbolizer, &survey, tree);
+    } else if (result == 0) {
+        put_tree_text(&text, tree);
+        put_missing_files(&text, symbolizer);
+    }
+    /* The files first: a reader such as `head` may end us. */
+    if (result == 0 && !tree->program)
+        result = error_set(error, "no rank gave a stack");
+    else if (result == 0 && (settings->directory || !settings->full_report))
+        result = stack_files_write(tree, settings->directory, error);
+    print_buffer(&text);
+    survey_release(&survey);
+    stack_tree_destroy(tree);
+    symbolizer_destroy(symbolizer);
+    return result;
+}
+
+int command_stacks(int argc, char **argv)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"samples", required_argument, NULL, OPTION_SAMPLES},
+                                            {"interval", required_argument, NULL, OPTION_INTERVAL},
+                                            {"threads", no_argument, NULL, OPTION_THREADS},
+                                            {"detail", required_argument, NULL, OPTION_DETAIL},
+                                            {"all-frames", no_argument, NULL, OPTION_ALL_FRAMES},
+                                            {"variables", no_argument, NULL, OPTION_VARIABLES},
+                                            {"full-report", no_argument, NULL, OPTION_FULL_REPORT},
+                                            JOB_QUERY_OPTIONS,
+                                            {0}};
+    static const struct job_command command = {help, "o:", options, take_option, show_stacks};
+    struct settings settings = {
+        .samples = 1, .interval_s = 0.1, .parts = SNAPSHOT_STACK, .detail = TREE_LINES};
+    return job_command_main(&command, &settings, argc, argv);
+}

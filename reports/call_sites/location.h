@@ -1,0 +1,15 @@
+/* Where in the source a call is made: "/abs/file.c:42", or else "function+0x4e", or else
+ * "module+0x1a2b". */
+#pragma once
+
+#include "reports/reader/run.h"
+#include "reports/symbols/symbolizer.h"
+
+/* For the caller to free. `module` may be NULL. */
+char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset,
+                  const char *function);
+
+/* Gives each of the run's sites its location. */
+void sites_locate(const struct run *run);
+/* The same, and keeps them in the run, because programs get rebuilt. Returns 0 or -1. */
+int sites_locate_for_good(const struct run *run, const char *directory, struct error *error);

@@ -1,0 +1,26 @@
+#include "reports/finish/closing_lines.h"
+
+#include <stdlib.h>
+
+#include "common/base/shell_quote.h"
+#include "reports/text/amounts.h"
+
+enum {
+    REMARKS_SHOWN = 5,
+};
+
+void print_closing_lines(const char *run_name, const struct run_totals *totals)
+{
+    tell_user("%s, %s, %s; %s read, %s written", counted(totals->ranks, "rank", "ranks").text,
+              counted(totals->processes, "process", "processes").text,
+              counted(totals->events, "event", "events").text, sized(totals->bytes_read).text,
+              sized(totals->bytes_written).text);
+    for (size_t i = 0; i < totals->remark_count && i < REMARKS_SHOWN; i++)
+        tell_user("%s", totals->remarks[i]);
+    if (totals->remark_count > REMARKS_SHOWN)
+        tell_user("and %zu more in SUMMARY", totals->remark_count - REMARKS_SHOWN);
+
+    char *name = shell_quote(run_name);
+    tell_user("the run is in %s%s", name, totals->complete ? "" : ", but it is incomplete");
+    free(name);
+}

@@ -1,0 +1,144 @@
+#include "reports/finish/finish.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "reports/call_sites/location.h"
+#include "reports/finish/run_summary.h"
+#include "skew/timing.h"
+
+/* Records that are bad under a right checksum show only once they are read. The files are then
+ * written again, so that all of them say that the run is incomplete. */
+static int write_processes(const struct run *run, const char *directory,
+                           const struct finish_settings *settings, struct run_contents *contents,
+                           struct completeness *completeness, struct error *error)
+{
+    const struct damage *damage = frame_store_damage(run->store);
+    for (;;) {
+        completeness_assess(run, completeness);
+        uint64_t rejected = damage->rejected;
+        *contents = (struct run_contents){0};
+        if (process_files_write(run, directory, !completeness->missing.count, settings, contents,
+                                error) < 0)
+            return -1;
+        if (damage->rejected == rejected)
+            return 0;
+        completeness_release(completeness);
+        notes_release(&contents->notes);
+    }
+}
+
+static void remove_text(const char *directory)
+{
+    DIR *files = opendir(directory);
+    if (!files)
+        return;
+    for (const struct dirent *file; (file = readdir(files));)
+        if (fnmatch("*.trace", file->d_name, 0) == 0)
+            unlinkat(dirfd(files), file->d_name, 0);
+    closedir(files);
+}
+
+/* The text is far larger than the rest, and a full disk must not cost the run its SUMMARY. */
+static int write_what_fits(const struct run *run, const char *directory,
+                           const struct finish_settings *settings, struct run_contents *contents,
+                           struct completeness *completeness, struct error *error)
+{
+    int status = write_processes(run, directory, settings, contents, completeness, error);
+    if (status == 0 || !settings->render_text || (errno != ENOSPC && errno != EDQUOT))
+        return status;
+    char *remark = format_string("the .trace files are left out: %s; make room and run "
+                                 "`lanltrace finish`",
+                                 strerror(errno));
+    remove_text(directory);
+    completeness_release(completeness);
+    notes_release(&contents->notes);
+    struct finish_settings no_text = {false, settings->progress, settings->context};
+    status = write_processes(run, directory, &no_text, contents, completeness, error);
+    remarks_add(&completeness->harmless, remark);
+    return status;
+}
+
+static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < run->host_count; i++)
+        count += !host_clock_is_measured(run->hosts[i]->clock);
+    if (count)
+        remarks_add(notes, format_string("no clock samples came from %zu of %zu hosts, so their "
+                                         "events are placed by their wall clocks",
+                                         count, run->host_count));
+}
+
+static void note_idle_regex(const struct run *run, bool logs, struct remarks *notes)
+{
+    const char *regex = logs ? run->job->logged_functions : run->job->counted_functions;
+    for (size_t i = 0; i < run->sites.by_place.count; i++)
+        if (site_at(&run->sites, i)->is_logged == logs)
+            return;
+    if (!regex)
+        return;
+    char *shown = escape_controls(text_of(regex));
+    remarks_add(notes, format_string("%s '%s' matched no library function that the job called; "
+                                     "it must match a whole name in a shared library",
+                                     logs ? "--calls" : "--count-calls", shown));
+    free(shown);
+}
+
+static int write_overview(const struct run *run, const char *directory,
+                          const struct run_contents *contents, struct completeness *completeness,
+                          struct error *error)
+{
+    struct remarks *notes = &completeness->harmless;
+    note_unmeasured_clocks(run, notes);
+    note_idle_regex(run, true, notes);
+    note_idle_regex(run, false, notes);
+    notes_describe(&contents->notes, notes);
+    if (timing_write(directory, run->clocks, error) < 0)
+        return -1;
+    return run_summary_write(run, directory, contents, &completeness->missing, notes, error);
+}
+
+int run_finish(const char *run_directory, const struct finish_settings *settings,
+               struct run_totals *totals, struct error *error)
+{
+    *totals = (struct run_totals){0};
+    struct run *run = run_open(run_directory, error);
+    if (!run)
+        return -1;
+    struct run_contents contents = {0};
+    struct completeness completeness = {0};
+    int status = sites_locate_for_good(run, run_directory, error);
+    if (status == 0)
+        status = write_what_fits(run, run_directory, settings, &contents, &completeness, error);
+    if (status == 0)
+        status = write_overview(run, run_directory, &contents, &completeness, error);
+    if (status == 0) {
+        struct remarks remarks = {0};
+        remarks_add_copies(&remarks, &completeness.missing);
+        remarks_add_copies(&remarks, &completeness.harmless);
+        *totals = (struct run_totals){.ranks = run->ranks,
+                                      .processes = contents.processes,
+                                      .events = contents.totals.events,
+                                      .bytes_read = contents.totals.bytes_read,
+                                      .bytes_written = contents.totals.bytes_written,
+                                      .complete = !completeness.missing.count,
+                                      .remarks = remarks.lines,
+                                      .remark_count = remarks.count};
+    }
+    notes_release(&contents.notes);
+    completeness_release(&completeness);
+    run_close(run);
+    return status;
+}
+
+void run_totals_release(struct run_totals *totals)
+{
+    remarks_release(&(struct remarks){totals->remarks, totals->remark_count});
+    *totals = (struct run_totals){0};
+}

@@ -1,0 +1,76 @@
+#include "reports/reader/notes.h"
+
+#include <stdlib.h>
+
+#include "common/base/quote.h"
+
+static const char *const meanings[NOTE_KINDS] = {
+    [NOTE_IO_URING] = "io_uring was used, and its requests are not in the trace",
+    [NOTE_MAPPED_FILE] = "stores to files mapped with mmap are not in the trace",
+    [NOTE_FOREIGN_CODE] = "32-bit calls were counted but not decoded",
+    [NOTE_SETUID] = "a setuid or setgid program ran without its privilege",
+    [NOTE_PTRACE_DENIED] = "the job tried to use ptrace, which a traced process cannot",
+    [NOTE_UNREADABLE] = "a program's memory could not be read, so its paths are unknown",
+    [NOTE_NO_FAST_PATH] = "the fast path was not used, so calls were slowed by ptrace",
+    [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
+    [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
+    [NOTE_UNWRAPPED] = "not all library calls could be traced",
+};
+
+static void add_subject(struct note_topic *topic, char *subject)
+{
+    bool known = false;
+    for (size_t i = 0; i < topic->subject_count; i++)
+        known |= strcmp(topic->subjects[i], subject) == 0;
+    if (!known && topic->subject_count < REMARKS_OF_A_KIND) {
+        topic->subjects[topic->subject_count++] = subject;
+        return;
+    }
+    topic->has_more |= !known;
+    free(subject);
+}
+
+void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const struct record *note)
+{
+    int64_t kind = note->note.kind;
+    struct text subject = note->note.subject;
+    if (kind < 0 || kind >= NOTE_KINDS)
+        return;
+    /* A mapped file whose name is unknown may be the app's. */
+    enum path_class class = kind == NOTE_MAPPED_FILE && subject.size
+                                ? path_class_of(run->set_apart, subject)
+                                : PATH_APP;
+    if (class == PATH_MPI)
+        rank_list_add(&notes->with_mpi_memory, rank);
+    if (class == PATH_MPI || class == PATH_OTHER)
+        return;
+    rank_list_add(&notes->topics[kind].ranks, rank);
+    if (subject.size)
+        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH || kind == NOTE_UNWRAPPED
+                                              ? escape_controls(subject)
+                                              : quote_if_needed(subject));
+}
+
+void notes_describe(const struct notes *notes, struct remarks *remarks)
+{
+    for (int kind = 0; kind < NOTE_KINDS; kind++) {
+        const struct note_topic *topic = &notes->topics[kind];
+        if (!topic->ranks.count)
+            continue;
+        struct buffer line = {0};
+        struct rank_phrase ranks = rank_list_phrase(&topic->ranks);
+        put_format(&line, "%s: %s", ranks.text, meanings[kind]);
+        for (size_t i = 0; i < topic->subject_count; i++)
+            put_format(&line, "%s %s", i ? "," : ":", topic->subjects[i]);
+        put_string(&line, topic->has_more ? " and others" : "");
+        remarks_add(remarks, buffer_take_string(&line));
+    }
+}
+
+void notes_release(struct notes *notes)
+{
+    for (int kind = 0; kind < NOTE_KINDS; kind++)
+        for (size_t i = 0; i < notes->topics[kind].subject_count; i++)
+            free(notes->topics[kind].subjects[i]);
+    *notes = (struct notes){0};
+}

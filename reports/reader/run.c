@@ -1,0 +1,242 @@
+#include "reports/reader/run.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "common/base/int_map.h"
+#include "common/base/memory.h"
+#include "common/base/quote.h"
+#include "common/format/json_file.h"
+
+/* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
+ * dates up to the year 2116. */
+#define MONOTONIC_LIMIT (INT64_C(1) << 60)
+#define WALL_LIMIT (INT64_C(1) << 62)
+
+struct indexing {
+    struct run *run;
+    struct int_map streams; /* by id */
+    void *hosts;            /* a tsearch tree, by name */
+};
+
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static void widen(int64_t *first, int64_t *last, int64_t other_first, int64_t other_last)
+{
+    *first = other_first < *first ? other_first : *first;
+    *last = other_last > *last ? other_last : *last;
+}
+
+static void index_frame(void *context, uint64_t position, const struct frame_header *header)
+{
+    struct indexing *indexing = context;
+    int64_t first = clamp(header->first_time, 0, MONOTONIC_LIMIT);
+    int64_t last = clamp(header->last_time, first, MONOTONIC_LIMIT);
+    struct stream *stream = int_map_get(&indexing->streams, header->stream);
+    if (!stream) {
+        stream = allocate(sizeof *stream);
+        *stream = (struct stream){.id = header->stream, .rank = header->rank, .first_time = first};
+        int_map_put(&indexing->streams, stream->id, stream);
+        ARRAY_APPEND(indexing->run->streams, indexing->run->stream_count, stream);
+    }
+    widen(&stream->first_time, &stream->last_time, first, last);
+    stream->kinds |= header->kinds;
+    ARRAY_APPEND(stream->frames, stream->frame_count,
+                 (struct frame_place){position, header->sequence, header->kinds});
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+    const struct frame_place *a = left, *b = right;
+    return a->sequence != b->sequence ? COMPARE(a->sequence, b->sequence)
+                                      : COMPARE(a->position, b->position);
+}
+
+static void order_frames(struct stream *stream)
+{
+    qsort(stream->frames, stream->frame_count, sizeof *stream->frames, compare_frames);
+    size_t kept = 1;
+    for (size_t i = 1; i < stream->frame_count; i++)
+        if (stream->frames[i].sequence != stream->frames[kept - 1].sequence)
+            stream->frames[kept++] = stream->frames[i];
+    stream->frame_count = kept;
+    stream->lost_frames = (uint64_t)stream->frames[kept - 1].sequence + 1 - kept;
+    /* A tracer that expects to be killed ends its stream with every frame. Only the last counts. */
+    if (!(stream->frames[kept - 1].kinds & KIND(RECORD_STREAM_END)))
+        stream->kinds &= ~KIND(RECORD_STREAM_END);
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+    const struct stream *a = *(struct stream *const *)left, *b = *(struct stream *const *)right;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
+                                          : COMPARE(a->id, b->id);
+}
+
+static int compare_hosts(const void *a, const void *b)
+{
+    return strcmp(((const struct host *)a)->name, ((const struct host *)b)->name);
+}
+
+static void join_host(struct indexing *indexing, struct stream *stream, struct text stored_name)
+{
+    char name[HOST_NAME_SIZE] = "unknown";
+    if (stored_name.size && stored_name.data[0]) {
+        size_t size = stored_name.size < sizeof name ? stored_name.size : sizeof name - 1;
+        *(char *)mempcpy(name, stored_name.data, size) = '\0';
+    }
+    struct host **found = tfind(&(struct host){.name = name}, &indexing->hosts, compare_hosts);
+    struct host *host = found ? *found : allocate(sizeof *host);
+    if (!found) {
+        *host = (struct host){.name = copy_string(name),
+                              .index = indexing->run->host_count,
+                              .wall_offset = stream->wall_offset,
+                              .first_time = stream->first_time};
+        tsearch(host, &indexing->hosts, compare_hosts);
+        ARRAY_APPEND(indexing->run->hosts, indexing->run->host_count, host);
+    }
+    widen(&host->first_time, &host->last_time, stream->first_time, stream->last_time);
+    stream->host = host;
+}
+
+static void identify_sender(struct indexing *indexing, struct stream *stream,
+                            struct frame_decoder *decoder)
+{
+    struct run *run = indexing->run;
+    for (size_t i = 0; i < stream->frame_count; i++) {
+        if (!frame_store_load(run->store, stream->frames[i].position, decoder))
+            continue;
+        const struct record *record = frame_decoder_next(decoder);
+        if (record && record->kind == RECORD_SENDER) {
+            run->job_size = clamp(record->sender.ranks, (int64_t)run->job_size, UINT32_MAX);
+            stream->wall_offset = clamp(record->sender.wall_offset, -MONOTONIC_LIMIT, WALL_LIMIT);
+            join_host(indexing, stream, record->sender.host);
+            return;
+        }
+        frame_store_reject(run->store, stream->frames[i].position);
+    }
+    join_host(indexing, stream, text_of(NULL));
+}
+
+static void describe_streams(struct indexing *indexing)
+{
+    struct run *run = indexing->run;
+    if (run->stream_count)
+        qsort(run->streams, run->stream_count, sizeof(struct stream *), compare_streams);
+    struct frame_decoder *decoder = frame_decoder_create();
+    for (size_t i = 0; i < run->stream_count; i++) {
+        run->streams[i]->index = i;
+        order_frames(run->streams[i]);
+        run->frame_count += run->streams[i]->frame_count;
+        identify_sender(indexing, run->streams[i], decoder);
+        run->ranks += i == 0 || run->streams[i]->rank != run->streams[i - 1]->rank;
+    }
+    frame_decoder_destroy(decoder);
+}
+
+static void note_clock_damage(void *context, const char *path, size_t offset, size_t size)
+{
+    struct remarks *remarks = context;
+    char *name = quote_if_needed(text_of(path));
+    if (remarks->count == REMARKS_OF_A_KIND)
+        remarks_add(remarks, copy_string("the clock samples are damaged in more places"));
+    else if (remarks->count < REMARKS_OF_A_KIND)
+        remarks_add(remarks,
+                    size
+                        ? format_string(
+                              "%s is damaged at byte %zu: %zu bytes of clock samples were skipped",
+                              name, offset, size)
+                        : format_string("%s cannot be read: its clock samples were skipped", name));
+    free(name);
+}
+
+static void set_clocks(struct run *run, const char *directory)
+{
+    size_t count = 0;
+    struct clock_sample *samples =
+        clock_samples_load(directory, &count, note_clock_damage, &run->clock_damage);
+    const char *reference = run->host_count ? run->hosts[0]->name : run->job->host;
+    int64_t wall_offset = run->host_count ? run->hosts[0]->wall_offset : 0;
+    /* If rank 0 left no records, the samples still know its host. */
+    if (count && (!run->stream_count || run->streams[0]->rank != 0)) {
+        reference = samples[0].reference_host;
+        wall_offset = clamp(samples[0].reference_wall_offset, -MONOTONIC_LIMIT, WALL_LIMIT);
+    }
+    run->clocks = clock_model_create(reference, wall_offset, samples, count);
+    free(samples);
+
+    /* The job was dated on the launch host, whose wall clock may be ahead of rank 0's. */
+    run->start = clamp(run->job->started_wall_ns, 0, WALL_LIMIT) - wall_offset;
+    for (size_t i = 0; i < run->host_count; i++) {
+        struct host *host = run->hosts[i];
+        host->clock = clock_model_add_host(run->clocks, host->name, host->wall_offset,
+                                           host->first_time, host->last_time);
+        int64_t first = host_clock_correct(host->clock, host->first_time);
+        run->start = first < run->start ? first : run->start;
+    }
+    run->start_wall_ns = (int64_t)((uint64_t)run->start + wall_offset);
+}
+
+static void keep_host(void *host)
+{
+    (void)host;
+}
+
+struct run *run_open(const char *directory, struct error *error)
+{
+    struct run *run = allocate(sizeof *run);
+    struct indexing indexing = {.run = run};
+    run->job = job_load(directory, error);
+    if (run->job && mounts_load(&run->mounts, directory, error) == 0 &&
+        json_file_load(directory, SET_APART_FILE, &run->set_apart, error) == 0)
+        run->store = frame_store_open(directory, index_frame, &indexing, error);
+    int_map_clear(&indexing.streams, NULL);
+    if (!run->store) {
+        run_close(run);
+        return NULL;
+    }
+    describe_streams(&indexing);
+    tdestroy(indexing.hosts, keep_host);
+    set_clocks(run, directory);
+    if (sites_load(run, directory, error) < 0) {
+        run_close(run);
+        return NULL;
+    }
+    return run;
+}
+
+void run_close(struct run *run)
+{
+    if (!run)
+        return;
+    for (size_t i = 0; i < run->stream_count; i++) {
+        int_map_clear(&run->streams[i]->sites, NULL);
+        free(run->streams[i]->frames);
+        free(run->streams[i]);
+    }
+    for (size_t i = 0; i < run->host_count; i++) {
+        free(run->hosts[i]->name);
+        free(run->hosts[i]);
+    }
+    free(run->streams);
+    free(run->hosts);
+    clock_model_destroy(run->clocks);
+    remarks_release(&run->clock_damage);
+    frame_store_close(run->store);
+    sites_release(&run->sites);
+    mounts_release(&run->mounts);
+    json_decref(run->set_apart);
+    job_destroy(run->job);
+    free(run);
+}
+
+int64_t run_time(const struct run *run, const struct stream *stream, int64_t host_time)
+{
+    int64_t time = clamp(host_time, stream->first_time, stream->last_time);
+    return (int64_t)((uint64_t)host_clock_correct(stream->host->clock, time) - run->start);
+}

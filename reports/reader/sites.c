@@ -1,0 +1,89 @@
+#include "reports/reader/sites.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "common/base/buffer.h"
+#include "common/base/memory.h"
+#include "common/format/json_file.h"
+#include "reports/reader/stored_records.h"
+
+static char *plain_name(struct text symbol)
+{
+    struct buffer name = {0};
+    for (size_t i = 0; i < symbol.size; i++) {
+        unsigned char byte = symbol.data[i];
+        bool is_plain = isalnum(byte) || (byte && strchr("_.$", byte));
+        put_format(&name, is_plain ? "%c" : "%%%02X", byte);
+    }
+    return buffer_take_string(&name);
+}
+
+static char *copy_text(struct text text)
+{
+    return copy_bytes(text.data, text.size);
+}
+
+static struct site *enter_site(struct sites *sites, const struct record *record, struct buffer *key)
+{
+    const int64_t numbers[] = {record->site.offset, record->site.traits,
+                               (int64_t)record->site.function.size,
+                               (int64_t)record->site.module.size};
+    key->size = 0;
+    put_bytes(key, numbers, sizeof numbers);
+    put_bytes(key, record->site.function.data, record->site.function.size);
+    put_bytes(key, record->site.module.data, record->site.module.size);
+    put_bytes(key, record->site.build_id.data, record->site.build_id.size);
+    struct string_entry *entry =
+        string_map_enter(&sites->by_place, (struct text){key->data, key->size});
+    if (entry->value)
+        return entry->value;
+    struct site *site = entry->value = allocate(sizeof *site);
+    *site =
+        (struct site){.index = sites->by_place.count - 1,
+                      .function = plain_name(record->site.function),
+                      .is_mpi = record->site.traits & SITE_OF_MPI,
+                      .is_logged = record->site.traits & SITE_LOGGED,
+                      .module = {copy_text(record->site.module), copy_text(record->site.build_id)},
+                      .offset = record->site.offset};
+    /* It becomes part of a debug file's path. */
+    site->module.build_id[strspn(site->module.build_id, "0123456789abcdef")] = '\0';
+    return site;
+}
+
+int sites_load(struct run *run, const char *directory, struct error *error)
+{
+    struct buffer key = {0};
+    for (size_t i = 0; i < run->stream_count; i++) {
+        struct stream *stream = run->streams[i];
+        struct stored_records records = {.run = run, .stream = stream, .kinds = KIND(RECORD_SITE)};
+        for (const struct record *record; (record = stored_records_next(&records));)
+            int_map_put(&stream->sites, record->site.id, enter_site(&run->sites, record, &key));
+    }
+    buffer_release(&key);
+    return json_file_load(directory, SITES_FILE, &run->sites.saved, error);
+}
+
+static void destroy_site(void *untyped)
+{
+    struct site *site = untyped;
+    free(site->function);
+    free(site->module.path);
+    free(site->module.build_id);
+    free(site->location);
+    free(site);
+}
+
+void sites_release(struct sites *sites)
+{
+    string_map_clear(&sites->by_place, destroy_site);
+    json_decref(sites->saved);
+}
+
+const struct site *site_find(const struct int_map *by_id, int64_t id)
+{
+    static const struct site lost = {
+        .index = SIZE_MAX, .function = "unknown_function", .location = "unknown"};
+    const struct site *site = by_id ? int_map_get(by_id, id) : NULL;
+    return site ? site : &lost;
+}

@@ -1,8 +1,0 @@
-#pragma once
-
-#include "common/dwarf_expression.h"
-#include "reports/text/buffer.h"
-
-/* A value of that type on one line of printable text. Long arrays and strings are cut. */
-void put_value(struct buffer *out, const struct expression_scope *scope, Dwarf_Die *type,
-               struct location location);

@@ -1,0 +1,96 @@
+# `lanltrace export` in each format, and its selection.
+# shellcheck disable=SC2016 # $here belongs to jq
+load ../support/helpers
+
+NAMES=('plain' 'a "quote", a comma' $'new\nline' 'new\nline' '<b>&amp;' '=1+1' $'n\xff' $'n\xfe' 'n\377' 'né' $'n\xef\xbf\xbdxff')
+
+trace_names() {
+    lanltrace -o run --no-text --path "^$PWD/" -- tee -- "${NAMES[@]}" <<<x
+}
+
+@test "odd names stay distinct, and on one line, in every format" {
+    trace_names
+    assert_equal "$(events run 'select(.op) | .path | @json' | sort -u | wc -l)" ${#NAMES[@]}
+    assert_equal "$(lanltrace export run --format perfetto | jq '[.traceEvents[].args | select(.op) | .path] | unique | length')" ${#NAMES[@]}
+    assert_equal "$(lanltrace export run --format text --call write | sed -E 's/^[^<]*//; s/, ""\.\.\..*//' | sort -u | wc -l)" ${#NAMES[@]}
+    assert_equal "$(lanltrace export run --format dxt | sed -n 's/.*, file_name: //p' | sort -u | wc -l)" ${#NAMES[@]}
+    assert_equal "$(lanltrace export run --format dxt | grep -cvE '^(#| X_POSIX |$)')" 0
+    assert_equal "$(lanltrace report run --format json | jq '[.files[].path] | unique | length')" ${#NAMES[@]}
+    assert_equal "$(lanltrace report run --top all | grep '^FILE ' | sort -u | wc -l)" ${#NAMES[@]}
+    for command in "export --format "{jsonl,csv,text,perfetto,dxt} "report --format "{text,json,html}; do
+        # shellcheck disable=SC2086
+        lanltrace $command run | iconv -f UTF-8 -t UTF-8 >/dev/null
+    done
+}
+
+@test "CSV has a UTF-8 path verbatim, and any other as a C string" {
+    trace_names
+    assert_equal "$(lanltrace export run --format csv --call write |
+        sed -E "s|$PWD||; s/^0,[^,]*,[0-9]+,[0-9]+,write,[0-9]+,[0-9]+,2,,//; s/,[0-9]+,write,0,2,$//")" \
+        'rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,op,offset,bytes,new_path
+/plain
+"/a ""quote"", a comma"
+"/new
+line"
+/new\nline
+"/<b>&amp;"
+/=1+1
+"""/n\377"""
+"""/n\376"""
+/n\377
+/né
+/n�xff'
+}
+
+@test "rename and link give their new name" {
+    mkdir sub
+    lanltrace -o run -- sh -c 'touch a; mv a sub/b; cd sub; ln b ../c; link b d'
+    assert_equal "$(events run 'select(.new_path and .ret == 0) | [.path, .new_path] | map(ltrimstr($here)) | join(" ")')" \
+        $'/a /sub/b\n/sub/b /c\n/sub/b /sub/d'
+    assert_equal "$(lanltrace export run --path '/sub/d$' | jq -r .call)" link
+}
+
+@test "selection by rank, path, call and time" {
+    lanltrace export "$ROOT/test/runs/format-1" >all
+    from=$(sed -n 30p all | jq .start_ns) to=$(sed -n 70p all | jq .start_ns)
+    while IFS='|' read -r options test; do
+        # shellcheck disable=SC2086
+        lanltrace export "$ROOT/test/runs/format-1" $options >some
+        [ -s some ]
+        assert_equal "$(jq -c . some)" "$(jq -c "select($test)" all)"
+    done <<END
+--rank 1|.rank == 1
+--call write|.call == "write"
+--path ^/|.path >= "/" and .path < "0"
+--from ${from}ns --to ${to}ns|.start_ns >= $from and .start_ns < $to
+--rank 0,5-7 --call .*at --from ${from}ns|.rank == 0 and .call[-2:] == "at" and .start_ns >= $from
+END
+    run -0 lanltrace export "$ROOT/test/runs/format-1" --rank 9
+    assert_equal "$output" "lanltrace: no call matches the selection"
+    for bad in --rank=3-1 '--path=(' --from=soon '--to=0'; do
+        run -2 lanltrace export "$ROOT/test/runs/format-1" "$bad"
+    done
+}
+
+@test "Perfetto has a track for each rank, with the events of JSONL" {
+    lanltrace export "$ROOT/test/runs/format-1" --format perfetto >trace.json
+    assert_equal "$(jq -r '.traceEvents[] | select(.name == "process_name") | "\(.pid) \(.args.name[:6])"' trace.json)" \
+        $'1 rank 0\n2 rank 1'
+    assert_equal "$(jq -c '.traceEvents[] | select(.ph != "M") | [.pid - 1, .name, (.ts * 1000 | round), .args.path]' trace.json | sort)" \
+        "$(jq -c '[.rank, .call, .start_ns, .path]' "$ROOT/test/runs/format-1.jsonl" | sort)"
+}
+
+@test "DXT has Darshan's layout, and merged text is in time order" {
+    "$TOOLS/make_run" run 2 2 strided
+    assert_equal "$(lanltrace export run --format dxt --rank 1 | sed -n '/file_id/,$p')" \
+        "# DXT, file_id: 1, file_name: /scratch/project/checkpoint.00000
+# DXT, rank: 1, hostname: node0
+# DXT, write_count: 2, read_count: 0
+# DXT, mnt_pt: UNKNOWN, fs_type: UNKNOWN
+# Module    Rank  Wt/Rd  Segment          Offset       Length    Start(s)      End(s)
+ X_POSIX       1  write        0            4096            4096    0.000002    0.000002
+ X_POSIX       1  write        1           12288            4096    0.000003    0.000003"
+    lanltrace export "$ROOT/test/runs/format-1" --format text >merged
+    sort -cs -k4,4 -b merged
+    assert_equal "$(cut -d' ' -f1 merged | sort -u)" $'0\n1'
+}

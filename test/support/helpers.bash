@@ -1,0 +1,58 @@
+# Loaded by every .bats file. Each test runs in an empty directory of its own.
+# shellcheck disable=SC2034 # the variables are for the tests
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILT=${LANLTRACE_TEST_BUILD:-$ROOT/build}
+WORKLOADS=$BUILT/test/workloads
+TOOLS=$BUILT/test/support/tools
+PATH=$BUILT/bin:$PATH
+
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+    [ "$1" = "$2" ] && return
+    diff -u --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1") | head -60
+    return 1
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'missing: %s\nin: %s\n' "$2" "$1"
+    return 1
+}
+
+# wait_until COMMAND...: polls for up to 30 s.
+wait_until() {
+    local try
+    for ((try = 0; try < 600; try++)); do
+        "$@" && return
+        sleep 0.05
+    done
+    echo "never came true: $*"
+    return 1
+}
+
+# write_script PATH BODY
+write_script() {
+    mkdir -p "$(dirname "$1")"
+    printf '#!/bin/sh\n%s\n' "$2" >"$1"
+    chmod +x "$1"
+}
+
+# marked_line FILE TAG: "NAME:NUMBER" of the line in test/FILE that is marked line:TAG.
+marked_line() {
+    echo "${1##*/}:$(grep -n "line:$2 " "$ROOT/test/$1" | cut -d : -f 1)"
+}
+
+# events RUN JQ_PROGRAM: the program's output for each exported event; $here is this directory.
+events() {
+    lanltrace export "$1" --format jsonl | jq -rc --arg here "$PWD" "$2"
+}

@@ -1,0 +1,30 @@
+#include "tracer/inspect/program_kind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/memory.h"
+#include "common/base/whole_file.h"
+#include "tracer/inspect/proc.h"
+
+bool process_uses_mpi(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    char *maps = read_whole_file(proc_path(path, pid, "maps"), &(size_t){0});
+    bool found = maps && strstr(maps, "/libmpi");
+    free(maps);
+    return found;
+}
+
+bool process_is_starter(pid_t pid)
+{
+    static const char *const starters[] = {"sh",  "bash", "dash", "zsh",    "ksh",
+                                           "csh", "tcsh", "time", "timeout"};
+    char path[PROC_PATH_SIZE];
+    char *program = proc_link(proc_path(path, pid, "exe"));
+    bool found = false;
+    for (size_t i = 0; program && i < COUNT_OF(starters); i++)
+        found |= strcmp(basename(program), starters[i]) == 0;
+    free(program);
+    return found;
+}
