@@ -64,7 +64,7 @@ separate_hosts() {
         "$ROOT/test/support/hosts/agent" "$host" exec unshare --pid --fork --mount-proc sleep infinity &
         wait_until pgrep -x -P "$!" sleep >"$CLUSTER_DIR/$host.init"
     done
-    PATH=$ROOT/test/stacks:$PATH
+    PATH=$ROOT/test/support/hosts:$PATH
 }
 
 # hang_tree RANKS COUNT OTHERS HOST: what test/workloads/stacks/hang.c must show.
