@@ -1,17 +1,25 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
+# The include path chooses the CPU: that of the compiler, named as `uname -m` has it.
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+INCLUDES := -I. -Ifilters/arch/$(ARCH) -Itracer/arch/$(ARCH)
+ifeq ($(wildcard tracer/arch/$(ARCH)/cpu.mk),)
+$(error lanltrace has no port to this compiler's CPU, "$(ARCH)": see tracer/arch/)
+endif
+include tracer/arch/$(ARCH)/cpu.mk
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson nettle libdw
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(INCLUDES) -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lstdc++ -lm -ldl -pthread
+LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CPU_LIBRARIES) -lstdc++ -lm -ldl -pthread
 
 # Not linked into either program: the first two run inside the app, and mpicc builds the probe.
-STANDALONE := tracer/arch/x86_64/recorder/% tracer/interposer/% skew/probe/%
-sources = $(filter-out $(STANDALONE) %/main.c,$(sort $(shell find $(1) -name '*.c')))
+STANDALONE := tracer/recorder/% tracer/interposer/% skew/probe/%
+found = $(shell find $(1) -name '*.c' \( -path '*/arch/$(ARCH)/*' -o ! -path '*/arch/*' \))
+sources = $(filter-out $(STANDALONE) %/main.c,$(sort $(call found,$(1))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 archives = $(patsubst %,$(BUILD)/lib%.a,$(1))
 

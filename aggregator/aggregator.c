@@ -9,9 +9,7 @@
 
 #include "aggregator/listener.h"
 #include "aggregator/peers.h"
-#include "common/base/memory.h"
 #include "common/format/job.h"
-#include "common/format/run_directory.h"
 
 enum {
     TICK_MS = 250,
@@ -138,7 +136,7 @@ static int serve(const char *run_directory, const struct job *job,
     uv_signal_init(loop, &aggregator.termination);
     uv_signal_start(&aggregator.termination, on_termination, SIGTERM);
 
-    aggregator.services = services_create(run_directory, job, &settings->watch);
+    aggregator.services = services_create(loop, run_directory, job, &settings->watch);
     aggregator.peers = peers_create(loop, run_directory, &aggregator.registry, aggregator.services,
                                     settings->finish, on_change, &aggregator, error);
     if (aggregator.peers)

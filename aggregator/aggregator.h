@@ -3,12 +3,12 @@
 
 #include <stdbool.h>
 
-#include "aggregator/live/watch_settings.h"
 #include "common/base/error.h"
+#include "common/launch/settings.h"
 
 struct aggregator_settings {
     bool loopback_only;
-    /* Unless NULL, called on another thread once the job is over, while its last ranks are held.
+    /* Unless NULL, called on another thread once the job is over, while its last ranks wait.
      * `wait_status` is rank 0's, or negative. Returns lines for the user, which are freed. */
     char *(*finish)(void *context, int wait_status);
     void *context;

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/base/string_map.h"
 
 #define SHORTEST_INTERVAL_NS (100 * MILLISECOND_NS)
 /* The error bound grows with the gap between bursts, and the stored samples with the hosts. */
@@ -28,8 +29,7 @@ struct surveyed_host {
 struct clock_survey {
     const char *run_directory;
     char own_host[HOST_NAME_SIZE];
-    struct surveyed_host **hosts;
-    size_t host_count;
+    struct string_map hosts; /* of struct surveyed_host */
     struct clock_sample *unsaved;
     size_t unsaved_count;
     bool has_lost_samples;
@@ -45,9 +45,7 @@ struct clock_survey *clock_survey_create(const char *run_directory, const char *
 
 void clock_survey_destroy(struct clock_survey *survey)
 {
-    for (size_t i = 0; i < survey->host_count; i++)
-        free(survey->hosts[i]);
-    free(survey->hosts);
+    string_map_clear(&survey->hosts, free);
     free(survey->unsaved);
     free(survey);
 }
@@ -70,21 +68,19 @@ struct surveyed_host *clock_survey_host(struct clock_survey *survey, const char 
 {
     if (strcmp(name, survey->own_host) == 0)
         return NULL;
-    for (size_t i = survey->host_count; i-- > 0;)
-        if (strcmp(name, survey->hosts[i]->name) == 0)
-            return survey->hosts[i];
-    struct surveyed_host *host = allocate(sizeof *host);
+    struct string_entry *entry = string_map_enter(&survey->hosts, text_of(name));
+    struct surveyed_host *host =
+        entry->value ? entry->value : (entry->value = allocate(sizeof *host));
     host->survey = survey;
     snprintf(host->name, HOST_NAME_SIZE, "%s", name);
-    ARRAY_APPEND(survey->hosts, survey->host_count, host);
     return host;
 }
 
 bool surveyed_host_begin(struct surveyed_host *host, int64_t now, bool leaving)
 {
     int64_t interval = leaving ? 0 : (now - host->first_burst) / INTERVAL_DIVISOR;
-    if (interval > LONGEST_INTERVAL_NS(host->survey->host_count))
-        interval = LONGEST_INTERVAL_NS(host->survey->host_count);
+    if (interval > LONGEST_INTERVAL_NS(host->survey->hosts.count))
+        interval = LONGEST_INTERVAL_NS(host->survey->hosts.count);
     if (host->in_burst || (host->last_burst && now - host->last_burst < SHORTEST_INTERVAL_NS) ||
         (host->last_burst && now - host->last_burst < interval))
         return false;

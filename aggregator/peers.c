@@ -11,7 +11,7 @@
 
 enum {
     /* The launcher may have to hear of rank 0's end before the other ranks can end. */
-    RANK_0_HOLD_MS = 10000,
+    RANK_0_WAIT_MS = 10000,
     PONG_SECONDS = 2,
 };
 
@@ -25,15 +25,15 @@ struct peer {
     int64_t ping_sent;          /* 0 unless a pong is owed */
     bool ping_abandoned;
     bool ended, lingers;
-    bool held; /* it waits for MESSAGE_RELEASE */
-    uint64_t held_until;
+    bool waiting; /* it waits for MESSAGE_RELEASE */
+    uint64_t waits_until;
 };
 
 struct peers {
     uv_loop_t *loop;
     struct rank_registry *registry;
     struct services *services;
-    bool hold_last_rank;
+    bool last_rank_waits;
     void (*on_change)(void *);
     void *context;
     struct store *store;
@@ -56,10 +56,10 @@ static bool in_burst(const struct peer *peer)
 static void release_if_due(struct peer *peer)
 {
     /* Once the job is over, the wait is for the run to be finished, however long that takes. */
-    bool due = peer->peers->storing ? uv_now(peer->peers->loop) >= peer->held_until
-                                    : peer->held_until == 0;
-    if (peer->held && due && !in_burst(peer)) {
-        peer->held = false;
+    bool due = peer->peers->storing ? uv_now(peer->peers->loop) >= peer->waits_until
+                                    : peer->waits_until == 0;
+    if (peer->waiting && due && !in_burst(peer)) {
+        peer->waiting = false;
         tell(peer, MESSAGE_RELEASE);
     }
 }
@@ -112,15 +112,15 @@ static bool on_frame(struct peer *peer, const struct message *message)
     return true;
 }
 
-static uint64_t hold_limit(const struct peer *peer, int wait_status)
+static uint64_t wait_limit(const struct peer *peer, int wait_status)
 {
     const struct peers *peers = peer->peers;
-    /* While a rank is held its tracer serves nobody, so what it left behind stands still. */
-    if (peers->hold_last_rank && registry_is_complete(peers->registry) &&
+    /* While a rank waits its tracer serves nobody, so what it left behind stands still. */
+    if (peers->last_rank_waits && registry_is_complete(peers->registry) &&
         !(peer->lingers && wait_status))
         return UINT64_MAX;
     if (peer->identity.rank == 0 && wait_status == 0 && !peer->lingers)
-        return uv_now(peers->loop) + RANK_0_HOLD_MS;
+        return uv_now(peers->loop) + RANK_0_WAIT_MS;
     return 0;
 }
 
@@ -136,7 +136,7 @@ static bool on_rank_ended(struct peer *peer, const struct message *message)
     int wait_status = message->values[0];
     if (peer->ended)
         return false;
-    peer->ended = peer->held = true;
+    peer->ended = peer->waiting = true;
     peer->lingers = !message->values[1];
     if (peer->identity.rank == 0 && peers->wait_status == WAIT_STATUS_UNKNOWN)
         peers->wait_status = wait_status;
@@ -144,8 +144,8 @@ static bool on_rank_ended(struct peer *peer, const struct message *message)
     pass_on(peer, message);
 
     survey_if_due(peer, true);
-    peer->held_until = hold_limit(peer, wait_status);
-    if (peer->held_until)
+    peer->waits_until = wait_limit(peer, wait_status);
+    if (peer->waits_until)
         tell(peer, MESSAGE_WAIT);
     release_if_due(peer);
     peers->on_change(peers->context);
@@ -196,8 +196,8 @@ bool peers_admit(void *context, struct channel *channel, const struct peer_ident
     tell(peer, MESSAGE_WELCOME);
 
     if (identity->role == PEER_SETTLER) {
-        peer->ended = peer->held = peers->registry->declared_over = true;
-        peer->held_until = UINT64_MAX;
+        peer->ended = peer->waiting = peers->registry->declared_over = true;
+        peer->waits_until = UINT64_MAX;
     } else {
         peer->host = clock_survey_host(peers->survey, identity->host);
         survey_if_due(peer, false);
@@ -216,7 +216,7 @@ void peers_tick(struct peers *peers)
         if (in_burst(peer) && now - peer->ping_sent > PONG_SECONDS * SECOND_NS)
             abandon_burst(peer);
         release_if_due(peer);
-        if (peer->held && peer->held_until)
+        if (peer->waiting && peer->waits_until)
             tell(peer, MESSAGE_WAIT);
         if (!peer->ended)
             survey_if_due(peer, false);
@@ -227,7 +227,7 @@ void peers_tick(struct peers *peers)
 
 struct peers *peers_create(uv_loop_t *loop, const char *run_directory,
                            struct rank_registry *registry, struct services *services,
-                           bool hold_last_rank, void (*on_change)(void *), void *context,
+                           bool last_rank_waits, void (*on_change)(void *), void *context,
                            struct error *error)
 {
     struct store *store = store_create(loop, run_directory, error);
@@ -240,7 +240,7 @@ struct peers *peers_create(uv_loop_t *loop, const char *run_directory,
         .loop = loop,
         .registry = registry,
         .services = services,
-        .hold_last_rank = hold_last_rank,
+        .last_rank_waits = last_rank_waits,
         .on_change = on_change,
         .context = context,
         .store = store,
@@ -280,11 +280,11 @@ void peers_dismiss(struct peers *peers, const char *closing_words)
     for (struct peer *peer = LIST_FIRST(&peers->all), *next; peer; peer = next) {
         next = LIST_NEXT(peer, link);
         struct message release = {.type = MESSAGE_RELEASE};
-        if (peer->held && peer->held_until && peer->identity.role != PEER_SETTLER) {
+        if (peer->waiting && peer->waits_until && peer->identity.role != PEER_SETTLER) {
             release.payload = text_of(closing_words);
             closing_words = NULL;
         }
-        if (peer->held)
+        if (peer->waiting)
             channel_send(peer->channel, &release);
         channel_close(peer->channel);
         free(peer);

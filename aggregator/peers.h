@@ -1,5 +1,5 @@
 /* The connections that the aggregator has admitted: stores their frames, times their clocks, and
- * holds their ranks. */
+ * delays their ranks' exits. */
 #pragma once
 
 #include "aggregator/live/services.h"
@@ -7,11 +7,11 @@
 
 struct peers;
 
-/* `on_change` is called whenever the registry has changed. With `hold_last_rank`, the rank that
+/* `on_change` is called whenever the registry has changed. With `last_rank_waits`, the rank that
  * completes the registry waits for peers_dismiss. Returns NULL on failure. */
 struct peers *peers_create(uv_loop_t *loop, const char *run_directory,
                            struct rank_registry *registry, struct services *services,
-                           bool hold_last_rank, void (*on_change)(void *), void *context,
+                           bool last_rank_waits, void (*on_change)(void *), void *context,
                            struct error *error);
 
 /* A listener_admit, with the peers as its context. */

@@ -4,10 +4,10 @@
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "filters/arch/native.h"
 
 #define STOP SCMP_ACT_TRACE(0)
 
@@ -15,15 +15,17 @@ bool stop_policy_observes(const struct stop_policy *policy, int number)
 {
     if (policy->logged.selected[number])
         return true;
-    switch (syscall_row(number)->role) {
+    const struct syscall *row = syscall_row(number);
+    switch (row->role) {
     case ROLE_NONE:
         return false;
-    case ROLE_READ:
-        return number != SYS_pread64 && number != SYS_preadv;
+    case ROLE_READ: /* if it can move the file's position; with flags, an offset of -1 means that */
+        return syscall_find_argument(row, ARG_POSITION, 0) < 0 ||
+               syscall_find_argument(row, ARG_RW_FLAGS, 0) >= 0;
     case ROLE_AIO_SUBMIT:
     case ROLE_AIO_REAP:
     case ROLE_AIO_DESTROY:
-        return policy->logged.selected[SYS_io_submit];
+        return policy->logged.selected[SYSCALL_io_submit];
     default:
         return true;
     }
@@ -37,19 +39,24 @@ static bool guards_recorder(const struct stop_policy *policy, int traits)
 
 static int add_rule(scmp_filter_ctx filter, const struct stop_policy *policy, int number)
 {
-    int traits = syscall_row(number)->traits;
-    if (policy->logged.selected[number] || guards_recorder(policy, traits))
-        return seccomp_rule_add(filter, STOP, number, 0);
+    const struct syscall *row = syscall_row(number);
+    int native = syscall_to_native(number);
+    if (native < 0)
+        return 0;
+    if (policy->logged.selected[number] || guards_recorder(policy, row->traits))
+        return seccomp_rule_add(filter, STOP, native, 0);
     /* Only a shared mapping can hide writes to a file. */
-    if (number == SYS_mmap)
-        return seccomp_rule_add(filter, STOP, number, 1,
-                                SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_SHARED, MAP_SHARED));
+    int flags = syscall_find_argument(row, ARG_MAP_FLAGS, 0);
+    if (flags >= 0)
+        return seccomp_rule_add(filter, STOP, native, 1,
+                                SCMP_CMP(flags, SCMP_CMP_MASKED_EQ, MAP_SHARED, MAP_SHARED));
     /* MPI libraries spin on these with no timeout, and then nothing can interrupt them. */
-    if (number == SYS_epoll_wait || number == SYS_epoll_pwait)
-        return seccomp_rule_add(filter, STOP, number, 1, SCMP_A3(SCMP_CMP_NE, 0, 0));
-    if (stop_policy_observes(policy, number) || (traits & TRAIT_FRAGILE) ||
-        number == SYS_restart_syscall)
-        return seccomp_rule_add(filter, STOP, number, 0);
+    int timeout = syscall_find_argument(row, ARG_TIMEOUT_MS, 0);
+    if (timeout >= 0)
+        return seccomp_rule_add(filter, STOP, native, 1, SCMP_CMP(timeout, SCMP_CMP_NE, 0, 0));
+    if (stop_policy_observes(policy, number) || (row->traits & TRAIT_FRAGILE) ||
+        number == SYSCALL_restart_syscall)
+        return seccomp_rule_add(filter, STOP, native, 0);
     return 0;
 }
 

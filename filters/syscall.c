@@ -1,11 +1,12 @@
 #include "filters/syscall.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
 static struct syscall table[SYSCALL_LIMIT] = {
 #define ROW(number, name, role, traits, ...) [number] = {#name, role, traits, {__VA_ARGS__}},
-#include "filters/arch/x86_64/syscalls.def"
+#include "filters/syscalls.def"
 #undef ROW
     [SYSCALL_OUT_OF_RANGE] = {.name = "syscall_out_of_range", .traits = TRAIT_STOPS},
     [SYSCALL_FOREIGN] = {.name = "syscall_32bit", .traits = TRAIT_STOPS},
@@ -37,10 +38,13 @@ int syscall_find_argument(const struct syscall *row, enum argument_type type, in
     return -1;
 }
 
-int syscall_number(const char *name)
+int64_t call_open_flags(const struct call_record *call)
 {
-    for (int number = 0; number < SYSCALL_LIMIT; number++)
-        if (strcmp(table[number].name, name) == 0)
-            return number;
-    return -1;
+    const struct syscall *row = syscall_row(call->number);
+    int plain = syscall_find_argument(row, ARG_OPEN_FLAGS, 0);
+    int how = syscall_find_argument(row, ARG_OPEN_HOW, 0);
+    int64_t flags = plain >= 0 ? call->arguments[plain] : O_WRONLY; /* creat has none */
+    if (how >= 0 && call->texts[how].size >= sizeof flags)
+        memcpy(&flags, call->texts[how].data, sizeof flags);
+    return flags;
 }

@@ -11,6 +11,18 @@ enum {
     /* Two rows that no real call has. They are counted, never logged. */
     SYSCALL_OUT_OF_RANGE = SYSCALL_LIMIT - 2,
     SYSCALL_FOREIGN = SYSCALL_LIMIT - 1, /* any 32-bit call */
+#define ROW(number, name, ...) SYSCALL_##name = (number),
+#include "filters/syscalls.def"
+#undef ROW
+};
+
+/* Runs store the same values on every CPU. Of all flags, kernels disagree only on these. */
+enum {
+    STORED_O_DIRECT = 040000,
+    STORED_O_LARGEFILE = 0100000,
+    STORED_O_DIRECTORY = 0200000,
+    STORED_O_NOFOLLOW = 0400000,
+    STORED_O_TMPFILE = 020000000 | STORED_O_DIRECTORY,
 };
 
 /* Error codes of the kernel's own, which its headers do not export. */
@@ -32,15 +44,22 @@ enum argument_type {
     ARG_SIZE,
     ARG_HEX,
     ARG_ADDRESS,
-    ARG_BUFFER, /* an address of no interest: 0 for NULL, else 1 */
-    ARG_FD,     /* text: its name, left out when the record's own fd and path say it */
-    ARG_DIRFD,  /* text: its name, or the working directory for AT_FDCWD */
+    ARG_OWNER, /* a user or a group */
+    ARG_TIMEOUT_MS,
+    ARG_BUFFER,  /* an address of no interest: 0 for NULL, else 1 */
+    ARG_TIMEOUT, /* the same, of a relative timespec */
+    ARG_MESSAGE, /* the same, of a msghdr */
+    ARG_MESSAGE_FLAGS,
+    ARG_FD,    /* text: its name, left out when the record's own fd and path say it */
+    ARG_DIRFD, /* text: its name, or the working directory for AT_FDCWD */
     /* Where a transfer starts, less the record's offset unless that is UNKNOWN: so mostly 0. */
     ARG_POSITION,
     ARG_IOVEC, /* the sum of the lengths, or UNKNOWN; the next argument is the count */
     ARG_MODE,
     ARG_OPEN_FLAGS,
-    ARG_AT_FLAGS,
+    ARG_AT_FLAGS, /* these three give one bit different names */
+    ARG_ACCESS_FLAGS,
+    ARG_HANDLE_FLAGS,
     ARG_ACCESS_MODE,
     ARG_WHENCE,
     ARG_PROTECTION,
@@ -104,20 +123,29 @@ enum syscall_role {
     ROLE_COUNT,
 };
 
+/* The recorder knows only the first eight. */
 enum syscall_trait {
-    TRAIT_SOCKET = 1 << 0,     /* only for sockets or events: logged even without --sockets */
-    TRAIT_FRAGILE = 1 << 1,    /* a wake-up with no handler makes it fail or stop short */
-    TRAIT_STOPS = 1 << 2,      /* never runs in the recorder */
-    TRAIT_NO_RETURN = 1 << 3,  /* does not come back to its caller */
-    TRAIT_MEMORY = 1 << 4,     /* changes mappings; MPI libraries rewrite these sites themselves */
-    TRAIT_CONTROL = 1 << 5,    /* may change something that the recorder relies on */
-    TRAIT_HEX_RESULT = 1 << 6, /* returns an address */
+    TRAIT_FRAGILE = 1 << 0,   /* a wake-up with no handler makes it fail or stop short */
+    TRAIT_READS_ALL = 1 << 1, /* it can wait until it has all that it was asked for */
+    TRAIT_WRITES_ALL = 1 << 2,
+    TRAIT_SENDS_FILES = 1 << 3, /* argument 1 is an ARG_MESSAGE, or else an array of mmsghdr */
+    TRAIT_SOCKET = 1 << 4,      /* only for sockets or events: logged even without --sockets */
+    TRAIT_STOPS = 1 << 5,       /* never runs in the recorder */
+    TRAIT_NO_RETURN = 1 << 6,   /* does not come back to its caller */
+    TRAIT_MEMORY = 1 << 7,      /* changes mappings; MPI libraries rewrite these sites themselves */
+    TRAIT_CONTROL = 1 << 8,     /* may change something that the recorder relies on */
+    TRAIT_WAITS = 1 << 9,       /* does nothing but wait, and the kernel resumes it after a stop */
+    TRAIT_TARGET_FIRST = 1 << 10, /* a copy that names its source second */
+    TRAIT_SYNCS = 1 << 11,        /* every file, if it has no arguments */
+    TRAIT_LISTS = 1 << 12,        /* a directory */
+    TRAIT_HEX_RESULT = 1 << 13,   /* returns an address */
+    TRAIT_OWNER_RESULT = 1 << 14, /* returns a user or a group */
 };
 
 struct syscall {
     const char *name;
     uint8_t role;
-    uint8_t traits;
+    uint16_t traits;
     uint8_t arguments[CALL_ARGUMENTS];
 };
 
@@ -126,17 +154,28 @@ static inline int syscall_row_number(int64_t number)
     return (uint64_t)number < SYSCALL_OUT_OF_RANGE ? (int)number : SYSCALL_OUT_OF_RANGE;
 }
 
-/* Never NULL. A number without a row gets one named like "syscall_470", with six ARG_HEX;
+/* Never NULL. A number without a row gets one named like "syscall_500", with six ARG_HEX;
  * a number outside the table gets SYSCALL_OUT_OF_RANGE's. */
 const struct syscall *syscall_row(int64_t number);
 /* The index of the first argument of that type at or after `from`, or -1. */
 int syscall_find_argument(const struct syscall *row, enum argument_type type, int from);
-/* The number of the call with this name, or -1. */
-int syscall_number(const char *name);
-/* "ENOENT", "ERESTARTSYS"; NULL for a number without a name. */
-const char *errno_name(int64_t number);
+/* The flags, as stored, with which a call of ROLE_OPEN opened its file. */
+int64_t call_open_flags(const struct call_record *call);
 
 static inline bool result_is_error(int64_t result)
 {
     return result < 0 && result >= -4095;
+}
+
+/* Whether the kernel will make a call with this result again. */
+static inline bool result_is_restart(int64_t result)
+{
+    return result == -ERESTARTSYS || result == -ERESTARTNOINTR || result == -ERESTARTNOHAND ||
+           result == -ERESTART_RESTARTBLOCK;
+}
+
+/* For a call of TRAIT_SENDS_FILES. An mmsghdr starts with a msghdr. */
+static inline int64_t messages_sent(const uint8_t types[CALL_ARGUMENTS], int64_t result)
+{
+    return types[1] == ARG_MESSAGE ? result >= 0 : result;
 }

@@ -11,7 +11,7 @@
 
 static const struct subcommand {
     const char *name;
-    int (*run)(int argc, char **argv);
+    int (*run)(char **argv);
     const char *arguments; /* for --help; NULL hides an internal subcommand */
     const char *purpose;
 } subcommands[] = {
@@ -80,16 +80,14 @@ static int dispatch(int argc, char **argv)
     }
     for (const struct subcommand *command = subcommands; command->name; command++)
         if (strcmp(argv[1], command->name) == 0)
-            return command->run(argc - 1, argv + 1);
+            return command->run(argv + 1);
 
     struct trace_options options;
     struct error error;
-    if (trace_options_parse(&options, argc, argv, &error) < 0) {
-        tell_user("%s", error.text);
-        return EXIT_USAGE;
-    }
     int status = EXIT_SUCCESS;
-    if (options.help)
+    if (trace_options_parse(&options, argv, &error) < 0)
+        status = command_fail(EXIT_USAGE, &error);
+    else if (options.help)
         print_help(stdout);
     else if (options.version)
         puts("lanltrace " LANLTRACE_VERSION);

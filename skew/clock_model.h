@@ -8,8 +8,7 @@
 struct clock_model;
 struct host_clock;
 
-/* `samples` may be empty. The reference is rank 0's host; its wall offset is as in RECORD_SENDER.
- */
+/* `samples` may be empty. The reference is rank 0's host, with RECORD_SENDER's wall offset. */
 struct clock_model *clock_model_create(const char *reference_host, int64_t reference_wall_offset,
                                        const struct clock_sample *samples, size_t count);
 /* Accepts NULL. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/buffer.h"
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
 #include "common/format/run_directory.h"
@@ -34,21 +35,14 @@ struct probe {
 /* ./app "-size" "32768", on one line whatever the words hold. */
 static char *quote_program(char *const *program)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
+    struct buffer text = {0};
     for (char *const *word = program; *word; word++) {
-        fputs(word == program ? "" : " \"", stream);
-        for (const unsigned char *at = (const unsigned char *)*word; *at; at++) {
-            if (iscntrl(*at))
-                fprintf(stream, "\\%03o", *at);
-            else
-                fprintf(stream, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
-        }
-        fputs(word == program ? "" : "\"", stream);
+        put_string(&text, word == program ? "" : " \"");
+        for (const unsigned char *at = (const unsigned char *)*word; *at; at++)
+            put_format(&text, iscntrl(*at) ? "\\%03o" : strchr("\"\\", *at) ? "\\%c" : "%c", *at);
+        put_string(&text, word == program ? "" : "\"");
     }
-    fclose(stream);
-    return text;
+    return buffer_take_string(&text);
 }
 
 static int read_time_limit(struct probe *probe, struct error *error)

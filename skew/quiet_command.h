@@ -21,8 +21,7 @@ enum quiet_command_outcome {
     QUIET_COMMAND_DONE,
     QUIET_COMMAND_FAILED,
     QUIET_COMMAND_TIMED_OUT,
-    QUIET_COMMAND_INTERRUPTED, /* by SIGHUP, SIGINT, SIGQUIT or SIGTERM, which the caller then gets
-                                */
+    QUIET_COMMAND_INTERRUPTED, /* by SIGHUP, SIGINT, SIGQUIT or SIGTERM; the caller gets it */
 };
 
 /* Unless it is done, `error` says how it ended and quotes the first thing that it said. */

@@ -2,7 +2,7 @@
 # test/workloads/NAME.c a program to trace, and test/workloads/mpi/NAME.c one for each MPI.
 ALL_ARCHIVES := $(call archives,launcher aggregator reports skew tracer filters common)
 built_from = $(patsubst %.c,$(BUILD)/%$(2),$(wildcard $(1)/*.c))
-UNIT_TESTS := $(call built_from,test/unit)
+UNIT_TESTS := $(call built_from,test/unit) $(call built_from,test/unit/arch/$(ARCH))
 TEST_TOOLS := $(call built_from,test/support/tools)
 WORKLOADS := $(call built_from,test/workloads)
 MPI_WORKLOADS := $(foreach mpi,openmpi mpich,$(call built_from,test/workloads/mpi,.$(mpi)))

@@ -10,6 +10,7 @@
 #include "common/base/paths.h"
 #include "common/base/version.h"
 #include "common/launch/command_variables.h"
+#include "common/launch/trace_options.h"
 #include "tracer/attach/attach.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/start.h"
@@ -41,7 +42,7 @@ struct settings {
 
 static int read_filters(struct settings *settings, struct error *error)
 {
-    const struct trace_options *options = &settings->options;
+    const struct capture_settings *options = &settings->options.capture;
     struct stop_policy *policy = &settings->policy;
     policy->count_uncaptured = options->count_uncaptured;
     policy->fast_path = options->fast_path;
@@ -73,19 +74,25 @@ static int prepare(struct settings *settings, struct error *error)
     if (read_filters(settings, error) < 0)
         return EXIT_USAGE;
     char directory[PATH_MAX] = "/";
-    if (!getcwd(directory, sizeof directory) && !options->job_id) {
+    if (!getcwd(directory, sizeof directory) && !options->run.job_id) {
         error_set_errno(error, "cannot find the working directory");
         return EXIT_FAILURE;
     }
-    char *found = options->job_id ? NULL : path_find_program(program_of(options), NULL, directory);
-    if (!options->job_id && !found) {
+    char *found =
+        options->run.job_id ? NULL : path_find_program(program_of(options), NULL, directory);
+    if (!options->run.job_id && !found) {
         error_set_errno(error, "cannot run %s", options->command[0]);
         return EXIT_NOT_FOUND;
     }
     free(found);
-    options->run_directory =
-        path_join(directory, options->run_directory ? options->run_directory : "lanltrace-run");
-    return sender_prepare_run(options, settings->rank, error) < 0 ? EXIT_USAGE : 0;
+    options->run.directory =
+        path_join(directory, options->run.directory ? options->run.directory : "lanltrace-run");
+    if (options->run.job_id)
+        return 0;
+    struct job *job = job_create(options->command, &options->capture);
+    int result = sender_claim_run(options->run.directory, job, settings->rank, error);
+    job_destroy(job);
+    return result < 0 ? EXIT_USAGE : 0;
 }
 
 static void trace(struct settings *settings, pid_t app)
@@ -96,23 +103,30 @@ static void trace(struct settings *settings, pid_t app)
                                        .wall_offset = wall_minus_monotonic_ns()};
     if (getrandom(&identity.stream, sizeof identity.stream, 0) < 0)
         identity.stream = (uint64_t)identity.rank << 32 | app;
-    struct tracer tracer = {.rank_pid = app,
-                            .live = {.options = &settings->options, .identity = &identity}};
-    tracer.sender = sender_create(&settings->options, &identity);
-    tracer.outlet = outlet_create(tracer.sender, &identity);
-    tracer.journal = journal_create(outlet_add, outlet_add_repeats, tracer.outlet);
-    tracer.observer = observer_create(&settings->policy, settings->path_filter,
-                                      settings->options.sockets, tracer.journal);
-    tracer.fast_path = fast_path_create(tracer.observer);
-    tracer.library =
-        library_create(settings->functions, tracer.fast_path, settings->options.run_directory);
+    const struct run_settings *run = &settings->options.run;
+    struct tracer tracer = {
+        .rank = {.number = identity.rank, .host = identity.host, .pid = app},
+        .recording = {.rank = &tracer.rank, .sender = sender_create(run, &identity)},
+        .live = {&tracer.rank,
+                 &tracer.recording,
+                 run->directory,
+                 {.limit_ns = (int64_t)(run->watch.crash_timeout_s * SECOND_NS)}},
+        .crash_watch = {run->watch.crash_stacks, &tracer.rank, &tracer.live}};
+    struct recording *recording = &tracer.recording;
+    struct traced_rank *rank = &tracer.rank;
+    recording->outlet = outlet_create(recording->sender, &identity);
+    recording->journal = journal_create(outlet_add, outlet_add_repeats, recording->outlet);
+    rank->observer = observer_create(&settings->policy, settings->path_filter,
+                                     settings->options.capture.sockets, recording->journal);
+    rank->fast_path = fast_path_create(rank->observer);
+    rank->library = library_create(settings->functions, rank->fast_path, run->directory);
     tracer_run(&tracer);
-    sender_destroy(tracer.sender);
-    library_destroy(tracer.library);
-    fast_path_destroy(tracer.fast_path);
-    observer_destroy(tracer.observer);
-    journal_destroy(tracer.journal);
-    outlet_destroy(tracer.outlet);
+    sender_destroy(recording->sender);
+    library_destroy(rank->library);
+    fast_path_destroy(rank->fast_path);
+    observer_destroy(rank->observer);
+    journal_destroy(recording->journal);
+    outlet_destroy(recording->outlet);
 }
 
 static void give_back_descriptor_limit(long soft_limit)
@@ -154,7 +168,7 @@ int main(int argc, char **argv)
     static struct settings settings;
     struct error error;
     int status = EXIT_SUCCESS;
-    if (trace_options_parse(&settings.options, argc, argv, &error) < 0)
+    if (trace_options_parse(&settings.options, argv, &error) < 0)
         status = EXIT_USAGE;
     else if (settings.options.help)
         printf("%s%s", usage, trace_options_help);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "aggregator/live/router.h"
-#include "aggregator/live/watch_settings.h"
 #include "common/format/job.h"
+#include "common/launch/settings.h"
 
 struct crash_collector;
 

@@ -18,6 +18,23 @@ enum {
     ANSWER_MS = 10000,
 };
 
+/* Reading debug information can take seconds, and the loop must go on storing frames. */
+struct hang_report {
+    uv_work_t work;
+    struct hang_watch *watch; /* NULL once that is released; not for the worker */
+    struct survey survey;
+    uint32_t speaker;
+    char *path;
+    bool is_first;
+    struct buffer lines; /* for the user */
+};
+
+void hang_watch_release(struct hang_watch *watch)
+{
+    if (watch->report)
+        watch->report->watch = NULL;
+}
+
 void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header)
 {
     if (header->kinds & (1U << RECORD_CALL | 1U << RECORD_CALL_END)) {
@@ -27,24 +44,39 @@ void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *h
 }
 
 /* Only the first report is printed whole: a job that computes between its outputs gives many. */
-static void publish(struct hang_watch *watch, const struct buffer *report, uint32_t speaker)
+static void write_report(uv_work_t *work)
 {
-    char *path =
-        format_string("%s/hang-report.%u.txt", watch->run_directory, ++watch->report_count);
+    struct hang_report *report = work->data;
+    struct symbolizer *symbolizer = symbolizer_create();
+    struct stack_tree *tree = stack_tree_create(TREE_LINES);
+    struct buffer text = {0}, *lines = &report->lines;
+    stack_tree_add(tree, symbolizer, &report->survey);
+    put_full_report(&text, symbolizer, &report->survey, tree);
     struct error error;
-    bool is_saved = replace_whole_file(path, report->data, report->size, 0600, &error) == 0;
-    struct buffer lines = {0};
-    put_format(&lines, "lanltrace: no rank has finished a logged call for %g s; the job goes on\n",
-               watch->timeout_s);
-    if (watch->report_count == 1 || !is_saved)
-        put_bytes(&lines, report->data, report->size);
-    put_string(&lines, is_saved ? "lanltrace: the report is in " : "lanltrace: ");
-    put_sentence(&lines, text_of(is_saved ? path : error.text));
-    put_char(&lines, '\n');
-    char *text = buffer_take_string(&lines);
-    router_tell(watch->router, speaker, text, NULL, NULL);
-    free(text);
-    free(path);
+    bool is_saved = replace_whole_file(report->path, text.data, text.size, 0600, &error) == 0;
+    if (report->is_first || !is_saved)
+        put_bytes(lines, text.data, text.size);
+    put_string(lines, is_saved ? "lanltrace: the report is in " : "lanltrace: ");
+    put_sentence(lines, text_of(is_saved ? report->path : error.text));
+    put_char(lines, '\n');
+    buffer_release(&text);
+    stack_tree_destroy(tree);
+    symbolizer_destroy(symbolizer);
+}
+
+static void on_written(uv_work_t *work, int status)
+{
+    (void)status;
+    struct hang_report *report = work->data;
+    char *lines = buffer_take_string(&report->lines);
+    if (report->watch) {
+        report->watch->report = NULL;
+        router_tell(report->watch->router, report->speaker, lines, NULL, NULL);
+    }
+    free(lines);
+    free(report->path);
+    survey_release(&report->survey);
+    free(report);
 }
 
 static void on_snapshots(void *context, struct answers answers)
@@ -57,18 +89,22 @@ static void on_snapshots(void *context, struct answers answers)
     size_t first = 0;
     while (first < survey.count && !survey.snapshots[first]->thread_count)
         first++;
-    if (first < survey.count) {
-        struct symbolizer *symbolizer = symbolizer_create();
-        struct stack_tree *tree = stack_tree_create(TREE_LINES);
-        struct buffer report = {0};
-        stack_tree_add(tree, symbolizer, &survey);
-        put_full_report(&report, symbolizer, &survey, tree);
-        publish(watch, &report, survey.snapshots[first]->rank);
-        buffer_release(&report);
-        stack_tree_destroy(tree);
-        symbolizer_destroy(symbolizer);
+    if (first == survey.count || watch->report) {
+        survey_release(&survey);
+        return;
     }
-    survey_release(&survey);
+    struct hang_report *report = watch->report = allocate(sizeof *report);
+    *report = (struct hang_report){.work.data = report,
+                                   .watch = watch,
+                                   .survey = survey,
+                                   .speaker = survey.snapshots[first]->rank,
+                                   .is_first = ++watch->report_count == 1};
+    report->path =
+        format_string("%s/hang-report.%u.txt", watch->run_directory, watch->report_count);
+    put_format(&report->lines,
+               "lanltrace: no rank has finished a logged call for %g s; the job goes on\n",
+               watch->timeout_s);
+    uv_queue_work(watch->loop, &report->work, write_report, on_written);
 }
 
 void hang_watch_tick(struct hang_watch *watch, bool is_held)
@@ -80,7 +116,7 @@ void hang_watch_tick(struct hang_watch *watch, bool is_held)
         return;
     }
     watch->quiet_ns += gap < TICK_MAX_NS ? gap : 0;
-    if (watch->has_reported ||
+    if (watch->has_reported || watch->report ||
         watch->quiet_ns < (int64_t)(watch->timeout_s * SECOND_NS) + DELIVERY_NS)
         return;
     watch->has_reported = true;

@@ -4,6 +4,7 @@
 #include "aggregator/live/router.h"
 
 struct hang_watch {
+    uv_loop_t *loop;
     struct router *router;
     const char *run_directory;
     double timeout_s; /* or 0 */
@@ -11,8 +12,11 @@ struct hang_watch {
     int64_t last_tick, quiet_ns;
     bool has_reported; /* this standstill */
     unsigned report_count;
+    struct hang_report *report; /* while one is being written */
 };
 
+/* A report that is being written is still saved, as the loop runs. */
+void hang_watch_release(struct hang_watch *watch);
 void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header);
 /* Call it a few times a second. A job that `is_held` is not hanging. */
 void hang_watch_tick(struct hang_watch *watch, bool is_held);

@@ -35,8 +35,10 @@ static void give_up(uv_timer_t *patience)
 static bool on_message(void *context, const struct message *message)
 {
     struct query_client *client = context;
-    if (message->type == MESSAGE_ANSWER && client->answers) {
+    bool is_answer = message->type == MESSAGE_ANSWER && client->answers;
+    if (is_answer)
         answers_add(client->answers, message->values[1], message->values[2], message->payload);
+    if (is_answer || message->type == MESSAGE_WAIT) {
         uv_timer_start(&client->patience, give_up, RELAY_MS, 0);
         return true;
     }
@@ -86,7 +88,7 @@ static bool await_reply(struct query_client *client, const struct message *messa
     return client->has_heard;
 }
 
-static int find_aggregator(struct query_client *client, const char *run, struct error *error)
+static int find_aggregator(struct contact *contact, const char *run, struct error *error)
 {
     if (access(run, X_OK) != 0 && errno == EACCES)
         return error_set_errno(error, "only a job's owner may look into it, and %s is closed", run);
@@ -97,28 +99,28 @@ static int find_aggregator(struct query_client *client, const char *run, struct 
     job_destroy(job);
     if (has_ended)
         return error_set(error, "the job of %s has ended", run);
-    const struct contact *contact = &client->contact;
-    if (!contact_load(&client->contact, run))
+    if (!contact_load(contact, run))
         return error_set(error,
                          "the job of %s is not running: its ranks have ended, or rank 0 "
                          "has yet to start",
                          run);
-    if (!contact->address_count && strcmp(contact->host, client->identity.host) != 0)
+    char host[HOST_NAME_SIZE] = "";
+    gethostname(host, sizeof host);
+    if (!contact->address_count && strcmp(contact->host, host) != 0)
         return error_set(error, "the job of %s can be reached only from %s; run this there", run,
                          contact->host);
     return 0;
 }
 
-struct query_client *query_client_open(const char *run_directory, int timeout_ms,
-                                       struct error *error)
+static struct query_client *dial(const struct contact *contact, enum peer_role role,
+                                 struct error *error)
 {
     struct query_client *client = allocate(sizeof *client);
-    client->identity.role = PEER_QUERY_CLIENT;
+    *client = (struct query_client){.contact = *contact, .identity.role = role};
     gethostname(client->identity.host, HOST_NAME_SIZE);
-    int result = find_aggregator(client, run_directory, error);
-    if (result == 0 && (result = uv_loop_init(&client->loop)) < 0)
-        error_set(error, "cannot ask the job: %s", uv_strerror(result));
+    int result = uv_loop_init(&client->loop);
     if (result < 0) {
+        error_set(error, "cannot ask the job: %s", uv_strerror(result));
         free(client);
         return NULL;
     }
@@ -126,7 +128,25 @@ struct query_client *query_client_open(const char *run_directory, int timeout_ms
     client->patience.data = client;
     client->dialer =
         dialer_start(&client->loop, &client->contact, &client->identity, on_dialled, client);
-    if (await_reply(client, NULL, timeout_ms))
+    return client;
+}
+
+void query_client_await_end(const struct contact *contact)
+{
+    struct query_client *client = dial(contact, PEER_SETTLER, &(struct error){""});
+    if (client)
+        await_reply(client, NULL, RELAY_MS);
+    query_client_close(client);
+}
+
+struct query_client *query_client_open(const char *run_directory, int timeout_ms,
+                                       struct error *error)
+{
+    struct contact contact;
+    if (find_aggregator(&contact, run_directory, error) < 0)
+        return NULL;
+    struct query_client *client = dial(&contact, PEER_QUERY_CLIENT, error);
+    if (!client || await_reply(client, NULL, timeout_ms))
         return client;
     error_set(error, "the aggregator of %s, on %s, does not answer; the job may have been killed",
               run_directory, client->contact.host);

@@ -1,5 +1,4 @@
-/* The aggregator's line to each rank's tracer: puts a question to many, and collects the answers.
- */
+/* Puts a question to many ranks' tracers, and collects their answers. */
 #pragma once
 
 #include "common/wire/answers.h"

@@ -14,14 +14,15 @@ struct services {
     struct hang_watch hang_watch;
 };
 
-struct services *services_create(const char *run_directory, const struct job *job,
+struct services *services_create(uv_loop_t *loop, const char *run_directory, const struct job *job,
                                  const struct watch_settings *settings)
 {
     struct services *services = allocate(sizeof *services);
     services->router = router_create();
     services->server = query_server_create(services->router);
     services->collector = crash_collector_create(services->router, run_directory, job, settings);
-    services->hang_watch = (struct hang_watch){.router = services->router,
+    services->hang_watch = (struct hang_watch){.loop = loop,
+                                               .router = services->router,
                                                .run_directory = run_directory,
                                                .timeout_s = settings->hang_timeout_s};
     return services;
@@ -29,6 +30,7 @@ struct services *services_create(const char *run_directory, const struct job *jo
 
 void services_destroy(struct services *services)
 {
+    hang_watch_release(&services->hang_watch);
     crash_collector_destroy(services->collector);
     query_server_destroy(services->server);
     router_destroy(services->router);

@@ -1,14 +1,14 @@
 /* What the aggregator does for a running job besides storing its records. */
 #pragma once
 
-#include "aggregator/live/watch_settings.h"
 #include "common/format/job.h"
+#include "common/launch/settings.h"
 #include "common/wire/dialer.h"
 
 struct services;
 
 /* Borrows its arguments. */
-struct services *services_create(const char *run_directory, const struct job *job,
+struct services *services_create(uv_loop_t *loop, const char *run_directory, const struct job *job,
                                  const struct watch_settings *settings);
 /* Call it before the tracers' channels are closed. */
 void services_destroy(struct services *services);

@@ -7,7 +7,7 @@
 
 #include "common/base/error.h"
 
-static void *require(void *block)
+void *must_have(void *block)
 {
     if (!block) {
         tell_user("out of memory");
@@ -18,17 +18,17 @@ static void *require(void *block)
 
 void *allocate(size_t size)
 {
-    return require(calloc(1, size ? size : 1));
+    return must_have(calloc(1, size ? size : 1));
 }
 
 void *reallocate(void *block, size_t size)
 {
-    return require(realloc(block, size ? size : 1));
+    return must_have(realloc(block, size ? size : 1));
 }
 
 void *copy_bytes(const void *bytes, size_t size)
 {
-    char *copy = require(malloc(size + 1));
+    char *copy = must_have(malloc(size + 1));
     if (size)
         memcpy(copy, bytes, size);
     copy[size] = '\0';
@@ -37,7 +37,7 @@ void *copy_bytes(const void *bytes, size_t size)
 
 char *copy_string(const char *string)
 {
-    return require(strdup(string));
+    return must_have(strdup(string));
 }
 
 char *format_string(const char *format, ...)
@@ -47,7 +47,7 @@ char *format_string(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&string, format, arguments);
     va_end(arguments);
-    return require(length < 0 ? NULL : string);
+    return must_have(length < 0 ? NULL : string);
 }
 
 void *array_make_room(void *items, size_t count, size_t item_size)

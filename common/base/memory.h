@@ -7,6 +7,8 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For what a library has allocated. */
+void *must_have(void *block) __attribute__((returns_nonnull));
 /* Zero-filled. */
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull));
 void *reallocate(void *block, size_t size) __attribute__((returns_nonnull));

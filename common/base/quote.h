@@ -22,8 +22,7 @@ char *display_name(struct text name);
 void put_quoted_if_needed(struct buffer *buffer, struct text name);
 void put_sentence(struct buffer *buffer, struct text sentence);
 void put_display_name(struct buffer *buffer, struct text name);
-/* As it is if it could be such a name, quotes and backslashes aside; else as put_sentence has it.
- */
+/* As it is if it could be such a name, quotes and backslashes aside; else as put_sentence. */
 void put_display_sentence(struct buffer *buffer, struct text sentence);
 
 /* For an HTML element's content, or an attribute in double quotes. */

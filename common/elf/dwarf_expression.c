@@ -36,7 +36,7 @@ static uint64_t pop(struct machine *machine)
 
 static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
-    const struct frame_registers *registers = &machine->scope->frame->registers;
+    const struct dwarf_registers *registers = &machine->scope->frame->registers;
     machine->failed |= !register_is_known(registers, number);
     if (!machine->failed)
         push(machine, registers->values[number] + offset);

@@ -6,7 +6,7 @@
 #include "common/format/snapshot.h"
 
 struct expression_scope {
-    const struct frame_state *frame;
+    const struct unwind_state *frame;
     uint64_t frame_base;   /* or 0 */
     uint64_t code_address; /* the frame's, as its module's file has it */
     uint64_t object;       /* the address of what is being measured, or 0 */
@@ -38,12 +38,12 @@ static inline int64_t sign_extend(uint64_t word, uint64_t bits)
     return (int64_t)(word << (64 - bits)) >> (64 - bits);
 }
 
-static inline bool register_is_known(const struct frame_registers *registers, uint64_t number)
+static inline bool register_is_known(const struct dwarf_registers *registers, uint64_t number)
 {
-    return number < FRAME_REGISTERS && (registers->known >> number & 1);
+    return number < DWARF_REGISTERS && (registers->known >> number & 1);
 }
 
-static inline void register_set(struct frame_registers *registers, int number, uint64_t value)
+static inline void register_set(struct dwarf_registers *registers, int number, uint64_t value)
 {
     registers->known |= 1U << number;
     registers->values[number] = value;

@@ -12,6 +12,7 @@ struct frame_decoder {
     size_t size;
     size_t offset;
     bool failed;
+    unsigned skipped;
     uint64_t previous_end_time;
     struct text *texts;
     size_t text_count;
@@ -43,7 +44,7 @@ bool frame_decoder_load(struct frame_decoder *decoder, const void *frame,
     /* Shared, because a context is larger than a frame and a reader has a decoder for each rank. */
     static _Thread_local ZSTD_DCtx *decompressor;
     if (!decompressor)
-        decompressor = ZSTD_createDCtx();
+        decompressor = must_have(ZSTD_createDCtx());
 
     *decoder = (struct frame_decoder){
         .records = reallocate(decoder->records, header->records_size),
@@ -89,7 +90,7 @@ static struct record *read_call(struct frame_decoder *decoder, const struct valu
     const struct value *value = list->values;
     uint64_t tag = value[0].number;
     uint64_t changed = value[1].number;
-    if (tag >= CALL_KINDS * CALL_NUMBER_LIMIT || changed >> (CALL_NUMBER_FIELDS + CALL_TEXT_FIELDS))
+    if (tag >= CALL_KINDS * CALL_NUMBER_LIMIT)
         return NULL;
     struct call_history *history = history_of(decoder, tag / CALL_KINDS);
     if (decoder->previous_call)
@@ -106,12 +107,18 @@ static struct record *read_call(struct frame_decoder *decoder, const struct valu
         int field = __builtin_ctzll(changed);
         if (value == list->values + list->count)
             return NULL;
-        if (field < CALL_NUMBER_FIELDS)
+        if (field >= CALL_NUMBER_FIELDS + CALL_TEXT_FIELDS) {
+            decoder->skipped |= NEW_FIELDS;
+            if (value->text.data)
+                ARRAY_APPEND(decoder->texts, decoder->text_count, value->text);
+        } else if (field < CALL_NUMBER_FIELDS)
             NUMBER_AT(record, call_number_fields[field]) += value->number;
         else if (!read_call_text(decoder, value,
                                  &TEXT_AT(record, call_text_fields[field - CALL_NUMBER_FIELDS])))
             return NULL;
     }
+    if (value < list->values + list->count)
+        decoder->skipped |= NEW_FIELDS;
     history->stride = record->call.offset - previous_offset;
     return record;
 }
@@ -133,20 +140,26 @@ static struct record *read_other(struct frame_decoder *decoder, const struct val
 {
     const struct value *value = list->values;
     uint64_t kind = -value[0].number;
-    if (list->count < OTHER_LEADING_VALUES || kind < CALL_KINDS || kind >= RECORD_KINDS)
+    if (list->count < OTHER_LEADING_VALUES || kind < CALL_KINDS)
         return NULL;
     struct record *record = &decoder->other;
     *record = (struct record){
-        .kind = kind,
+        .kind = kind < RECORD_KINDS ? kind : RECORD_KINDS,
         .time = (int64_t)(decoder->previous_end_time + value[1].number),
         .process = (int64_t)value[2].number,
         .pid = (int64_t)value[3].number,
         .tid = (int64_t)value[4].number,
     };
+    if (kind >= RECORD_KINDS)
+        return record;
     value += OTHER_LEADING_VALUES;
     const struct other_field *fields = other_fields[kind];
     int given = list->count - OTHER_LEADING_VALUES;
-    for (int i = 0; i < given && i < OTHER_FIELDS_MAX && fields[i].at; i++) {
+    for (int i = 0; i < given; i++) {
+        if (!fields[i].at) {
+            decoder->skipped |= NEW_FIELDS;
+            break;
+        }
         if (value[i].text.size > RECORD_TEXT_MAX)
             return NULL;
         if (fields[i].is_text)
@@ -157,7 +170,7 @@ static struct record *read_other(struct frame_decoder *decoder, const struct val
     return record;
 }
 
-const struct record *frame_decoder_next(struct frame_decoder *decoder)
+static const struct record *read_record(struct frame_decoder *decoder)
 {
     if (decoder->offset >= decoder->size || decoder->failed)
         return NULL;
@@ -174,6 +187,19 @@ const struct record *frame_decoder_next(struct frame_decoder *decoder)
         decoder->previous_end_time = record_end_time(record);
     decoder->failed = !record;
     return record;
+}
+
+const struct record *frame_decoder_next(struct frame_decoder *decoder)
+{
+    const struct record *record;
+    while ((record = read_record(decoder)) && record->kind == RECORD_KINDS)
+        decoder->skipped |= NEW_KINDS;
+    return record;
+}
+
+unsigned frame_decoder_skipped(const struct frame_decoder *decoder)
+{
+    return decoder->skipped;
 }
 
 bool frame_decoder_failed(const struct frame_decoder *decoder)

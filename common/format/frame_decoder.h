@@ -19,5 +19,11 @@ bool frame_decoder_load(struct frame_decoder *decoder, const void *frame,
 /* The next record, or NULL at the end. It lasts until the next call, and its texts until the next
  * load. Enumerations and call numbers in it are as stored: check them before indexing. */
 const struct record *frame_decoder_next(struct frame_decoder *decoder);
+/* What a later lanltrace wrote, and has been passed over in this frame. */
+enum novelty {
+    NEW_KINDS = 1,
+    NEW_FIELDS = 2,
+};
+unsigned frame_decoder_skipped(const struct frame_decoder *decoder);
 /* Whether the end came early, because a record was malformed. */
 bool frame_decoder_failed(const struct frame_decoder *decoder);

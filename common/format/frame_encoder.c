@@ -7,15 +7,6 @@
 #include "common/base/memory.h"
 #include "common/format/record_layout.h"
 
-/* msgpack-c's packer, made to write through a plain cursor: this runs for every event. */
-#define msgpack_pack_inline_func(name) static inline int pack##name
-#define msgpack_pack_inline_func_cint(name) static inline int pack##name
-#define msgpack_pack_inline_func_fixint(name) static inline int pack_fix##name
-#define msgpack_pack_user char **
-#define msgpack_pack_append_buffer(cursor, bytes, size)                                            \
-    return memcpy(*(cursor), bytes, size), *(cursor) += (size), 0
-#include <msgpack/pack_template.h>
-
 enum {
     COMPRESSION_LEVEL = 1,
     /* A frame of short calls holds little but the noise of their times. Halving that would cost
@@ -55,7 +46,7 @@ struct frame_encoder *frame_encoder_create(const struct stream_identity *identit
     encoder->identity.host = copy_string(identity->host);
     encoder->sink = sink;
     encoder->context = context;
-    encoder->compressor = ZSTD_createCCtx();
+    encoder->compressor = must_have(ZSTD_createCCtx());
     encoder->header = (struct frame_header){.version = FRAME_VERSION,
                                             .stream = identity->stream,
                                             .rank = identity->rank,
@@ -73,17 +64,32 @@ void frame_encoder_destroy(struct frame_encoder *encoder)
     free(encoder);
 }
 
+static inline int append(void *cursor, const char *bytes, size_t size)
+{
+    *(char **)cursor = mempcpy(*(char **)cursor, bytes, size);
+    return 0;
+}
+
+/* A new packer each time, so that the compiler sees through its callback: this runs for every
+ * event. */
+#define PACK(type, cursor, ...) msgpack_pack_##type(&(msgpack_packer){cursor, append}, __VA_ARGS__)
+
+__attribute__((flatten)) static void pack_int64(char **cursor, int64_t value)
+{
+    PACK(int64, cursor, value);
+}
+
 /* Returns the packed copy. */
 static struct text pack_text(char **cursor, struct text text)
 {
     if (!text.data) {
-        pack_nil(cursor);
+        msgpack_pack_nil(&(msgpack_packer){cursor, append});
         return text;
     }
     struct text copy = {.size = text.size < RECORD_TEXT_MAX ? text.size : RECORD_TEXT_MAX};
-    pack_bin(cursor, copy.size);
+    PACK(bin, cursor, copy.size);
     copy.data = *cursor;
-    pack_bin_body(cursor, text.data, copy.size);
+    PACK(bin_body, cursor, text.data, copy.size);
     return copy;
 }
 
@@ -108,7 +114,7 @@ static struct text pack_call_text(struct frame_encoder *encoder, struct text tex
         return pack_text(&encoder->end, text);
     struct known_text *known = &encoder->known_texts[hash_text(text)];
     if (text_equal(known->text, text))
-        pack_uint32(&encoder->end, known->index);
+        pack_int64(&encoder->end, known->index);
     else
         *known = (struct known_text){pack_text(&encoder->end, text), encoder->text_count++};
     return known->text;
@@ -148,7 +154,7 @@ static void pack_changes(struct frame_encoder *encoder, const struct record *rec
 
 static inline void pack_short_call(char **cursor, int64_t gap, uint64_t change_of_duration)
 {
-    pack_array(cursor, SHORT_CALL_VALUES);
+    PACK(array, cursor, SHORT_CALL_VALUES);
     pack_int64(cursor, gap);
     pack_int64(cursor, (int64_t)change_of_duration);
 }
@@ -174,9 +180,9 @@ static void pack_call(struct frame_encoder *encoder, const struct record *record
     if (!changed && record->kind == RECORD_CALL && previous && previous->follower == number) {
         pack_short_call(&cursor, gap, record->call.duration - previous_duration);
     } else {
-        pack_array(&cursor, CALL_LEADING_VALUES + __builtin_popcount(changed));
-        pack_uint32(&cursor, CALL_KINDS * number + record->kind);
-        pack_uint32(&cursor, changed);
+        PACK(array, &cursor, CALL_LEADING_VALUES + __builtin_popcount(changed));
+        pack_int64(&cursor, CALL_KINDS * number + record->kind);
+        pack_int64(&cursor, changed);
         pack_int64(&cursor, gap);
         pack_int64(&cursor, record->call.duration);
     }
@@ -195,7 +201,7 @@ static void pack_other(char **cursor, const struct record *record, int64_t gap)
     int field_count = 0;
     while (field_count < OTHER_FIELDS_MAX && fields[field_count].at)
         field_count++;
-    pack_array(cursor, OTHER_LEADING_VALUES + field_count);
+    PACK(array, cursor, OTHER_LEADING_VALUES + field_count);
     const int64_t leading[OTHER_LEADING_VALUES] = {-(int64_t)record->kind, gap, record->process,
                                                    record->pid, record->tid};
     for (int i = 0; i < OTHER_LEADING_VALUES; i++)
@@ -244,8 +250,7 @@ void frame_encoder_add(struct frame_encoder *encoder, const struct record *recor
         frame_encoder_flush(encoder);
 }
 
-/* Packs repeats of the call that was packed last, until the frame is nearly full. Returns how many.
- */
+/* Packs repeats of the last call, until the frame is nearly full. Returns how many. */
 __attribute__((flatten)) static size_t pack_repeats(struct frame_encoder *encoder,
                                                     const struct call_time *times, size_t count)
 {

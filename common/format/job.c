@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -25,6 +24,7 @@ static const struct string_field {
     {"id", offsetof(struct job, id), false},
     {"directory", offsetof(struct job, directory), false},
     {"host", offsetof(struct job, host), false},
+    {"machine", offsetof(struct job, machine), true},
     {"version", offsetof(struct job, version), false},
     {"filter", offsetof(struct job, filter), false},
     {"path_filter", offsetof(struct job, path_filter), true},
@@ -50,30 +50,31 @@ static char *copy_if_given(const char *string)
     return string ? copy_string(string) : NULL;
 }
 
-struct job *job_create(const struct trace_options *options)
+struct job *job_create(char *const *command, const struct capture_settings *capture)
 {
     struct utsname system;
     uname(&system);
     char *directory = getcwd(NULL, 0);
-    const char *filter = options->filter ? options->filter : options->filter_file;
+    const char *filter = capture->filter ? capture->filter : capture->filter_file;
 
     struct job *job = allocate(sizeof *job);
     *job = (struct job){
         .id = new_id(),
         .directory = directory ? directory : copy_string("."),
         .host = copy_string(system.nodename),
+        .machine = copy_string(system.machine),
         .version = copy_string(LANLTRACE_VERSION),
         .filter = copy_string(filter ? filter : "default"),
-        .path_filter = copy_if_given(options->path_filter),
-        .logged_functions = copy_if_given(options->logged_functions),
-        .counted_functions = copy_if_given(options->counted_functions),
-        .sockets = options->sockets,
-        .count_uncaptured = options->count_uncaptured,
-        .fast_path = options->fast_path,
+        .path_filter = copy_if_given(capture->path_filter),
+        .logged_functions = copy_if_given(capture->logged_functions),
+        .counted_functions = copy_if_given(capture->counted_functions),
+        .sockets = capture->sockets,
+        .count_uncaptured = capture->count_uncaptured,
+        .fast_path = capture->fast_path,
         .started_wall_ns = clock_ns(CLOCK_REALTIME),
     };
     size_t count = 0;
-    for (char **word = options->command; *word; word++)
+    for (char *const *word = command; *word; word++)
         ARRAY_APPEND(job->command, count, copy_string(*word));
     ARRAY_APPEND(job->command, count, NULL);
     return job;
@@ -178,7 +179,7 @@ struct job *job_load(const char *run_directory, struct error *error)
     json_t *root = load_json(run_directory, path, error);
     json_int_t format = json_integer_value(json_object_get(root, "format"));
     struct job *job = allocate(sizeof *job);
-    if (format != RUN_FORMAT || !decode_job(job, root)) {
+    if (format < 1 || format > RUN_FORMAT || !decode_job(job, root)) {
         if (format > RUN_FORMAT)
             error_set(error, "%s has format %lld, but this lanltrace reads %d; use a newer one",
                       run_directory, (long long)format, RUN_FORMAT);

@@ -4,13 +4,14 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
-#include "common/launch/trace_options.h"
+#include "common/format/capture_settings.h"
 
 struct job {        /* owns all of its strings, which may hold any bytes */
     char *id;       /* random, but no secret */
     char **command; /* NULL-terminated: the launcher's whole line, or the program's */
     char *directory;
     char *host;
+    char *machine; /* the CPU, as `uname -m` names it */
     char *version;
     char *filter;      /* as the user would name it: "default", the regex, or the file */
     char *path_filter; /* or NULL */
@@ -23,8 +24,8 @@ struct job {        /* owns all of its strings, which may hold any bytes */
     int wait_status;       /* once ended: the launcher's, or for hand-placed tracers rank 0's */
 };
 
-/* Describes options->command, starting now in the working directory, under a new id. */
-struct job *job_create(const struct trace_options *options);
+/* Describes the command, starting now in the working directory, under a new id. */
+struct job *job_create(char *const *command, const struct capture_settings *capture);
 /* Accepts NULL. */
 void job_destroy(struct job *job);
 /* Replaces the file atomically. Returns 0 or -1. */

@@ -37,6 +37,9 @@ enum record_kind {
     RECORD_KINDS,
 };
 
+/* Sets of kinds, as in frame_header.kinds. */
+#define KIND(kind) (UINT32_C(1) << (kind))
+
 enum transfer {
     TRANSFER_NONE,
     TRANSFER_READ,
@@ -162,6 +165,10 @@ struct repeats {
     size_t count;
     const struct call_time *times;
 };
+
+/* A copy in one block, texts included. */
+size_t record_copy_size(const struct record *record);
+struct record *record_copy(void *block, const struct record *record);
 
 static inline bool record_is_call(const struct record *record)
 {

@@ -8,6 +8,9 @@
  * its number in the frame: a changed number as the difference, a changed text as bytes, nil, or
  * the index of bytes that an earlier call of the frame gave. The short form is for a whole call in
  * which nothing else changed, and whose number is the one that last followed the previous call's.
+ *
+ * A later lanltrace may add kinds, fields at the end of a kind's, and higher bits of `changed`.
+ * Bytes that it gives for such a bit take an index like any others.
  */
 #pragma once
 
@@ -21,7 +24,7 @@ enum {
     CALL_LEADING_VALUES = 4,
     SHORT_CALL_VALUES = 2,
     OTHER_LEADING_VALUES = 5,
-    OTHER_FIELDS_MAX = 8,
+    OTHER_FIELDS_MAX = 8, /* with the row's end */
 };
 
 #define AT(member) offsetof(struct record, member)

@@ -11,7 +11,7 @@
 /* Only after a crash. Its first line says which rank failed, and how. */
 #define RUN_CRASH_REPORT "crash.txt"
 /* In job.json. Raised when older versions of lanltrace would misread a run. */
-#define RUN_FORMAT 1
+#define RUN_FORMAT 2
 /* Every file in records/ with this ending holds frames, of any streams, perhaps repeated. */
 #define RUN_FRAMES_SUFFIX ".frames"
 

@@ -8,7 +8,7 @@
 #include "common/format/queue_entry.h"
 
 enum {
-    FRAME_REGISTERS = 17, /* by DWARF number */
+    DWARF_REGISTERS = 17, /* by DWARF number */
     NO_MODULE = -1,
     SNAPSHOT_FRAMES_MAX = 1024,      /* of one thread; a deeper stack loses its middle */
     SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded */
@@ -31,14 +31,14 @@ struct code_module {
     char *build_id; /* in hex; empty if it has none */
 };
 
-struct frame_registers {
+struct dwarf_registers {
     uint32_t known; /* bit N: values[N] */
-    uint64_t values[FRAME_REGISTERS];
+    uint64_t values[DWARF_REGISTERS];
 };
 
 /* What is needed to find a frame's variables. */
-struct frame_state {
-    struct frame_registers registers;
+struct unwind_state {
+    struct dwarf_registers registers;
     uint64_t cfa;  /* the caller's stack pointer, or 0 */
     uint64_t bias; /* an address in the process, less the module's own for it */
 };
@@ -48,9 +48,9 @@ struct stack_frame {
     /* An address as the module's file has it, or else as the process has. For a caller it lies
      * inside the call instruction, so it can be looked up as it is. */
     uint64_t offset;
-    uint32_t omitted_callers;  /* frames left out between this one and the next */
-    bool is_signal;            /* the kernel made this frame, to run a handler */
-    struct frame_state *state; /* with SNAPSHOT_VARIABLES, else NULL */
+    uint32_t omitted_callers;   /* frames left out between this one and the next */
+    bool is_signal;             /* the kernel made this frame, to run a handler */
+    struct unwind_state *state; /* with SNAPSHOT_VARIABLES, else NULL */
 };
 
 struct thread_stack {

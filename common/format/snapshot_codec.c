@@ -18,7 +18,8 @@ enum row_kind {
 };
 
 enum {
-    END_ROW_ROOM = 2048
+    END_ROW_ROOM = 2048,
+    ROW_FIELDS_MAX = 3 + DWARF_REGISTERS,
 };
 
 /* The fields after the kind: n is a number, t a text, and ? a text or nil. */
@@ -62,7 +63,7 @@ static void put_row(msgpack_sbuffer *out, enum row_kind kind, const struct value
     }
 }
 
-#define PUT_ROW(out, kind, ...) put_row(out, kind, (struct value[VALUE_LIST_MAX]){__VA_ARGS__})
+#define PUT_ROW(out, kind, ...) put_row(out, kind, (struct value[ROW_FIELDS_MAX]){__VA_ARGS__})
 
 static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
 {
@@ -72,12 +73,12 @@ static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
         const struct stack_frame *frame = &thread->frames[i];
         PUT_ROW(out, ROW_FRAME, number(frame->module), number(frame->offset),
                 number(frame->omitted_callers), number(frame->is_signal));
-        const struct frame_state *state = frame->state;
+        const struct unwind_state *state = frame->state;
         if (!state)
             continue;
-        struct value fields[VALUE_LIST_MAX] = {number(state->cfa), number(state->bias),
+        struct value fields[ROW_FIELDS_MAX] = {number(state->cfa), number(state->bias),
                                                number(state->registers.known)};
-        for (int r = 0; r < FRAME_REGISTERS; r++)
+        for (int r = 0; r < DWARF_REGISTERS; r++)
             fields[3 + r] = number(state->registers.values[r]);
         put_row(out, ROW_STATE, fields);
     }
@@ -206,12 +207,12 @@ static bool read_state(struct snapshot *snapshot, const struct value *fields)
     struct thread_stack *thread = last_thread(snapshot);
     if (!thread || !thread->frame_count || thread->frames[thread->frame_count - 1].state)
         return false;
-    struct frame_state *state = allocate(sizeof *state);
+    struct unwind_state *state = allocate(sizeof *state);
     thread->frames[thread->frame_count - 1].state = state;
     state->cfa = fields[0].number;
     state->bias = fields[1].number;
     state->registers.known = fields[2].number;
-    for (int r = 0; r < FRAME_REGISTERS; r++)
+    for (int r = 0; r < DWARF_REGISTERS; r++)
         state->registers.values[r] = fields[3 + r].number;
     return true;
 }

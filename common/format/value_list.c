@@ -1,62 +1,66 @@
-/* msgpack-c's parser with our own callbacks. Its ready-made one allocates for every array, as
- * much as the input asks for. */
+/* msgpack-c's public reader allocates for every array, as much as the input asks for. Records come
+ * by the million and from anybody, so this reads the three types that they use. */
 #include "common/format/value_list.h"
 
-#include <msgpack.h>
-#include <msgpack/unpack_define.h>
+enum { /* msgpack's tags. Each pair is followed by the same for twice as many bytes. */
+    FIXED_ARRAY = 0x90,
+    NIL = 0xc0,
+    BYTES_8 = 0xc4,
+    BYTES_32 = 0xc6,
+    UNSIGNED_8 = 0xcc,
+    SIGNED_8 = 0xd0,
+    SIGNED_64 = 0xd3,
+    ARRAY_16 = 0xdc,
+    FIXED_NEGATIVE = 0xe0,
+};
 
-static int add_value(struct value_list *list, struct value value)
+struct input {
+    const uint8_t *next, *end;
+};
+
+static inline bool read_big_endian(struct input *input, int width, bool is_signed, uint64_t *number)
 {
-    if (list->count < 0 || list->count == VALUE_LIST_MAX)
-        return -1;
-    list->values[list->count++] = value;
-    return 0;
+    if (input->end - input->next < width)
+        return false;
+    uint64_t read = is_signed ? (uint64_t)(int8_t)*input->next++ : *input->next++;
+    while (--width)
+        read = read << 8 | *input->next++;
+    *number = read;
+    return true;
 }
 
-static int open_array(struct value_list *list)
+static inline bool read_value(struct input *input, struct value *value)
 {
-    if (list->count >= 0)
-        return -1;
-    list->count = 0;
-    return 0;
+    if (input->next == input->end)
+        return false;
+    uint8_t tag = *input->next++;
+    *value = (struct value){.is_number = true, .number = (uint64_t)(int8_t)tag};
+    if (tag <= INT8_MAX || tag >= FIXED_NEGATIVE)
+        return true;
+    if (tag >= UNSIGNED_8 && tag <= SIGNED_64)
+        return read_big_endian(input, 1 << tag % 4, tag >= SIGNED_8, &value->number);
+    *value = (struct value){0};
+    uint64_t size;
+    if (tag < BYTES_8 || tag > BYTES_32 || !read_big_endian(input, 1 << tag % 4, false, &size) ||
+        size > (uint64_t)(input->end - input->next))
+        return tag == NIL;
+    value->text = (struct text){(const char *)input->next, size};
+    input->next += size;
+    return true;
 }
-
-#define on_root(list) 0
-#define on_array(list, count, object) (*(object) = 0, open_array(*(list)))
-#define on_array_item(list, container, object) 0
-#define on_nil(list, object) (*(object) = 0, add_value(*(list), (struct value){0}))
-#define on_bin(list, base, bytes, size, object)                                                    \
-    (*(object) = 0, add_value(*(list), (struct value){.text = {bytes, size}}))
-#define on_int64(list, integer, object)                                                            \
-    (*(object) = 0, add_value(*(list), (struct value){true, (uint64_t)(integer), {0}}))
-#define on_int32 on_int64
-#define on_int16 on_int64
-#define on_int8 on_int64
-#define on_uint64 on_int64
-#define on_uint32 on_int64
-#define on_uint16 on_int64
-#define on_uint8 on_int64
-#define on_map(list, count, object) (*(object) = 0, -1)
-#define on_map_item(...) (-1)
-#define on_true(...) (-1)
-#define on_false on_true
-#define on_float(list, real, object) ((void)(real), -1)
-#define on_double on_float
-#define on_str on_true
-#define on_ext on_true
-
-#define msgpack_unpack_struct(name) struct parser##name
-#define msgpack_unpack_func(type, name) static inline type parser##name
-#define msgpack_unpack_callback(name) on##name
-#define msgpack_unpack_object int
-#define msgpack_unpack_user struct value_list *
-#include <msgpack/unpack_template.h>
 
 bool value_list_parse(struct value_list *list, const char *bytes, size_t size, size_t *offset)
 {
-    struct parser_context parser;
-    parser_init(&parser);
-    parser.user = list;
-    list->count = -1; /* until the array opens */
-    return parser_execute(&parser, bytes, size, offset) > 0;
+    struct input input = {(const uint8_t *)bytes + *offset + 1, (const uint8_t *)bytes + size};
+    uint8_t tag = bytes[*offset];
+    uint64_t count = tag % 16;
+    if (tag - count != FIXED_ARRAY &&
+        (tag != ARRAY_16 || !read_big_endian(&input, 2, false, &count) || count > VALUE_LIST_MAX))
+        return false;
+    list->count = (int)count;
+    for (uint64_t i = 0; i < count; i++)
+        if (!read_value(&input, &list->values[i]))
+            return false;
+    *offset = (const char *)input.next - bytes;
+    return true;
 }

@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 
 enum {
-    VALUE_LIST_MAX = 32
+    VALUE_LIST_MAX = 68 /* a call with every bit of its changes set */
 };
 
 struct value {
@@ -20,5 +20,5 @@ struct value_list {
     struct value values[VALUE_LIST_MAX];
 };
 
-/* Moves *offset past the array. Returns false on any other shape of input. */
+/* Moves *offset, which is below `size`, past the array. Returns false on any other input. */
 bool value_list_parse(struct value_list *list, const char *bytes, size_t size, size_t *offset);

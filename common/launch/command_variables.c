@@ -1,10 +1,10 @@
 #include "common/launch/command_variables.h"
 
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/buffer.h"
 #include "common/base/version.h"
 
 void command_variables_restore(char *const *command)
@@ -19,12 +19,9 @@ void command_variables_restore(char *const *command)
         unsetenv("OMPI_ARGV");
         return;
     }
-    char *arguments;
-    size_t size;
-    FILE *out = open_memstream(&arguments, &size);
+    struct buffer arguments = {0};
     for (char *const *word = command + 1; *word; word++)
-        fprintf(out, "%s%s", *word, word[1] ? " " : "");
-    fclose(out);
-    setenv("OMPI_ARGV", arguments, 1);
-    free(arguments);
+        put_format(&arguments, "%s%s", *word, word[1] ? " " : "");
+    setenv("OMPI_ARGV", arguments.size ? arguments.data : "", 1);
+    buffer_release(&arguments);
 }

@@ -33,217 +33,158 @@ enum {
     SECONDS_MAX = 2000000, /* in ms, it fits an int */
 };
 
-enum option_kind {
-    OPTION_ON,
-    OPTION_OFF,
-    OPTION_ESCAPED,
-    /* The rest take a value. */
-    OPTION_TEXT,
-    OPTION_NUMBER,
-    OPTION_SECONDS,
-    OPTION_CHOICE,
-    OPTION_DIRECTORY,
-};
-
-#define FIELD(name) .field = offsetof(struct trace_options, name)
-
-static const struct trace_option {
-    const char *name;
-    enum option_kind kind;
-    size_t field;
-    const char *on, *off; /* of a choice */
-} known_options[] = {
-    {"-o", OPTION_TEXT, FIELD(run_directory)},
-    {"--output", OPTION_TEXT, FIELD(run_directory)},
-    {"--filter", OPTION_TEXT, FIELD(filter)},
-    {"--filter-file", OPTION_TEXT, FIELD(filter_file)},
-    {"--path", OPTION_TEXT, FIELD(path_filter)},
-    {"--sockets", OPTION_ON, FIELD(sockets)},
-    {"--dir", .kind = OPTION_DIRECTORY},
-    {"--calls", OPTION_TEXT, FIELD(logged_functions)},
-    {"--count-calls", OPTION_TEXT, FIELD(counted_functions)},
-    {"--uncaptured", OPTION_CHOICE, FIELD(count_uncaptured), "count", "off"},
-    {"--engine", OPTION_CHOICE, FIELD(fast_path), "auto", "ptrace"},
-    {"--hang-timeout", OPTION_SECONDS, FIELD(hang_timeout_s)},
-    {"--crash-timeout", OPTION_SECONDS, FIELD(crash_timeout_s)},
-    {"--max-cores", OPTION_NUMBER, FIELD(max_cores)},
-    {"--no-crash-stacks", OPTION_OFF, FIELD(crash_stacks)},
-    {"--no-skew", OPTION_OFF, FIELD(probe_clocks)},
-    {"--no-text", OPTION_OFF, FIELD(render_text)},
-    {"--dry-run", OPTION_ON, FIELD(dry_run)},
-    /* Those above can also come from variables. */
-    {"-h", OPTION_ON, FIELD(help)},
-    {"--help", OPTION_ON, FIELD(help)},
-    {"--version", OPTION_ON, FIELD(version)},
-    {"--job", OPTION_TEXT, FIELD(job_id)},
-    {"--cpu-mask", OPTION_TEXT, FIELD(cpu_mask)},
-    {"--descriptor-limit", OPTION_NUMBER, FIELD(descriptor_limit)},
-    {"--alone", OPTION_ON, FIELD(alone)},
-    {"--rank", OPTION_NUMBER, FIELD(rank)},
-    {"--ranks", OPTION_NUMBER, FIELD(ranks)},
-    {"--executable", OPTION_TEXT, FIELD(executable)},
-    {"--escaped", .kind = OPTION_ESCAPED},
-};
-
-/* Sets *value to what is attached, as in --name=VALUE and -oVALUE, or to NULL. */
-static const struct trace_option *find_option(char *word, char **value)
+static int take_once(const struct option_row *option, const char *value, struct error *error)
 {
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word, "=") : 2;
-    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
-        const struct trace_option *option = &known_options[i];
-        if (strlen(option->name) == length && strncmp(option->name, word, length) == 0) {
-            *value = word[length] ? word + length + is_long : NULL;
-            return option;
-        }
-    }
-    return NULL;
+    if (*(const char **)option->field)
+        return error_set(error, "%s is given twice; it takes one value", option->name);
+    return option_text(option, value, error);
 }
 
-static int store_value(struct trace_options *options, const struct trace_option *option,
-                       const char *value, struct error *error)
+static int take_count(const struct option_row *option, const char *value, struct error *error)
 {
-    void *field = (char *)options + option->field;
     char *end;
-    switch (option->kind) {
-    case OPTION_NUMBER:
-        *(long *)field = strtol(value, &end, 10);
-        if (*end || *(long *)field < 0)
-            return error_set(error, "%s takes a number, not \"%s\"", option->name, value);
-        return 0;
-    case OPTION_SECONDS:
-        *(double *)field = strtod(value, &end);
-        if (*end || !(*(double *)field > 0 && *(double *)field <= SECONDS_MAX))
-            return error_set(error, "%s takes seconds, above 0 and up to %d, not \"%s\"",
-                             option->name, SECONDS_MAX, value);
-        return 0;
-    case OPTION_CHOICE:
-        *(bool *)field = strcmp(value, option->on) == 0;
-        if (!*(bool *)field && strcmp(value, option->off) != 0)
-            return error_set(error, "%s takes %s or %s, not \"%s\"", option->name, option->on,
-                             option->off, value);
-        return 0;
-    case OPTION_DIRECTORY:
-        ARRAY_APPEND(options->described_directories, options->described_directory_count, value);
-        return 0;
-    default:
-        if (*(const char **)field)
-            return error_set(error, "%s is given twice; it takes one value", option->name);
-        *(const char **)field = value;
-        return 0;
-    }
-}
-
-static int parse_words(struct trace_options *options, char **words, struct error *error)
-{
-    bool escaped = false;
-    while (*words && (*words)[0] == '-' && !options->after_dashes) {
-        char *word = *words++, *value;
-        if (strcmp(word, "--") == 0) {
-            options->after_dashes = true;
-            continue;
-        }
-        const struct trace_option *option = find_option(word, &value);
-        if (!option)
-            return error_set(error, "unknown option %s; see --help", word);
-        if (option->kind >= OPTION_TEXT) {
-            if (!value && *words && strcmp(*words, "--") != 0)
-                value = *words++;
-            if (!value || !*value)
-                return error_set(error, "%s needs a value; see --help", option->name);
-            if (store_value(options, option, escaped ? word_unescape(value) : value, error) < 0)
-                return -1;
-        } else if (value) {
-            return error_set(error, "%s takes no value", option->name);
-        } else if (option->kind == OPTION_ESCAPED) {
-            escaped = true;
-        } else {
-            *(bool *)((char *)options + option->field) = option->kind == OPTION_ON;
-        }
-    }
-    options->command = words;
-    if (options->filter && options->filter_file)
-        return error_set(error, "--filter and --filter-file exclude each other; give one");
+    long count = *(long *)option->field = strtol(value, &end, 10);
+    if (*end || count < 0)
+        return error_set(error, "%s takes a number, not \"%s\"", option->name, value);
     return 0;
 }
 
-int trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error)
+static int take_seconds(const struct option_row *option, const char *value, struct error *error)
 {
-    *options = (struct trace_options){.crash_timeout_s = DEFAULT_CRASH_TIMEOUT_S,
-                                      .max_cores = DEFAULT_MAX_CORES,
-                                      .crash_stacks = true,
-                                      .count_uncaptured = true,
-                                      .fast_path = true,
-                                      .probe_clocks = true,
-                                      .render_text = true};
-    if (parse_words(options, argv + (argc > 0), error) < 0) {
-        trace_options_release(options);
+    char *end;
+    double seconds = *(double *)option->field = strtod(value, &end);
+    if (*end || !(seconds > 0 && seconds <= SECONDS_MAX))
+        return error_set(error, "%s takes seconds, above 0 and up to %d, not \"%s\"", option->name,
+                         SECONDS_MAX, value);
+    return 0;
+}
+
+static int choose(const struct option_row *option, const char *value, const char *on,
+                  const char *off, struct error *error)
+{
+    if ((*(bool *)option->field = strcmp(value, on) == 0) || strcmp(value, off) == 0)
+        return 0;
+    return error_set(error, "%s takes %s or %s, not \"%s\"", option->name, on, off, value);
+}
+
+static int take_uncaptured(const struct option_row *option, const char *value, struct error *error)
+{
+    return choose(option, value, "count", "off", error);
+}
+
+static int take_engine(const struct option_row *option, const char *value, struct error *error)
+{
+    return choose(option, value, "auto", "ptrace", error);
+}
+
+struct tables {
+    struct option_row of_variables[18], others[10]; /* each with room for its end */
+};
+
+/* Sets the defaults, and gives the rows that change them. */
+static struct tables begin(struct trace_options *options)
+{
+    *options = (struct trace_options){
+        .capture = {.count_uncaptured = true, .fast_path = true},
+        .run = {.render_text = true,
+                .watch = {0, DEFAULT_CRASH_TIMEOUT_S, DEFAULT_MAX_CORES, true}},
+        .probe_clocks = true};
+    struct capture_settings *capture = &options->capture;
+    struct run_settings *run = &options->run;
+    return (struct tables){{{"--output", take_once, &run->directory, .letter = 'o'},
+                            {"--filter", take_once, .field = &capture->filter},
+                            {"--filter-file", take_once, .field = &capture->filter_file},
+                            {"--path", take_once, .field = &capture->path_filter},
+                            {"--sockets", option_on, .field = &capture->sockets},
+                            {"--dir", option_list, .field = &run->described},
+                            {"--calls", take_once, .field = &capture->logged_functions},
+                            {"--count-calls", take_once, .field = &capture->counted_functions},
+                            {"--uncaptured", take_uncaptured, .field = &capture->count_uncaptured},
+                            {"--engine", take_engine, .field = &capture->fast_path},
+                            {"--hang-timeout", take_seconds, .field = &run->watch.hang_timeout_s},
+                            {"--crash-timeout", take_seconds, .field = &run->watch.crash_timeout_s},
+                            {"--max-cores", take_count, .field = &run->watch.max_cores},
+                            {"--no-crash-stacks", option_off, .field = &run->watch.crash_stacks},
+                            {"--no-skew", option_off, .field = &options->probe_clocks},
+                            {"--no-text", option_off, .field = &run->render_text},
+                            {"--dry-run", option_on, .field = &options->dry_run},
+                            {0}},
+                           {{"--version", option_on, .field = &options->version},
+                            {"--job", take_once, .field = &run->job_id},
+                            {"--cpu-mask", take_once, .field = &run->cpu_mask},
+                            {"--descriptor-limit", take_count, .field = &options->descriptor_limit},
+                            {"--alone", option_on, .field = &options->alone},
+                            {"--rank", take_count, .field = &options->rank},
+                            {"--ranks", take_count, .field = &options->ranks},
+                            {"--executable", take_once, .field = &options->executable},
+                            {"--escaped", option_on, .field = &options->escaped},
+                            {0}}};
+}
+
+int trace_options_parse(struct trace_options *options, char **argv, struct error *error)
+{
+    struct tables tables = begin(options);
+    options->command = options_parse(OPTIONS_BEFORE_COMMAND, tables.of_variables, tables.others,
+                                     argv, &options->help, error);
+    if (!options->command)
         return -1;
-    }
+    if (options->capture.filter && options->capture.filter_file)
+        return error_set(error, "--filter and --filter-file exclude each other; give one");
+    options->after_dashes = options->command > argv && strcmp(options->command[-1], "--") == 0;
+    /* The values point into these words. */
+    bool is_escaped = false;
+    for (char **word = argv; options->escaped && word < options->command; word++)
+        if (is_escaped)
+            word_unescape(*word);
+        else
+            is_escaped = strcmp(*word, "--escaped") == 0;
     return 0;
 }
 
-static int store_switch(struct trace_options *options, const struct trace_option *option,
-                        const char *value, struct error *error)
+static int take_switch(const struct option_row *option, const char *value, struct error *error)
 {
     static const char *const answers[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
-    for (size_t i = 0; i < COUNT_OF(answers); i++) {
-        if (strcasecmp(value, answers[i]) == 0) {
-            *(bool *)((char *)options + option->field) = i % 2 == (option->kind == OPTION_ON);
-            return 0;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (strcasecmp(value, answers[i]) == 0)
+            return i % 2 ? option->take(option, NULL, error) : 0;
     return error_set(error, "set it to 1 or 0, not \"%s\"", value);
 }
 
-static int store_variable(struct trace_options *options, const struct trace_option *option,
-                          const char *value, struct error *error)
+static int take_variable(struct trace_options *options, const struct option_row *option,
+                         const char *value, struct error *error)
 {
-    if (option->kind < OPTION_TEXT)
-        return store_switch(options, option, value, error);
-    if (option->kind != OPTION_DIRECTORY)
-        return store_value(options, option, value, error);
+    if (option->take == option_on || option->take == option_off)
+        return take_switch(option, value, error);
+    if (option->take != option_list)
+        return option->take(option, value, error);
     char *rest = options->directory_list = copy_string(value);
     for (const char *directory; (directory = strsep(&rest, ":"));)
         if (*directory)
-            store_value(options, option, directory, error);
-    return 0;
-}
-
-static int read_variables(struct trace_options *options, struct error *error)
-{
-    for (const struct trace_option *option = known_options; strcmp(option->name, "-h") != 0;
-         option++) {
-        char name[64] = "LANLTRACE_", *end = name + strlen(name);
-        for (const char *letter = option->name + 2; *letter; letter++)
-            *end++ = *letter == '-' ? '_' : toupper(*letter);
-        const char *value = getenv(name);
-        if (value && *value && store_variable(options, option, value, error) < 0)
-            return error_add_context(error, "%s", name);
-    }
-    if (options->filter && options->filter_file)
-        return error_set(
-            error, "LANLTRACE_FILTER and LANLTRACE_FILTER_FILE exclude each other; unset one");
+            option_list(option, directory, error);
     return 0;
 }
 
 int trace_options_from_variables(struct trace_options *options, char **command, struct error *error)
 {
-    trace_options_parse(options, 0, (char *[]){NULL}, error);
+    struct tables tables = begin(options);
     options->command = command;
     options->numbers_run_directory = true;
-    if (read_variables(options, error) < 0) {
-        trace_options_release(options);
-        return -1;
+    for (const struct option_row *option = tables.of_variables; option->name; option++) {
+        char name[64] = "LANLTRACE_", *end = name + strlen(name);
+        for (const char *letter = option->name + 2; *letter; letter++)
+            *end++ = *letter == '-' ? '_' : toupper(*letter);
+        const char *value = getenv(name);
+        if (value && *value && take_variable(options, option, value, error) < 0)
+            return error_add_context(error, "%s", name);
     }
+    if (options->capture.filter && options->capture.filter_file)
+        return error_set(
+            error, "LANLTRACE_FILTER and LANLTRACE_FILTER_FILE exclude each other; unset one");
     return 0;
 }
 
 void trace_options_release(struct trace_options *options)
 {
     free(options->directory_list);
-    options->directory_list = NULL;
-    free(options->described_directories);
-    options->described_directories = NULL;
-    options->described_directory_count = 0;
+    free(options->run.described.items);
 }

@@ -7,10 +7,8 @@
 #define ATTACH_OPTION "--attach"
 
 /* JOB is one of these and a value, escaped as one word. */
-#define ATTACH_BY_PID "pid=" /* the descendants of a process */
-#define ATTACH_BY_DAEMON                                                                           \
-    "daemon=" /* those of the launcher's daemons that report to this address                       \
-               */
+#define ATTACH_BY_PID "pid="               /* the descendants of a process */
+#define ATTACH_BY_DAEMON "daemon="         /* those of the daemons that report to this address */
 #define ATTACH_BY_CONNECTION "connection=" /* those of the daemon that made this connection */
 #define ATTACH_BY_STEP "step="             /* a Slurm step, as JOB.STEP */
 

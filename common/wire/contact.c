@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/digest.h"
 #include "common/base/memory.h"
 #include "common/format/json_file.h"
 
@@ -98,7 +99,9 @@ void contact_prove(const struct contact *contact, const struct handshake *handsh
     hmac_sha256_update(&hmac, NONCE_SIZE, handshake->peer_nonce);
     hmac_sha256_update(&hmac, NONCE_SIZE, handshake->aggregator_nonce);
     hmac_sha256_update(&hmac, strlen(handshake->address), (const uint8_t *)handshake->address);
-    hmac_sha256_digest(&hmac, PROOF_SIZE, proof);
+    struct digest digest;
+    TAKE_DIGEST(hmac_sha256_digest, &hmac, &digest);
+    memcpy(proof, digest.bytes, PROOF_SIZE);
 }
 
 bool contact_verify(const struct contact *contact, const struct handshake *handshake,

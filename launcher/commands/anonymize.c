@@ -4,6 +4,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/commands/run_command.h"
 #include "reports/finish/closing_lines.h"
+#include "reports/reader/completeness.h"
 
 static const char help[] =
     "usage: lanltrace anonymize RUN -o NEW [--no-text]\n"
@@ -13,13 +14,6 @@ static const char help[] =
     "  --no-text         leave out the .trace files; `lanltrace finish NEW` adds them\n\n"
     "example:\n"
     "  lanltrace anonymize run1 -o public\n";
-
-static int take_option(void *settings, int option, const char *value, struct error *error)
-{
-    (void)option, (void)value, (void)error;
-    ((struct finish_settings *)settings)->render_text = false;
-    return 0;
-}
 
 static int check(const struct run_request *request, struct error *error)
 {
@@ -35,25 +29,20 @@ static int perform(const struct run_request *request, const struct run *run, str
     progress_end(&progress);
     if (result < 0)
         return -1;
-    for (size_t i = 0; i < run->clock_damage.count; i++)
-        tell_user("%s", run->clock_damage.lines[i]);
+    struct completeness source;
+    completeness_assess(run, &source);
+    for (size_t i = 0; i < source.damaged_clocks->count; i++)
+        tell_user("%s", source.damaged_clocks->lines[i]);
+    completeness_release(&source);
 
-    struct finish_settings *settings = request->settings;
-    struct run_totals totals;
-    progress = progress_start("writing the run");
-    *settings = (struct finish_settings){settings->render_text, progress_update, &progress};
-    result = run_finish(request->output, settings, &totals, error);
-    progress_end(&progress);
-    if (result == 0)
-        print_closing_lines(request->output, &totals);
-    run_totals_release(&totals);
-    return result;
+    return run_finish_aloud(request->output, *(bool *)request->settings, error);
 }
 
-int command_anonymize(int argc, char **argv)
+int command_anonymize(char **argv)
 {
-    static const struct option options[] = {{"no-text", no_argument, NULL, 'n'},
-                                            RUN_COMMAND_OPTIONS};
-    static const struct run_command command = {help, options, take_option, check, perform};
-    return run_command_main(&command, &(struct finish_settings){.render_text = true}, argc, argv);
+    bool render_text = true;
+    const struct option_row options[] = {{"--no-text", option_off, .field = &render_text}, {0}};
+    return run_command_main(
+        &(struct run_command){help, options, check, perform, .has_formats = false}, &render_text,
+        argv);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "common/base/options.h"
 #include "common/wire/spool.h"
 #include "launcher/commands/commands.h"
 #include "launcher/doctor/checks.h"
@@ -58,13 +59,16 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-int command_doctor(int argc, char **argv)
+int command_doctor(char **argv)
 {
-    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+    bool wants_help;
+    char **operands =
+        options_parse(OPTIONS_OF_SUBCOMMAND, NULL, NULL, argv, &wants_help, &(struct error){""});
+    if (wants_help) {
         fputs(help, stdout);
         return EXIT_SUCCESS;
     }
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+    if (!operands || (operands[0] && operands[1])) {
         tell_user("doctor takes at most the name of a launcher; see lanltrace doctor --help");
         return EXIT_USAGE;
     }
@@ -72,7 +76,7 @@ int command_doctor(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN); /* or `head` would leave the scratch directory behind */
     wrappers_leave_path();
     char *scratch = make_scratch();
-    struct examination examination = {.launcher = argv[1], .scratch = scratch};
+    struct examination examination = {.launcher = operands[0], .scratch = scratch};
     bool has_problem = false;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         enum verdict verdict = checks[i].examine(&examination);

@@ -18,22 +18,21 @@ static const char help[] =
     "Prints the calls of all ranks, on one clock.\n\n"
     "  --format FORMAT    default: the ending of FILE if that is a format, else jsonl\n"
     "  -o, --output FILE  instead of standard output\n"
-    "  --rank LIST        only these ranks, such as 0-3,7\n"
+    "  --ranks LIST       only these ranks, such as 0-3,7\n"
     "  --path REGEX       only calls whose absolute path contains a match\n"
     "  --call REGEX       only calls whose whole name matches\n"
     "  --from TIME        only calls that start then or later, in seconds since the run's start;\n"
     "                     or with a unit, such as 250ms\n"
     "  --to TIME          only calls that start before then\n\n"
     "example:\n"
-    "  lanltrace export run1 --rank 0-3 --call 'p?write.*' --path '\\.h5$' -o writes.csv\n";
+    "  lanltrace export run1 --ranks 0-3 --call 'p?write.*' --path '\\.h5$' -o writes.csv\n";
 
 struct settings {
     const struct export_format *format;
     struct selection selection;
-    bool selects;
 };
 
-static int parse_time(const char *option, const char *value, int64_t *ns, struct error *error)
+static int take_time(const struct option_row *option, const char *value, struct error *error)
 {
     static const struct {
         const char *name;
@@ -44,52 +43,43 @@ static int parse_time(const char *option, const char *value, int64_t *ns, struct
     long double amount = strtold(value, &unit);
     for (size_t i = 0; unit != value && amount >= 0 && i < COUNT_OF(units); i++) {
         if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0) {
-            *ns = llroundl(fminl(amount * units[i].ns, QUANTITY_LIMIT));
+            *(int64_t *)option->field = llroundl(fminl(amount * units[i].ns, QUANTITY_LIMIT));
             return 0;
         }
     }
     return error_set(error,
                      "%s \"%s\" is not a time since the run's start; write one like 1.5 or 250ms",
-                     option, value);
+                     option->name, value);
 }
 
-static int parse_pattern(const char *option, const char *value, enum pattern_scope scope,
-                         struct pattern **pattern, struct error *error)
+static int take_pattern(const struct option_row *option, const char *value,
+                        enum pattern_scope scope, struct error *error)
 {
+    struct pattern **pattern = option->field;
     if (*pattern)
-        return error_set(error, "%s is given twice; join the two with |", option);
+        return error_set(error, "%s is given twice; join the two with |", option->name);
     *pattern = pattern_create(value, scope, error);
-    return *pattern ? 0 : error_add_context(error, "%s", option);
+    return *pattern ? 0 : error_add_context(error, "%s", option->name);
 }
 
-static int take_option(void *untyped, int option, const char *value, struct error *error)
+static int take_path(const struct option_row *option, const char *value, struct error *error)
 {
-    struct settings *settings = untyped;
-    struct selection *selection = &settings->selection;
-    settings->selects = true;
-    switch (option) {
-    case 'r':
-        return rank_set_parse(&selection->ranks, value, error);
-    case 'p':
-        return parse_pattern("--path", value, PATTERN_ANYWHERE, &selection->path, error);
-    case 'c':
-        return parse_pattern("--call", value, PATTERN_WHOLE_NAME, &selection->call, error);
-    case '<':
-        return parse_time("--from", value, &selection->from, error);
-    default:
-        selection->has_end = true;
-        return parse_time("--to", value, &selection->to, error);
-    }
+    return take_pattern(option, value, PATTERN_ANYWHERE, error);
+}
+
+static int take_call(const struct option_row *option, const char *value, struct error *error)
+{
+    return take_pattern(option, value, PATTERN_WHOLE_NAME, error);
 }
 
 static int check(const struct run_request *request, struct error *error)
 {
     struct settings *settings = request->settings;
-    if (settings->selection.has_end && settings->selection.to <= settings->selection.from)
+    if (settings->selection.to < 0) /* not given */
+        settings->selection.to = 0;
+    else if (settings->selection.to <= settings->selection.from)
         return error_set(error, "--to must be later than --from");
-    const char *suffix = run_request_suffix(request);
-    const char *implied = export_format_find(suffix, error) ? suffix : "jsonl";
-    settings->format = export_format_find(request->format ? request->format : implied, error);
+    settings->format = RUN_FORMAT_OF(request, export_format_find, "jsonl", error);
     return settings->format ? 0 : -1;
 }
 
@@ -100,12 +90,11 @@ static void say_what_is_missing(const struct run *run)
     bool complete = !completeness.missing.count;
     if (!complete)
         tell_user("this run is incomplete:");
-    const struct remarks *remarks =
-        complete ? &frame_store_damage(run->store)->places : &completeness.missing;
+    const struct remarks *remarks = complete ? completeness.damaged_records : &completeness.missing;
     for (size_t i = 0; i < remarks->count; i++)
         tell_user(complete ? "%s; no call is lost" : "  %s", remarks->lines[i]);
-    for (size_t i = 0; i < run->clock_damage.count; i++)
-        tell_user("%s", run->clock_damage.lines[i]);
+    for (size_t i = 0; i < completeness.damaged_clocks->count; i++)
+        tell_user("%s", completeness.damaged_clocks->lines[i]);
     completeness_release(&completeness);
 }
 
@@ -125,24 +114,23 @@ static int perform(const struct run_request *request, const struct run *run, str
     progress_end(&progress);
     if (run_output_close(request, file, failure, error) < 0)
         return -1;
-    if (!events && settings->selects)
+    if (!events && !selection_takes_all(&settings->selection))
         tell_user("no call matches the selection");
     say_what_is_missing(run);
     return 0;
 }
 
-int command_export(int argc, char **argv)
+int command_export(char **argv)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                            {"rank", required_argument, NULL, 'r'},
-                                            {"path", required_argument, NULL, 'p'},
-                                            {"call", required_argument, NULL, 'c'},
-                                            {"from", required_argument, NULL, '<'},
-                                            {"to", required_argument, NULL, '>'},
-                                            RUN_COMMAND_OPTIONS};
-    static const struct run_command command = {help, options, take_option, check, perform};
-    struct settings settings = {0};
-    int status = run_command_main(&command, &settings, argc, argv);
+    struct settings settings = {.selection.to = -1};
+    const struct option_row options[] = {RANKS_OPTION(&settings.selection.ranks),
+                                         {"--path", take_path, .field = &settings.selection.path},
+                                         {"--call", take_call, .field = &settings.selection.call},
+                                         {"--from", take_time, .field = &settings.selection.from},
+                                         {"--to", take_time, .field = &settings.selection.to},
+                                         {0}};
+    int status = run_command_main(
+        &(struct run_command){help, options, check, perform, .has_formats = true}, &settings, argv);
     selection_release(&settings.selection);
     return status;
 }

@@ -20,10 +20,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int print_selected(const struct trace_options *options, struct error *error)
+static int print_selected(const struct capture_settings *capture, struct error *error)
 {
     struct call_set set;
-    if (call_set_select(&set, options->filter, options->filter_file, error) < 0)
+    if (call_set_select(&set, capture->filter, capture->filter_file, error) < 0)
         return -1;
     const char *names[SYSCALL_LIMIT];
     size_t count = 0;
@@ -36,26 +36,22 @@ static int print_selected(const struct trace_options *options, struct error *err
     return 0;
 }
 
-int command_filter(int argc, char **argv)
+int command_filter(char **argv)
 {
     struct trace_options options;
     struct error error;
-    int result = trace_options_parse(&options, argc, argv, &error);
-    if (result < 0) {
-        tell_user("%s", error.text);
-        return EXIT_USAGE;
-    }
-    if (options.help)
+    int result = 0;
+    if (trace_options_parse(&options, argv, &error) < 0)
+        result = -1;
+    else if (options.help)
         fputs(help, stdout);
-    else if (options.command[0] || options.run_directory)
+    else if (options.command[0] || options.run.directory)
         result = error_set(&error, "filter takes only --filter REGEX or --filter-file FILE, and "
                                    "prints to stdout");
-    else if (options.filter || options.filter_file)
-        result = print_selected(&options, &error);
+    else if (options.capture.filter || options.capture.filter_file)
+        result = print_selected(&options.capture, &error);
     else
         fputs(default_filter_text(), stdout);
     trace_options_release(&options);
-    if (result < 0)
-        tell_user("%s", error.text);
-    return result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    return result < 0 ? command_fail(EXIT_USAGE, &error) : EXIT_SUCCESS;
 }

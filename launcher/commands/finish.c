@@ -1,63 +1,40 @@
 /* lanltrace finish RUN */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "aggregator/aggregator.h"
-#include "common/base/progress.h"
+#include "common/base/options.h"
 #include "common/format/job.h"
 #include "launcher/commands/commands.h"
 #include "reports/finish/closing_lines.h"
 
 static const char usage[] = "usage: lanltrace finish RUN";
 
-/* A failure is told, and what has arrived is still worth finishing. */
-static bool collect_records(const char *run_directory)
+int command_finish(char **argv)
 {
     struct error error;
-    bool collected = aggregator_settle(run_directory, &error) == 0;
-    if (!collected)
-        tell_user("%s", error.text);
-    return collected;
-}
-
-static bool write_files(const char *run_directory)
-{
-    struct error error;
-    struct run_totals totals;
-    struct progress progress = progress_start("writing the run");
-    struct finish_settings settings = {true, progress_update, &progress};
-    bool written = run_finish(run_directory, &settings, &totals, &error) == 0;
-    progress_end(&progress);
-    if (written)
-        print_closing_lines(run_directory, &totals);
-    else
-        tell_user("%s", error.text);
-    run_totals_release(&totals);
-    return written;
-}
-
-int command_finish(int argc, char **argv)
-{
-    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+    bool wants_help;
+    char **operands = options_parse(OPTIONS_OF_SUBCOMMAND, NULL, NULL, argv, &wants_help, &error);
+    if (!operands)
+        return command_fail(EXIT_USAGE, &error);
+    if (wants_help) {
         printf("%s\nCompletes a run that was cut off, and renders its text. It can be repeated.\n"
                "Example: lanltrace finish run1\n",
                usage);
         return EXIT_SUCCESS;
     }
-    bool after_dashes = argc > 1 && strcmp(argv[1], "--") == 0;
-    if (argc != 2 + after_dashes || (!after_dashes && argv[1][0] == '-')) {
+    if (!operands[0] || operands[1]) {
         tell_user("finish takes one run directory; %s", usage);
         return EXIT_USAGE;
     }
-    const char *run_directory = argv[argc - 1];
-    struct error error;
+    const char *run_directory = operands[0];
     struct job *job = job_load(run_directory, &error);
-    if (!job) {
-        tell_user("%s", error.text);
-        return EXIT_FAILURE;
-    }
+    if (!job)
+        return command_fail(EXIT_FAILURE, &error);
     job_destroy(job);
-    bool collected = collect_records(run_directory);
-    return write_files(run_directory) && collected ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* After a failure here, what has arrived is still worth finishing. */
+    int status = aggregator_settle(run_directory, &error) < 0 ? command_fail(EXIT_FAILURE, &error)
+                                                              : EXIT_SUCCESS;
+    return run_finish_aloud(run_directory, true, &error) < 0 ? command_fail(EXIT_FAILURE, &error)
+                                                             : status;
 }

@@ -3,11 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/base/memory.h"
 #include "launcher/commands/commands.h"
 
 enum {
-    DEFAULT_TIMEOUT_MS = 20 * 1000,
+    DEFAULT_TIMEOUT_S = 20,
     DAY_S = 24 * 60 * 60,
 };
 
@@ -23,17 +22,6 @@ struct command_line {
     bool wants_help;
 };
 
-int parse_option_number(const char *option, const char *text, double least, double most,
-                        double *number, struct error *error)
-{
-    char *end;
-    *number = strtod(text, &end);
-    if (end != text && !*end && *number >= least && *number <= most)
-        return 0;
-    return error_set(error, "%s takes a number from %g to %g, not \"%s\"", option, least, most,
-                     text);
-}
-
 void print_buffer(struct buffer *buffer)
 {
     if (buffer->size)
@@ -42,46 +30,26 @@ void print_buffer(struct buffer *buffer)
     buffer_release(buffer);
 }
 
-static int take_shared_option(struct job_query *query, struct command_line *line, int option,
-                              struct error *error)
+static int parse(const struct job_command *command, struct job_query *query,
+                 struct command_line *line, char **argv, struct error *error)
 {
-    double seconds;
-    if (option == OPTION_RANKS)
-        return rank_set_parse(&query->ranks, optarg, error);
-    if (option == OPTION_AGENT) {
-        line->agent = optarg;
-        return optarg[strspn(optarg, " ")] ? 0 : error_set(error, "--agent needs a command");
-    }
-    if (parse_option_number("--timeout", optarg, 0.001, DAY_S, &seconds, error) < 0)
-        return -1;
-    query->timeout_ms = (int)(seconds * 1000);
-    return 0;
-}
-
-static int parse(const struct job_command *command, void *settings, struct job_query *query,
-                 struct command_line *line, char **argv, int argc, struct error *error)
-{
-    char letters[32];
-    snprintf(letters, sizeof letters, ":hr:%s", command->letters);
-    for (int option; (option = getopt_long(argc, argv, letters, command->options, NULL)) != -1;) {
-        if ((line->wants_help = option == 'h'))
-            return 0;
-        if (option == '?' && optopt > 0 && optopt < OPTION_AGENT && optopt != 'h')
-            return error_set(error, "-%c is not an option; see lanltrace %s --help", optopt,
-                             argv[0]);
-        if (option == ':' || option == '?')
-            return error_set(error, "%s %s; see lanltrace %s --help", argv[optind - 1],
-                             option == ':' ? "needs a value" : "is not an option", argv[0]);
-        bool is_shared =
-            option == OPTION_RANKS || option == OPTION_AGENT || option == OPTION_TIMEOUT;
-        if ((is_shared ? take_shared_option(query, line, option, error)
-                       : command->take_option(settings, option, optarg, error)) < 0)
-            return -1;
-    }
-    if (argc - optind != 1)
+    double timeout_s = DEFAULT_TIMEOUT_S;
+    const struct option_row shared[] = {
+        RANKS_OPTION(&query->ranks),
+        {"--agent", option_text, .field = &line->agent},
+        {"--timeout", option_number, &timeout_s, .least = 0.001, .most = DAY_S},
+        {0}};
+    char **operands = options_parse(OPTIONS_OF_SUBCOMMAND, command->options, shared, argv,
+                                    &line->wants_help, error);
+    if (!operands || line->wants_help)
+        return operands ? 0 : -1;
+    if (line->agent && !line->agent[strspn(line->agent, " ")])
+        return error_set(error, "--agent needs a command");
+    if (!operands[0] || operands[1])
         return error_set(error, "%s takes one job: its run directory, or its launcher's process id",
                          argv[0]);
-    line->job = argv[optind];
+    line->job = operands[0];
+    query->timeout_ms = (int)(timeout_s * 1000);
     return 0;
 }
 
@@ -140,13 +108,13 @@ int job_query_ask(const struct job_query *query, unsigned parts, int signal, str
     return -1;
 }
 
-int job_command_main(const struct job_command *command, void *settings, int argc, char **argv)
+int job_command_main(const struct job_command *command, void *settings, char **argv)
 {
     struct error error;
     struct command_line line = {.job = ""};
-    struct job_query query = {.timeout_ms = DEFAULT_TIMEOUT_MS};
+    struct job_query query = {0};
     int status = EXIT_SUCCESS;
-    if (parse(command, settings, &query, &line, argv, argc, &error) < 0)
+    if (parse(command, &query, &line, argv, &error) < 0)
         status = EXIT_USAGE;
     else if (line.wants_help)
         printf("%s%s", command->help, shared_help);

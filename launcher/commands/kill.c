@@ -3,35 +3,25 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "filters/flags.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/job_query.h"
 
-#define NAMED(name) [SIG##name] = #name
-
-static const char *const signal_names[] = {
-    NAMED(HUP),  NAMED(INT),  NAMED(QUIT), NAMED(ILL),  NAMED(TRAP),  NAMED(ABRT),
-    NAMED(BUS),  NAMED(FPE),  NAMED(KILL), NAMED(USR1), NAMED(SEGV),  NAMED(USR2),
-    NAMED(PIPE), NAMED(ALRM), NAMED(TERM), NAMED(CHLD), NAMED(CONT),  NAMED(STOP),
-    NAMED(TSTP), NAMED(TTIN), NAMED(TTOU), NAMED(URG),  NAMED(XCPU),  NAMED(XFSZ),
-    NAMED(PROF), NAMED(IO),   NAMED(PWR),  NAMED(SYS),  NAMED(WINCH), NAMED(VTALRM)};
-
-static int take_signal(void *settings, int option, const char *value, struct error *error)
+static int take_signal(const struct option_row *option, const char *value, struct error *error)
 {
-    (void)option;
     char *end;
     long number = strtol(value, &end, 10);
     if (*end)
         number = 0;
     const char *name = value + (strncasecmp(value, "SIG", 3) == 0 ? 3 : 0);
-    for (size_t i = 0; i < COUNT_OF(signal_names); i++)
-        if (signal_names[i] && strcasecmp(name, signal_names[i]) == 0)
-            number = (long)i;
+    for (const struct named_bits *known = signal_names; known->name; known++)
+        if (known->value <= SIGSYS && strcasecmp(name, known->name + strlen("SIG")) == 0)
+            number = known->value;
     if (number < 1 || number > SIGRTMAX)
         return error_set(error, "\"%s\" is not a signal; give a name such as TERM, or a number",
                          value);
-    *(int *)settings = (int)number;
+    *(int *)option->field = (int)number;
     return 0;
 }
 
@@ -82,15 +72,15 @@ static int send_signal(void *settings, struct job_query *query, struct error *er
     return result;
 }
 
-int command_kill(int argc, char **argv)
+int command_kill(char **argv)
 {
-    static const struct option options[] = {
-        {"signal", required_argument, NULL, 's'}, JOB_QUERY_OPTIONS, {0}};
-    static const struct job_command command = {
+    int signal = SIGTERM;
+    const struct option_row options[] = {{"--signal", take_signal, &signal, .letter = 's'}, {0}};
+    const struct job_command command = {
         "usage: lanltrace kill RUN|LAUNCHER_PID [OPTIONS]\n"
         "Sends a signal to each rank, or to the chosen ones.\n"
         "Example: lanltrace kill my-run --ranks 17 --signal ABRT\n\n"
         "  -s, --signal SIGNAL     a name or a number (default TERM)\n",
-        "s:", options, take_signal, send_signal};
-    return job_command_main(&command, &(int){SIGTERM}, argc, argv);
+        options, send_signal};
+    return job_command_main(&command, &signal, argv);
 }

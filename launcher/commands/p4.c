@@ -124,8 +124,11 @@ static int launch_on_head(char **argv)
     return EXIT_FAILURE;
 }
 
-static bool parse(struct p4_job *job, int argc, char **argv)
+static bool parse(struct p4_job *job, char **argv)
 {
+    int argc = 0;
+    while (argv[argc])
+        argc++;
     if (argc <= ARGUMENT_COMMAND || strcmp(argv[ARGUMENT_OPTIONS], "-p4pg") != 0)
         return false;
     char *const *command = argv + ARGUMENT_COMMAND;
@@ -141,10 +144,10 @@ static bool parse(struct p4_job *job, int argc, char **argv)
     return command[job->tracer_words] && *job->program;
 }
 
-int command_p4(int argc, char **argv)
+int command_p4(char **argv)
 {
     struct p4_job job;
-    if (!parse(&job, argc, argv)) {
+    if (!parse(&job, argv)) {
         tell_user("this is the hook for MPICH-1; run it as: mpirun -dbg=lanltrace -np N PROGRAM");
         return EXIT_USAGE;
     }

@@ -16,13 +16,12 @@ static int list_processes(void *settings, struct job_query *query, struct error 
     return result;
 }
 
-int command_ps(int argc, char **argv)
+int command_ps(char **argv)
 {
-    static const struct option options[] = {JOB_QUERY_OPTIONS, {0}};
     static const struct job_command command = {
         "usage: lanltrace ps RUN|LAUNCHER_PID [OPTIONS]\n"
         "Lists each rank's host, process id, state, memory and CPU time.\n"
         "Example: lanltrace ps $(pgrep -n mpirun)\n\n",
-        "", options, NULL, list_processes};
-    return job_command_main(&command, NULL, argc, argv);
+        NULL, list_processes};
+    return job_command_main(&command, NULL, argv);
 }

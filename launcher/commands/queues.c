@@ -21,14 +21,13 @@ static int show_queues(void *settings, struct job_query *query, struct error *er
     return result;
 }
 
-int command_queues(int argc, char **argv)
+int command_queues(char **argv)
 {
-    static const struct option options[] = {JOB_QUERY_OPTIONS, {0}};
     static const struct job_command command = {
         "usage: lanltrace queues RUN|LAUNCHER_PID [OPTIONS]\n"
         "Shows a running job's pending MPI messages and collectives, and any deadlock.\n"
         "The job must be traced with --count-calls 'MPI_.*', or with --calls.\n"
         "Example: lanltrace queues run1\n\n",
-        "", options, NULL, show_queues};
-    return job_command_main(&command, NULL, argc, argv);
+        NULL, show_queues};
+    return job_command_main(&command, NULL, argv);
 }

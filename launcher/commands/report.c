@@ -22,16 +22,14 @@ struct settings {
     size_t top;
 };
 
-static int take_option(void *untyped, int option, const char *value, struct error *error)
+static int take_top(const struct option_row *option, const char *value, struct error *error)
 {
-    (void)option;
-    struct settings *settings = untyped;
     char *end;
     long long count = strtoll(value, &end, 10);
     if (strcasecmp(value, "all") == 0)
-        settings->top = SIZE_MAX;
+        *(size_t *)option->field = SIZE_MAX;
     else if (count > 0 && !*end)
-        settings->top = count;
+        *(size_t *)option->field = count;
     else
         return error_set(error, "--top \"%s\" is neither a number above 0 nor \"all\"", value);
     return 0;
@@ -40,9 +38,7 @@ static int take_option(void *untyped, int option, const char *value, struct erro
 static int check(const struct run_request *request, struct error *error)
 {
     struct settings *settings = request->settings;
-    const char *suffix = run_request_suffix(request);
-    const char *implied = report_format_find(suffix, error) ? suffix : "text";
-    settings->format = report_format_find(request->format ? request->format : implied, error);
+    settings->format = RUN_FORMAT_OF(request, report_format_find, "text", error);
     return settings->format ? 0 : -1;
 }
 
@@ -58,11 +54,10 @@ static int perform(const struct run_request *request, const struct run *run, str
     return run_output_close(request, file, result < 0 ? errno : 0, error);
 }
 
-int command_report(int argc, char **argv)
+int command_report(char **argv)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                            {"top", required_argument, NULL, 't'},
-                                            RUN_COMMAND_OPTIONS};
-    static const struct run_command command = {help, options, take_option, check, perform};
-    return run_command_main(&command, &(struct settings){0}, argc, argv);
+    struct settings settings = {0};
+    const struct option_row options[] = {{"--top", take_top, .field = &settings.top}, {0}};
+    return run_command_main(
+        &(struct run_command){help, options, check, perform, .has_formats = true}, &settings, argv);
 }

@@ -5,56 +5,39 @@
 #include <stdlib.h>
 
 #include "launcher/commands/commands.h"
+#include "reports/reader/completeness.h"
 
-static int refuse(const struct run_command *command, const char *word, const char *fault,
-                  struct error *error)
-{
-    return error_set(error, "%s %s; %.*s", word, fault, (int)strcspn(command->help, "\n"),
-                     command->help);
-}
-
-/* Returns 1 if help is asked for. */
-static int parse(const struct run_command *command, struct run_request *request, int argc,
-                 char **argv, struct error *error)
-{
-    for (int option; (option = getopt_long(argc, argv, ":o:h", command->options, NULL)) != -1;) {
-        if (option == 'h')
-            return 1;
-        if (option == ':' || option == '?')
-            return refuse(command, argv[optind - 1],
-                          option == ':' ? "needs a value" : "is not an option", error);
-        if (option == 'o')
-            request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-        else if (option == 'f')
-            request->format = optarg;
-        else if (command->take_option(request->settings, option, optarg, error) < 0)
-            return -1;
-    }
-    if (argc - optind != 1)
-        return refuse(command, argv[0], "takes one run directory", error);
-    request->run_directory = argv[optind];
-    return command->check(request, error);
-}
-
-int run_command_main(const struct run_command *command, void *settings, int argc, char **argv)
+int run_command_main(const struct run_command *command, void *settings, char **argv)
 {
     struct error error;
     struct run_request request = {.settings = settings};
-    int result = parse(command, &request, argc, argv, &error);
-    if (result > 0) {
+    const struct option_row shared[] = {
+        {"--output", option_text, &request.output, .letter = 'o'},
+        {command->has_formats ? "--format" : NULL, option_text, .field = &request.format},
+        {0}};
+    bool wants_help;
+    char **operands =
+        options_parse(OPTIONS_OF_SUBCOMMAND, command->options, shared, argv, &wants_help, &error);
+    if (wants_help) {
         fputs(command->help, stdout);
         return EXIT_SUCCESS;
     }
-    int status = EXIT_USAGE;
-    if (result == 0) {
-        signal(SIGPIPE, SIG_IGN);
-        struct run *run = run_open(request.run_directory, &error);
-        status = run && command->perform(&request, run, &error) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-        run_close(run);
+    if (operands && (!operands[0] || operands[1])) {
+        tell_user("%s takes one run directory; %.*s", argv[0], (int)strcspn(command->help, "\n"),
+                  command->help);
+        return EXIT_USAGE;
     }
-    if (status != EXIT_SUCCESS)
-        tell_user("%s", error.text);
-    return status;
+    if (request.output && strcmp(request.output, "-") == 0)
+        request.output = NULL;
+    if (!operands || command->check(&request, &error) < 0)
+        return command_fail(EXIT_USAGE, &error);
+    signal(SIGPIPE, SIG_IGN);
+    struct run *run = run_open(request.run_directory = operands[0], &error);
+    bool succeeded = run && command->perform(&request, run, &error) == 0;
+    if (succeeded && run_skipped_remark(run))
+        tell_user("%s", run_skipped_remark(run));
+    run_close(run);
+    return succeeded ? EXIT_SUCCESS : command_fail(EXIT_FAILURE, &error);
 }
 
 const char *run_request_suffix(const struct run_request *request)

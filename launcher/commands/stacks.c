@@ -8,16 +8,6 @@
 #include "reports/stacks/render.h"
 
 enum {
-    OPTION_SAMPLES = OPTION_OWN,
-    OPTION_INTERVAL,
-    OPTION_THREADS,
-    OPTION_DETAIL,
-    OPTION_ALL_FRAMES,
-    OPTION_VARIABLES,
-    OPTION_FULL_REPORT,
-};
-
-enum {
     SAMPLES_MAX = 100000,
     INTERVAL_MAX_S = 3600,
 };
@@ -38,45 +28,30 @@ static const char help[] =
 struct settings {
     const char *directory;
     double samples, interval_s;
-    unsigned parts, detail;
-    bool full_report;
+    bool threads, variables, lines, all_frames, full_report;
 };
 
-static int take_detail(struct settings *settings, const char *value, struct error *error)
+static int take_detail(const struct option_row *option, const char *value, struct error *error)
 {
-    if (strcmp(value, "line") == 0)
-        settings->detail |= TREE_LINES;
-    else if (strcmp(value, "function") == 0)
-        settings->detail &= ~TREE_LINES;
-    else
-        return error_set(error, "--detail is line or function, not \"%s\"", value);
-    return 0;
+    if ((*(bool *)option->field = strcmp(value, "line") == 0) || strcmp(value, "function") == 0)
+        return 0;
+    return error_set(error, "--detail is line or function, not \"%s\"", value);
 }
 
-static int take_option(void *untyped, int option, const char *value, struct error *error)
+static int take_whole_number(const struct option_row *option, const char *value,
+                             struct error *error)
 {
-    struct settings *settings = untyped;
-    if (option == OPTION_SAMPLES && strchr(value, '.'))
-        return error_set(error, "--samples takes a whole number, not \"%s\"", value);
-    if (option == OPTION_SAMPLES)
-        return parse_option_number("--samples", value, 1, SAMPLES_MAX, &settings->samples, error);
-    if (option == OPTION_INTERVAL)
-        return parse_option_number("--interval", value, 0, INTERVAL_MAX_S, &settings->interval_s,
-                                   error);
-    if (option == OPTION_DETAIL)
-        return take_detail(settings, value, error);
-    if (option == 'o')
-        settings->directory = value;
-    if (option == OPTION_ALL_FRAMES)
-        settings->detail |= TREE_ALL_FRAMES;
-    if (option == OPTION_THREADS || option == OPTION_FULL_REPORT)
-        settings->parts |= SNAPSHOT_ALL_THREADS;
-    if (option == OPTION_VARIABLES || option == OPTION_FULL_REPORT)
-        settings->parts |= SNAPSHOT_VARIABLES;
-    if (option == OPTION_FULL_REPORT)
-        settings->parts |= SNAPSHOT_QUEUES;
-    settings->full_report |= option == OPTION_FULL_REPORT;
-    return 0;
+    if (strchr(value, '.'))
+        return error_set(error, "%s takes a whole number, not \"%s\"", option->name, value);
+    return option_number(option, value, error);
+}
+
+static unsigned parts_of(const struct settings *settings)
+{
+    if (settings->full_report)
+        return SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES | SNAPSHOT_QUEUES;
+    return SNAPSHOT_STACK | (settings->threads ? SNAPSHOT_ALL_THREADS : 0) |
+           (settings->variables ? SNAPSHOT_VARIABLES : 0);
 }
 
 /* Or each sample would wait for them again. */
@@ -98,7 +73,7 @@ static int take_samples(const struct settings *settings, struct job_query *query
         if (sample)
             nanosleep(&(struct timespec){interval / SECOND_NS, interval % SECOND_NS}, NULL);
         struct survey next = {0};
-        if (job_query_ask(query, settings->parts, 0, &next, error) < 0) {
+        if (job_query_ask(query, parts_of(settings), 0, &next, error) < 0) {
             survey_release(&next);
             if (sample)
                 tell_user("stopped after %d samples: %s", sample, error->text);
@@ -116,7 +91,8 @@ static int show_stacks(void *untyped, struct job_query *query, struct error *err
 {
     const struct settings *settings = untyped;
     struct symbolizer *symbolizer = symbolizer_create();
-    struct stack_tree *tree = stack_tree_create(settings->detail);
+    struct stack_tree *tree = stack_tree_create((settings->lines ? TREE_LINES : 0) |
+                                                (settings->all_frames ? TREE_ALL_FRAMES : 0));
     struct survey survey = {0};
     int result = take_samples(settings, query, symbolizer, tree, &survey, error);
     struct buffer text = {0};
@@ -138,20 +114,18 @@ static int show_stacks(void *untyped, struct job_query *query, struct error *err
     return result;
 }
 
-int command_stacks(int argc, char **argv)
+int command_stacks(char **argv)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"samples", required_argument, NULL, OPTION_SAMPLES},
-                                            {"interval", required_argument, NULL, OPTION_INTERVAL},
-                                            {"threads", no_argument, NULL, OPTION_THREADS},
-                                            {"detail", required_argument, NULL, OPTION_DETAIL},
-                                            {"all-frames", no_argument, NULL, OPTION_ALL_FRAMES},
-                                            {"variables", no_argument, NULL, OPTION_VARIABLES},
-                                            {"full-report", no_argument, NULL, OPTION_FULL_REPORT},
-                                            JOB_QUERY_OPTIONS,
-                                            {0}};
-    static const struct job_command command = {help, "o:", options, take_option, show_stacks};
-    struct settings settings = {
-        .samples = 1, .interval_s = 0.1, .parts = SNAPSHOT_STACK, .detail = TREE_LINES};
-    return job_command_main(&command, &settings, argc, argv);
+    struct settings settings = {.samples = 1, .interval_s = 0.1, .lines = true};
+    const struct option_row options[] = {
+        {"--output", option_text, &settings.directory, .letter = 'o'},
+        {"--samples", take_whole_number, &settings.samples, .least = 1, .most = SAMPLES_MAX},
+        {"--interval", option_number, &settings.interval_s, .most = INTERVAL_MAX_S},
+        {"--threads", option_on, .field = &settings.threads},
+        {"--detail", take_detail, .field = &settings.lines},
+        {"--all-frames", option_on, .field = &settings.all_frames},
+        {"--variables", option_on, .field = &settings.variables},
+        {"--full-report", option_on, .field = &settings.full_report},
+        {0}};
+    return job_command_main(&(struct job_command){help, options, show_stacks}, &settings, argv);
 }

@@ -13,6 +13,7 @@
 #include "common/base/shell_quote.h"
 #include "common/format/run_directory.h"
 #include "common/launch/ptrace_check.h"
+#include "common/launch/trace_options.h"
 #include "launcher/commands/commands.h"
 #include "launcher/launch/identify.h"
 #include "launcher/launch/supervisor.h"
@@ -35,10 +36,10 @@ static int check_command(const struct trace_options *options, struct error *erro
             "%s is neither a subcommand nor a launcher (mpirun, mpiexec, srun, aprun); "
             "to trace it as one program, write: lanltrace -- %s ...",
             first, first);
-    for (size_t i = 0; i < options->described_directory_count; i++)
-        if (access(options->described_directories[i], F_OK) < 0)
+    for (size_t i = 0; i < options->run.described.count; i++)
+        if (access(options->run.described.items[i], F_OK) < 0)
             tell_user("--dir %s: %s; dirinfo will look again after the job",
-                      options->described_directories[i], strerror(errno));
+                      options->run.described.items[i], strerror(errno));
     return 0;
 }
 
@@ -60,9 +61,9 @@ static char *choose_free_name(const char *stem, bool claim)
 
 static char *choose_name(const struct trace_options *options, const char *program, bool claim)
 {
-    if (options->run_directory)
-        return options->numbers_run_directory ? choose_free_name(options->run_directory, claim)
-                                              : copy_string(options->run_directory);
+    if (options->run.directory)
+        return options->numbers_run_directory ? choose_free_name(options->run.directory, claim)
+                                              : copy_string(options->run.directory);
     char date[32];
     struct tm local;
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
@@ -73,13 +74,13 @@ static char *choose_name(const struct trace_options *options, const char *progra
 }
 
 /* Settles the run directory's name, and with it the job's command. */
-static int compose(struct traced_run *run, const struct words *settings, bool claim,
-                   struct error *error)
+static int compose(struct traced_run *run, const struct trace_options *options,
+                   const struct words *settings, bool claim, struct error *error)
 {
     free(run->name);
     free(run->directory);
     traced_launch_release(&run->launch);
-    run->name = choose_name(run->options, run->plan.first_program[0], claim);
+    run->name = choose_name(options, run->plan.first_program[0], claim);
     run->directory = path_join(run->job->directory, run->name);
 
     struct words tracer = {0};
@@ -108,21 +109,20 @@ static void add_calls_of_hook(struct traced_run *run, struct words *settings)
     }
 }
 
-static int check_everything(struct traced_run *run, struct words *settings, struct error *error)
+static int check_everything(struct traced_run *run, const struct trace_options *options,
+                            struct words *settings, struct error *error)
 {
-    const struct trace_options *options = run->options;
     if (run->job->directory[0] != '/')
         return error_set(error, "the working directory has been removed; change to another");
     if (check_command(options, error) < 0 ||
-        tracer_words_add_settings(settings, options, error) < 0 ||
+        tracer_words_add_settings(settings, &options->capture, &options->run.watch, error) < 0 ||
         launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0)
         return -1;
     add_calls_of_hook(run, settings);
-    if (compose(run, settings, false, error) < 0)
+    if (compose(run, options, settings, false, error) < 0)
         return -1;
-    /* A name of our choosing is not ours yet: if another run has just taken it, we take the next.
-     */
-    bool is_fixed = options->run_directory && !options->numbers_run_directory;
+    /* A name of our choosing is not ours yet: if another run has just taken it, we go on. */
+    bool is_fixed = options->run.directory && !options->numbers_run_directory;
     if ((is_fixed ? run_directory_check : run_directory_check_parent)(run->name, error) < 0)
         return -1;
     return options->dry_run ? 0 : ptrace_check(error);
@@ -149,20 +149,21 @@ int command_trace(const struct trace_options *options)
     if (options->command[0] && is_launcher_name(options->command[0]) &&
         is_wrapper(options->command[0]))
         options->command[0] = basename(options->command[0]);
-    struct traced_run run = {.options = options, .job = job_create(options)};
+    struct traced_run run = {.settings = &options->run,
+                             .probe_clocks = options->probe_clocks,
+                             .job = job_create(options->command, &options->capture)};
     struct words settings = {0};
     struct error error;
     int status = EXIT_SUCCESS, wait_status = -1;
 
-    int result = check_everything(&run, &settings, &error);
+    int result = check_everything(&run, options, &settings, &error);
     if (result == 0 && options->dry_run)
         print_launch(&run.launch);
-    else if (result == 0 && (result = compose(&run, &settings, true, &error)) == 0)
+    else if (result == 0 && (result = compose(&run, options, &settings, true, &error)) == 0)
         result = wait_status = traced_run_perform(&run, &error);
-    if (result < 0) {
-        tell_user("%s", error.text);
-        status = run.plan.refusal_status ? run.plan.refusal_status : EXIT_USAGE;
-    }
+    if (result < 0)
+        status =
+            command_fail(run.plan.refusal_status ? run.plan.refusal_status : EXIT_USAGE, &error);
 
     words_release(&settings);
     traced_run_release(&run);

@@ -84,18 +84,16 @@ int wrap_launcher(char **command)
         return run_untraced(command);
     struct trace_options options;
     struct error error;
-    if (trace_options_from_variables(&options, command, &error) < 0) {
-        tell_user("%s", error.text);
-        return EXIT_USAGE;
-    }
-    int status = command_trace(&options);
+    int status = trace_options_from_variables(&options, command, &error) < 0
+                     ? command_fail(EXIT_USAGE, &error)
+                     : command_trace(&options);
     trace_options_release(&options);
     return status;
 }
 
-int command_wrap(int argc, char **argv)
+int command_wrap(char **argv)
 {
-    if (argc > 1)
+    if (argv[1])
         return wrap_launcher(argv + 1);
     tell_user("usage: lanltrace wrap LAUNCHER ARGS...");
     return EXIT_USAGE;

@@ -2,22 +2,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "launcher/doctor/checks.h"
 #include "reports/finish/process_summary.h"
-#include "reports/reader/walk.h"
+#include "reports/reader/events.h"
 #include "skew/quiet_command.h"
 
 enum {
     TIME_LIMIT_S = 60,
 };
-
-static bool take_record(void *summary, const struct stream *stream, const struct record *record)
-{
-    process_summary_add(summary, record, &stream->sites);
-    return true;
-}
 
 static int trace_trial(const char *scratch, struct process_summary *summary, struct error *error)
 {
@@ -31,10 +24,10 @@ static int trace_trial(const char *scratch, struct process_summary *summary, str
         error_set_errno(error, "cannot read /proc/self/exe");
     else if (quiet_command_run(&trial, error) == QUIET_COMMAND_DONE)
         run = run_open(directory, error);
-    struct walker walker = {.kinds = KIND(RECORD_ROUTES) | KIND(RECORD_NOTE), .take = take_record};
     int result = run ? 0 : -1;
     if (run)
-        run_walk(run, &walker, summary, &(struct progress_sink){0});
+        FOR_EACH_EVENT (event, run, .kinds = KIND(RECORD_ROUTES) | KIND(RECORD_NOTE))
+            process_summary_add(summary, event->record, &event->stream->sites);
     run_close(run);
     free(self);
     free(log);

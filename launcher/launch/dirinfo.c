@@ -130,23 +130,23 @@ static void print_heading(FILE *out, enum dirinfo_moment moment)
             date);
 }
 
-int dirinfo_append(const char *run_directory, enum dirinfo_moment moment,
-                   const char *working_directory, const char *const *others, size_t other_count,
-                   struct error *error)
+void dirinfo_append(const char *run_directory, const char *working_directory,
+                    const struct option_values *others, enum dirinfo_moment moment)
 {
+    struct error error;
     char *name = format_string("%s/dirinfo", run_directory);
     FILE *out = fopen(name, "ae");
     if (out) {
         print_heading(out, moment);
         describe_directory(out, working_directory);
-        for (size_t i = 0; i < other_count; i++) {
-            char *path = path_join(working_directory, others[i]);
+        for (size_t i = 0; i < others->count; i++) {
+            char *path = path_join(working_directory, others->items[i]);
             describe_directory(out, path);
             free(path);
         }
     }
-    int result = out && fclose(out) == 0 ? 0 : error_set_errno(error, "cannot write %s", name);
+    int result = out && fclose(out) == 0 ? 0 : error_set_errno(&error, "cannot write %s", name);
     free(name);
-    return result == 0 && moment == DIRINFO_BEFORE ? mount_survey_save(run_directory, error)
-                                                   : result;
+    if (result < 0 || (moment == DIRINFO_BEFORE && mount_survey_save(run_directory, &error) < 0))
+        tell_user("%s", error.text);
 }

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "common/base/error.h"
+#include "common/base/options.h"
 
 enum dirinfo_moment {
     DIRINFO_BEFORE,
@@ -12,7 +12,6 @@ enum dirinfo_moment {
 
 /* Adds one section. Relative `others` start at `working_directory`. A path that cannot be examined
  * is described as such, and is no error. Before the job, also stores all mounts in records/.
- * Returns 0 or -1. */
-int dirinfo_append(const char *run_directory, enum dirinfo_moment moment,
-                   const char *working_directory, const char *const *others, size_t other_count,
-                   struct error *error);
+ * A failure is only told, for the job must go on. */
+void dirinfo_append(const char *run_directory, const char *working_directory,
+                    const struct option_values *others, enum dirinfo_moment moment);

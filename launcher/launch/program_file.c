@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/buffer.h"
 #include "common/base/memory.h"
 
 #define BLANKS " \t\v\f"
@@ -107,17 +108,17 @@ int program_file_parse(struct launch_list *list, const struct dialect *dialect, 
     return result;
 }
 
-static int print_entry(FILE *out, const struct launch_entry *entry, const struct dialect *dialect,
-                       char *const *tracer, struct error *error)
+static int print_entry(struct buffer *out, const struct launch_entry *entry,
+                       const struct dialect *dialect, char *const *tracer, struct error *error)
 {
     struct words line = {0};
     words_add_range(&line, entry->options.items, entry->options.count);
     launch_entry_add_traced(entry, tracer, &line);
-    size_t length = 0;
+    size_t start = out->size;
     for (size_t i = 0; i < line.count; i++)
-        length += fprintf(out, "%s%c", line.items[i], i + 1 < line.count ? ' ' : '\n');
+        put_format(out, "%s%c", line.items[i], i + 1 < line.count ? ' ' : '\n');
     words_release(&line);
-    if (length > dialect->file_line_limit)
+    if (out->size - start > dialect->file_line_limit)
         return error_set(error,
                          "with the tracer's settings a line is longer than the %zu bytes that %s "
                          "reads; shorten the filter, or list the programs on the command line",
@@ -135,15 +136,12 @@ char *program_file_rewrite(const struct launch_list *list, const struct dialect 
                   tracer[0]);
         return NULL;
     }
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct buffer text = {0};
     int result = 0;
     for (size_t i = 0; result == 0 && i < list->count; i++)
-        result = print_entry(out, &list->entries[i], dialect, tracer, error);
-    fclose(out);
+        result = print_entry(&text, &list->entries[i], dialect, tracer, error);
     if (result == 0)
-        return text;
-    free(text);
+        return buffer_take_string(&text);
+    buffer_release(&text);
     return NULL;
 }

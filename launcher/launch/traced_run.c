@@ -7,7 +7,6 @@
 #include "aggregator/aggregator.h"
 #include "aggregator/live/query_client.h"
 #include "common/base/clock.h"
-#include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "common/base/progress.h"
 #include "common/base/shell_quote.h"
@@ -36,15 +35,6 @@ static int create_run(const struct traced_run *run, struct error *error)
     return job_save(run->job, run->directory, error);
 }
 
-static void describe_file_systems(const struct traced_run *run, enum dirinfo_moment moment)
-{
-    struct error error;
-    if (dirinfo_append(run->directory, moment, run->job->directory,
-                       run->options->described_directories, run->options->described_directory_count,
-                       &error) < 0)
-        tell_user("%s", error.text);
-}
-
 static bool measure_clocks(const struct traced_run *run, struct probe *probe,
                            enum probe_moment moment)
 {
@@ -63,7 +53,7 @@ static bool measure_clocks(const struct traced_run *run, struct probe *probe,
 /* Returns the probe if it is worth running again after the job. */
 static struct probe *probe_before(const struct traced_run *run)
 {
-    if (!run->plan.launcher || !run->options->probe_clocks)
+    if (!run->plan.launcher || !run->probe_clocks)
         return NULL;
     struct error error;
     struct progress progress = progress_start("preparing the clock probe");
@@ -96,9 +86,9 @@ static void warn_tracers(const void *run_directory)
     query_client_close(client);
 }
 
-static int run_job(const struct traced_run *run, struct error *error)
+static int supervise_job(const struct traced_run *run, struct error *error)
 {
-    const char *first = run->options->command[0];
+    const char *first = run->job->command[0];
     char *found = strchr(first, '/') ? NULL : path_find_program(first, NULL, "");
     struct supervised_job job = {.command = run->launch.command.items,
                                  .shell_name = found ? found : first,
@@ -155,7 +145,7 @@ static void finish(const struct traced_run *run)
     /* Impatient presses of Ctrl-C that were meant for the job do not count. */
     struct finishing finishing = {run, progress_start("writing the run"),
                                   monotonic_ns() + SECOND_NS};
-    struct finish_settings settings = {run->options->render_text, watch_finishing, &finishing};
+    struct finish_settings settings = {run->settings->render_text, {watch_finishing, &finishing}};
     struct run_totals totals;
     struct error error;
     supervisor_take_signal();
@@ -173,10 +163,10 @@ int traced_run_perform(struct traced_run *run, struct error *error)
 {
     if (create_run(run, error) < 0)
         return -1;
-    describe_file_systems(run, DIRINFO_BEFORE);
+    dirinfo_append(run->directory, run->job->directory, &run->settings->described, DIRINFO_BEFORE);
     struct probe *probe = probe_before(run);
 
-    int wait_status = run_job(run, error);
+    int wait_status = supervise_job(run, error);
     if (wait_status >= 0) {
         run->job->ended_wall_ns = clock_ns(CLOCK_REALTIME);
         run->job->wait_status = wait_status;
@@ -184,7 +174,8 @@ int traced_run_perform(struct traced_run *run, struct error *error)
         /* Whoever ended the job wants no further launch, and may kill us soon. */
         if (probe && !supervisor_take_signal())
             measure_clocks(run, probe, PROBE_AFTER);
-        describe_file_systems(run, DIRINFO_AFTER);
+        dirinfo_append(run->directory, run->job->directory, &run->settings->described,
+                       DIRINFO_AFTER);
         finish(run);
     }
     probe_destroy(probe);

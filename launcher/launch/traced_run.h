@@ -2,10 +2,12 @@
 #pragma once
 
 #include "common/format/job.h"
+#include "common/launch/settings.h"
 #include "launcher/launch/launch_command.h"
 
 struct traced_run {
-    const struct trace_options *options; /* borrowed; the rest is owned */
+    const struct run_settings *settings; /* borrowed; the rest is owned */
+    bool probe_clocks;
     struct job *job;
     char *name;      /* of the run directory, as the user knows it */
     char *directory; /* the same, absolute */

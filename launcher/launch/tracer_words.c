@@ -2,13 +2,13 @@
 
 #include <libgen.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/base/escape.h"
 #include "common/base/memory.h"
 #include "common/base/paths.h"
+#include "common/base/rank_set.h"
 #include "common/base/version.h"
 #include "filters/call_set.h"
 #include "filters/pattern.h"
@@ -39,25 +39,23 @@ int tracer_words_add_path(struct words *words, struct error *error)
 }
 
 /* Ranks cannot be trusted to see the same file, so they get the names that it selects. */
-static int add_filter(struct words *words, const struct trace_options *options, struct error *error)
+static int add_filter(struct words *words, const struct capture_settings *capture,
+                      struct error *error)
 {
     struct call_set set;
-    if (call_set_select(&set, options->filter, options->filter_file, error) < 0)
+    if (call_set_select(&set, capture->filter, capture->filter_file, error) < 0)
         return -1;
-    if (options->filter)
-        tracer_words_add_value(words, "--filter", options->filter);
-    if (!options->filter_file)
+    if (capture->filter)
+        tracer_words_add_value(words, "--filter", capture->filter);
+    if (!capture->filter_file)
         return 0;
 
-    char *names;
-    size_t size;
-    FILE *out = open_memstream(&names, &size);
+    struct buffer names = {0};
     for (int number = 0; number < SYSCALL_LIMIT; number++)
         if (set.selected[number])
-            fprintf(out, "|%s", syscall_row(number)->name);
-    fclose(out);
-    tracer_words_add_value(words, "--filter", names + 1);
-    free(names);
+            put_format(&names, "|%s", syscall_row(number)->name);
+    tracer_words_add_value(words, "--filter", names.data + 1);
+    buffer_release(&names);
     return 0;
 }
 
@@ -79,54 +77,48 @@ static void add_cpu_mask(struct words *words)
     cpu_set_t cpus[CPU_LIMIT / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof cpus, cpus) < 0)
         return;
-    char *list;
-    size_t size;
-    FILE *out = open_memstream(&list, &size);
-    for (int first = 0, last; first < CPU_LIMIT; first = last + 1) {
-        last = first;
-        if (!CPU_ISSET_S(first, sizeof cpus, cpus))
-            continue;
-        while (CPU_ISSET_S(last + 1, sizeof cpus, cpus))
-            last++;
-        fprintf(out, ",%d", first);
-        if (last > first)
-            fprintf(out, "-%d", last);
-    }
-    fclose(out);
-    tracer_words_add_value(words, "--cpu-mask", list + 1);
-    free(list);
+    struct rank_set allowed = {0};
+    for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof cpus, cpus))
+            rank_set_add(&allowed, cpu);
+    struct buffer list = {0};
+    put_ranks(&list, &allowed, SIZE_MAX);
+    list.data[list.size - 1] = '\0'; /* without its brackets */
+    tracer_words_add_value(words, "--cpu-mask", list.data + 1);
+    buffer_release(&list);
+    rank_set_release(&allowed);
 }
 
-static void add_watch_settings(struct words *words, const struct trace_options *options)
+static void add_watch_settings(struct words *words, const struct watch_settings *watch)
 {
-    if (options->hang_timeout_s > 0)
-        words_take(words, format_string("--hang-timeout=%.9g", options->hang_timeout_s));
-    if (options->crash_timeout_s != DEFAULT_CRASH_TIMEOUT_S)
-        words_take(words, format_string("--crash-timeout=%.9g", options->crash_timeout_s));
-    if (options->max_cores != DEFAULT_MAX_CORES)
-        words_take(words, format_string("--max-cores=%ld", options->max_cores));
-    if (!options->crash_stacks)
+    if (watch->hang_timeout_s > 0)
+        words_take(words, format_string("--hang-timeout=%.9g", watch->hang_timeout_s));
+    if (watch->crash_timeout_s != DEFAULT_CRASH_TIMEOUT_S)
+        words_take(words, format_string("--crash-timeout=%.9g", watch->crash_timeout_s));
+    if (watch->max_cores != DEFAULT_MAX_CORES)
+        words_take(words, format_string("--max-cores=%ld", watch->max_cores));
+    if (!watch->crash_stacks)
         words_add(words, "--no-crash-stacks");
 }
 
-int tracer_words_add_settings(struct words *words, const struct trace_options *options,
-                              struct error *error)
+int tracer_words_add_settings(struct words *words, const struct capture_settings *capture,
+                              const struct watch_settings *watch, struct error *error)
 {
     if (tracer_words_add_path(words, error) < 0)
         return -1;
     words_add(words, "--escaped");
-    if (add_filter(words, options, error) < 0 ||
-        add_regex(words, "--path", options->path_filter, error) < 0 ||
-        add_regex(words, "--calls", options->logged_functions, error) < 0 ||
-        add_regex(words, "--count-calls", options->counted_functions, error) < 0)
+    if (add_filter(words, capture, error) < 0 ||
+        add_regex(words, "--path", capture->path_filter, error) < 0 ||
+        add_regex(words, "--calls", capture->logged_functions, error) < 0 ||
+        add_regex(words, "--count-calls", capture->counted_functions, error) < 0)
         return -1;
-    if (options->sockets)
+    if (capture->sockets)
         words_add(words, "--sockets");
-    if (!options->count_uncaptured)
+    if (!capture->count_uncaptured)
         words_add(words, "--uncaptured=off");
-    if (!options->fast_path)
+    if (!capture->fast_path)
         words_add(words, "--engine=ptrace");
-    add_watch_settings(words, options);
+    add_watch_settings(words, watch);
     add_cpu_mask(words);
     return 0;
 }

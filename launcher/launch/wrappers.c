@@ -1,9 +1,9 @@
 #include "launcher/launch/wrappers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/buffer.h"
 #include "common/base/memory.h"
 #include "common/base/paths.h"
 
@@ -32,17 +32,15 @@ void wrappers_leave_path(void)
     const char *variable = getenv("PATH");
     if (!variable)
         return;
-    char *folders = copy_string(variable), *rest = folders, *kept;
-    size_t size;
-    FILE *out = open_memstream(&kept, &size);
+    char *folders = copy_string(variable), *rest = folders;
+    struct buffer kept = {0};
     for (const char *folder; (folder = strsep(&rest, ":"));)
         if (!holds_wrappers(folder))
-            fprintf(out, ":%s", folder);
-    fclose(out);
-    if (size)
-        setenv("PATH", kept + 1, 1);
+            put_format(&kept, ":%s", folder);
+    if (kept.size)
+        setenv("PATH", kept.data + 1, 1);
     else
         unsetenv("PATH");
-    free(kept);
+    buffer_release(&kept);
     free(folders);
 }

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/buffer.h"
 #include "common/base/memory.h"
 
 /* A request is one packet of arguments, each ended by a NUL. The answer is one byte: the status. */
@@ -38,19 +39,16 @@ static struct sockaddr_un address_beside(const char *client)
 
 int relay_client_main(char **argv)
 {
-    char *request;
-    size_t size;
-    FILE *out = open_memstream(&request, &size);
+    struct buffer request = {0};
     for (char **word = argv + 1; *word; word++)
-        fwrite(*word, 1, strlen(*word) + 1, out);
-    fclose(out);
+        put_bytes(&request, *word, strlen(*word) + 1);
     struct sockaddr_un address = address_beside(argv[0]);
     int link = socket(AF_UNIX, SOCK_SEQPACKET, 0);
     unsigned char status = STATUS_NO_CONNECTION;
     if (connect(link, (struct sockaddr *)&address, sizeof address) < 0 ||
-        send(link, request, size, MSG_NOSIGNAL) < 0 || recv(link, &status, 1, 0) < 0)
+        send(link, request.data, request.size, MSG_NOSIGNAL) < 0 || recv(link, &status, 1, 0) < 0)
         tell_user("cannot start a rank through %s: %s", address.sun_path, strerror(errno));
-    free(request);
+    buffer_release(&request);
     return status;
 }
 

@@ -69,8 +69,8 @@ static void finish_file(struct analysis *analysis, struct file *file)
 static struct interval traced_time(const struct run *run)
 {
     struct interval traced = {0};
-    for (size_t i = 0; i < run->stream_count; i++) {
-        const struct stream *stream = run->streams[i];
+    for (size_t i = 0; i < run_size(run).streams; i++) {
+        const struct stream *stream = run_stream(run, i);
         interval_widen(&traced,
                        (struct interval){quantity(run_time(run, stream, stream->first_time)),
                                          quantity(run_time(run, stream, stream->last_time))});
@@ -89,14 +89,14 @@ struct analysis *analysis_create(const struct run *run, const struct progress_si
     completeness_assess(run, &analysis->completeness);
     notes_describe(&notes, &analysis->completeness.harmless);
     notes_release(&notes);
-    if (strcmp(run->job->filter, "default") != 0 || run->job->path_filter)
+    if (strcmp(run_job(run)->filter, "default") != 0 || run_job(run)->path_filter)
         remarks_add(&analysis->completeness.harmless,
                     copy_string("the job was traced with a filter, and the figures cover only the "
                                 "calls that it selects"));
 
     for (size_t i = 0; i < analysis->paths.count; i++)
         finish_file(analysis, analysis->paths.entries[i]->value);
-    access_patterns_name(analysis->files, analysis->file_count, run->ranks);
+    access_patterns_name(analysis->files, analysis->file_count, run_size(run).ranks);
     if (analysis->file_count)
         qsort(analysis->files, analysis->file_count, sizeof(struct file *), compare_files);
     if (analysis->mount_count)

@@ -5,8 +5,8 @@
 #include "reports/analysis/file.h"
 #include "reports/analysis/library_use.h"
 #include "reports/reader/completeness.h"
+#include "reports/reader/events.h"
 #include "reports/reader/notes.h"
-#include "reports/reader/walk.h"
 
 /* Ranks and mounts count only the app's files. */
 struct rank_traffic {

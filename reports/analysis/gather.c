@@ -8,28 +8,9 @@
 #include "reports/analysis/visit.h"
 #include "reports/reader/transfer.h"
 
-/* Beyond what the syscall table says. */
-enum meaning {
-    MEANS_SYNC = 1 << 0,
-    MEANS_SYNC_OF_ALL = 1 << 1,
-    MEANS_LISTING = 1 << 2,
-    MEANS_FLOCK = 1 << 3,
-    MEANS_LOOKUP = 1 << 4,
-};
-
-static const struct {
-    const char *call;
-    enum meaning meaning;
-} named_meanings[] = {
-    {"fsync", MEANS_SYNC},       {"fdatasync", MEANS_SYNC},       {"syncfs", MEANS_SYNC},
-    {"msync", MEANS_SYNC},       {"sync_file_range", MEANS_SYNC}, {"sync", MEANS_SYNC_OF_ALL},
-    {"getdents", MEANS_LISTING}, {"getdents64", MEANS_LISTING},   {"flock", MEANS_FLOCK},
-};
-
 struct gathering {
     struct analysis *analysis;
     struct notes *notes;
-    uint8_t meanings[SYSCALL_LIMIT];
     unsigned large_coverages;
     /* Of the rank that is being read. */
     struct file **visited;
@@ -38,23 +19,13 @@ struct gathering {
     struct file *latest;      /* most calls are on the same file as the one before */
 };
 
-static void learn_meanings(struct gathering *gathering)
-{
-    for (int number = 0; number < SYSCALL_LIMIT; number++)
-        if (syscall_find_argument(syscall_row(number), ARG_PATH, 0) >= 0)
-            gathering->meanings[number] = MEANS_LOOKUP;
-    for (size_t i = 0; i < COUNT_OF(named_meanings); i++)
-        gathering->meanings[syscall_row_number(syscall_number(named_meanings[i].call))] =
-            named_meanings[i].meaning;
-}
-
 static struct file *create_file(const struct run *run, struct text path, size_t index)
 {
     struct file *file = allocate(sizeof *file);
     file->path = path;
     file->index = index;
-    file->class = path_class_of(run->set_apart, path);
-    file->mount = mounts_find(&run->mounts, path);
+    file->class = run_path_class(run, path);
+    file->mount = mounts_find(run_mounts(run), path);
     bool known = file->mount && file->mount->block_size;
     file->block_size = known ? file->mount->block_size : ASSUMED_BLOCK_SIZE;
     return file;
@@ -93,13 +64,12 @@ static void destroy_positions(void *positions)
     free(positions);
 }
 
-static bool can_wait_for_lock(const struct call_record *call, unsigned meaning)
+static bool can_wait_for_lock(const struct call_record *call, const struct syscall *row)
 {
     int64_t command = call->arguments[1];
-    if (meaning & MEANS_FLOCK)
+    if (row->arguments[1] == ARG_FLOCK_OPERATION)
         return !(command & (LOCK_NB | LOCK_UN));
-    if (syscall_row(call->number)->role != ROLE_FCNTL ||
-        (command != F_SETLKW && command != F_OFD_SETLKW))
+    if (row->role != ROLE_FCNTL || (command != F_SETLKW && command != F_OFD_SETLKW))
         return false;
     struct flock lock = {.l_type = F_WRLCK};
     if (call->texts[2].size == sizeof lock)
@@ -115,24 +85,23 @@ static void add_open(struct gathering *gathering, struct file *file, const struc
         return;
     file->visit->traffic.opens++;
     *position_of(gathering, record->process, file) = (struct position){0};
-    int flags = syscall_find_argument(syscall_row(call->number), ARG_OPEN_FLAGS, 0);
     /* O_TMPFILE includes O_DIRECTORY, but opens a file that goes by its directory's name. */
-    file->is_directory |= flags >= 0 && (call->arguments[flags] & O_TMPFILE) == O_DIRECTORY;
+    file->is_directory |= (call_open_flags(call) & STORED_O_TMPFILE) == STORED_O_DIRECTORY;
 }
 
 static void add_metadata(struct gathering *gathering, struct file *file,
-                         const struct record *record, unsigned meaning)
+                         const struct record *record, const struct syscall *row)
 {
     const struct call_record *call = &record->call;
     struct traffic *traffic = &file->visit->traffic;
-    bool opens = syscall_row(call->number)->role == ROLE_OPEN;
+    bool opens = row->role == ROLE_OPEN, lists = row->traits & TRAIT_LISTS;
     /* glibc's fstat is a call that takes a path, but on a descriptor. */
     traffic->lookups +=
-        opens || meaning & MEANS_LISTING || (meaning & MEANS_LOOKUP && call->fd < 0);
-    file->is_directory |= meaning & MEANS_LISTING && call->result >= 0;
+        opens || lists || (call->fd < 0 && syscall_find_argument(row, ARG_PATH, 0) >= 0);
+    file->is_directory |= lists && call->result >= 0;
     if (opens)
         add_open(gathering, file, record);
-    if (can_wait_for_lock(call, meaning)) {
+    if (can_wait_for_lock(call, row)) {
         traffic->locks++;
         traffic->lock_ns += quantity(call->duration);
     }
@@ -150,15 +119,15 @@ static int64_t time_of(const struct call_record *call)
 static void add_call(struct gathering *gathering, const struct record *record)
 {
     const struct call_record *call = &record->call;
-    unsigned meaning = gathering->meanings[syscall_row_number(call->number)];
-    enum activity activity = meaning & (MEANS_SYNC | MEANS_SYNC_OF_ALL) ? SYNCING : METADATA;
+    const struct syscall *row = syscall_row(call->number);
+    enum activity activity = row->traits & TRAIT_SYNCS ? SYNCING : METADATA;
     if (call_is_transfer(call))
         activity = call->transfer == TRANSFER_READ ? READING : WRITING;
-    if (activity == METADATA && (!call->path.data || syscall_row(call->number)->role == ROLE_EXEC))
+    if (activity == METADATA && (!call->path.data || row->role == ROLE_EXEC))
         return;
+    bool syncs_all = activity == SYNCING && row->arguments[0] == ARG_NONE;
 
-    struct file *file =
-        visit_file(gathering, meaning & MEANS_SYNC_OF_ALL ? text_of("/") : call->path);
+    struct file *file = visit_file(gathering, syncs_all ? text_of("/") : call->path);
     struct traffic *traffic = &file->visit->traffic;
     traffic->time_ns[activity] += time_of(call);
     if (file->class == PATH_APP && call_enclosing_site(call))
@@ -170,12 +139,12 @@ static void add_call(struct gathering *gathering, const struct record *record)
     else if (!call_is_transfer(call))
         traffic->calls[activity]++;
     if (activity == METADATA)
-        add_metadata(gathering, file, record, meaning);
+        add_metadata(gathering, file, record, row);
 }
 
-static bool take(void *context, const struct stream *stream, const struct record *record)
+static void take(struct gathering *gathering, const struct stream *stream,
+                 const struct record *record)
 {
-    struct gathering *gathering = context;
     gathering->analysis->events += record->kind == RECORD_CALL;
     if (record_is_library_call(record))
         library_use_add_call(&gathering->analysis->libraries, stream, record);
@@ -187,12 +156,10 @@ static bool take(void *context, const struct stream *stream, const struct record
         notes_add(gathering->notes, gathering->analysis->run, stream->rank, record);
     else
         destroy_positions(int_map_remove(&gathering->processes, record->process));
-    return true;
 }
 
-static bool end_rank(void *context, const struct stream *stream)
+static void end_rank(struct gathering *gathering, const struct stream *stream)
 {
-    struct gathering *gathering = context;
     struct analysis *analysis = gathering->analysis;
     struct rank_traffic rank = {.rank = stream->rank, .host = stream->host};
     for (size_t i = 0; i < gathering->visited_count; i++) {
@@ -207,18 +174,20 @@ static bool end_rank(void *context, const struct stream *stream)
     library_use_end_rank(&analysis->libraries);
     gathering->visited_count = 0;
     gathering->latest = NULL;
-    return true;
 }
 
 void gather(struct analysis *analysis, struct notes *notes, const struct progress_sink *progress)
 {
-    static const struct walker walker = {.kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) |
-                                                  KIND(RECORD_PROCESS_END) |
-                                                  KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS,
-                                         .take = take,
-                                         .end_rank = end_rank};
+    const uint32_t kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) | KIND(RECORD_PROCESS_END) |
+                           KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
     struct gathering gathering = {.analysis = analysis, .notes = notes};
-    learn_meanings(&gathering);
-    run_walk(analysis->run, &walker, &gathering, progress);
+    const struct stream *stream;
+    for (size_t i = 0; (stream = run_stream(analysis->run, i)); i++) {
+        FOR_EACH_EVENT (event, analysis->run, .kinds = kinds, .stream = stream,
+                        .progress = *progress)
+            take(&gathering, stream, event->record);
+        if (stream->ends_rank)
+            end_rank(&gathering, stream);
+    }
     free(gathering.visited);
 }

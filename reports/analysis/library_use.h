@@ -31,8 +31,7 @@ void library_use_add_counts(struct library_use *use, const struct stream *stream
 void library_use_add_call(struct library_use *use, const struct stream *stream,
                           const struct record *call);
 void library_use_end_rank(struct library_use *use);
-/* Counts for every function around it. For a call on one of the app's files, inside a library call.
- */
+/* Counts for every function around it. For a call on an app's file, inside a library call. */
 void library_use_add_system_call(struct library_use *use, const struct record *record,
                                  int64_t time_ns);
 void library_use_release(struct library_use *use);

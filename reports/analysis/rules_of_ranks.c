@@ -101,7 +101,7 @@ static struct phrase rank_bandwidth(const struct host_load *load)
 void find_slow_host(const struct analysis *analysis, struct finding *finding)
 {
     const struct run *run = analysis->run;
-    struct host_load *loads = allocate(run->host_count * sizeof *loads);
+    struct host_load *loads = allocate(run_size(run).hosts * sizeof *loads);
     for (size_t i = 0; i < analysis->rank_count; i++) {
         const struct rank_traffic *rank = &analysis->ranks[i];
         struct host_load *load = &loads[rank->host->index];
@@ -111,7 +111,7 @@ void find_slow_host(const struct analysis *analysis, struct finding *finding)
     }
     struct contestant *all = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < run->host_count; i++)
+    for (size_t i = 0; i < run_size(run).hosts; i++)
         if (loads[i].ranks)
             ARRAY_APPEND(all, count, (struct contestant){loads[i].time_ns / loads[i].bytes, i});
     struct standings standings = rank_by_score(all, count);
@@ -119,7 +119,7 @@ void find_slow_host(const struct analysis *analysis, struct finding *finding)
     if (standings.has_outlier &&
         is_long_delay(analysis,
                       (worst->time_ns - standings.median.score * worst->bytes) / worst->ranks)) {
-        char *host = display_name(text_of(run->hosts[standings.worst.index]->name));
+        char *host = display_name(text_of(run_host(run, standings.worst.index)->name));
         finding->evidence = format_string(
             "While it reads or writes, a rank on %s moves %s/s; on the median host, %s/s.", host,
             rank_bandwidth(worst).text, rank_bandwidth(&loads[standings.median.index]).text);
@@ -130,7 +130,7 @@ void find_slow_host(const struct analysis *analysis, struct finding *finding)
 
 void find_skewed_clock(const struct analysis *analysis, struct finding *finding)
 {
-    const struct clock_model *clocks = analysis->run->clocks;
+    const struct clock_model *clocks = run_clocks(analysis->run);
     struct clock_estimate worst = {0};
     size_t skewed = 0, count = clock_model_host_count(clocks);
     for (size_t i = 1; i < count; i++) {

@@ -68,22 +68,22 @@ static void draw_request(struct offset_map *map, uint32_t rank, struct interval 
     }
 }
 
-static bool take(void *context, const struct stream *stream, const struct record *record)
+static void draw_event(struct drawing *drawing, const struct event *event)
 {
-    struct drawing *drawing = context;
     struct timeline *timeline = drawing->timeline;
-    const struct call_record *call = &record->call;
+    const struct call_record *call = &event->record->call;
+    const struct stream *stream = event->stream;
     if (!call_is_finished_transfer(call) || !call->bytes)
-        return true;
+        return;
     if (!drawing->latest || !text_equal(drawing->latest->path, call->path)) {
         const struct string_entry *entry = string_map_find(&drawing->analysis->paths, call->path);
         drawing->latest = entry ? entry->value : NULL;
     }
     if (!drawing->latest || drawing->latest->class != PATH_APP)
-        return true;
+        return;
 
     enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
-    int64_t start = quantity(run_time(drawing->analysis->run, stream, record->time));
+    int64_t start = quantity(event->time);
     struct interval time = {start, start + quantity(call->duration)};
     spread(timeline->bytes[direction][stream->rank / timeline->ranks_per_row],
            reach_of(time, timeline->time, TIME_STEPS), (double)quantity(call->bytes));
@@ -92,7 +92,6 @@ static bool take(void *context, const struct stream *stream, const struct record
         if (timeline->maps[i].file == drawing->latest && timeline->maps[i].direction == direction)
             draw_request(&timeline->maps[i], stream->rank, time,
                          (struct interval){offset, offset + quantity(call->bytes)});
-    return true;
 }
 
 static void choose_maps(struct timeline *timeline, const struct analysis *analysis)
@@ -121,7 +120,8 @@ struct timeline *timeline_create(const struct analysis *analysis,
     timeline->ranks_per_row = (timeline->rank_limit - 1) / RANK_ROWS_MAX + 1;
     timeline->rows = (timeline->rank_limit - 1) / timeline->ranks_per_row + 1;
     choose_maps(timeline, analysis);
-    run_walk(analysis->run, &(struct walker){.kinds = KIND(RECORD_CALL), .take = take},
-             &(struct drawing){.analysis = analysis, .timeline = timeline}, progress);
+    struct drawing drawing = {.analysis = analysis, .timeline = timeline};
+    FOR_EACH_EVENT (event, analysis->run, .kinds = KIND(RECORD_CALL), .progress = *progress)
+        draw_event(&drawing, event);
     return timeline;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "common/base/digest.h"
 #include "common/base/memory.h"
 #include "common/base/string_map.h"
 #include "common/format/record.h"
@@ -62,12 +63,12 @@ static struct family *create_family(struct aliases *aliases, struct text name)
 {
     struct family *family = allocate(sizeof *family);
     for (uint32_t attempt = 0;; attempt++) {
-        uint8_t digest[LETTERS];
+        struct digest digest;
         hmac_sha256_update(&aliases->key, sizeof attempt, (const uint8_t *)&attempt);
         hmac_sha256_update(&aliases->key, name.size, (const uint8_t *)name.data);
-        hmac_sha256_digest(&aliases->key, sizeof digest, digest);
+        TAKE_DIGEST(hmac_sha256_digest, &aliases->key, &digest);
         for (int i = 0; i < LETTERS; i++)
-            family->letters[i] = alphabet[digest[i] % (sizeof alphabet - 1)];
+            family->letters[i] = alphabet[digest.bytes[i] % (sizeof alphabet - 1)];
         struct string_entry *use =
             string_map_enter(&aliases->letters_in_use, text_of(family->letters));
         if (!use->value)

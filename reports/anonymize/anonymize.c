@@ -33,35 +33,23 @@ static void write_frame(void *context, const void *frame, const struct frame_hea
     free(bytes);
 }
 
-/* Returns false if not all of it could be read. */
-static bool copy_frame(struct copy *copy, const struct stream *stream, size_t frame,
-                       struct frame_encoder *encoder)
+static void copy_stream(struct copy *copy, const struct stream *stream)
 {
-    struct stored_records records = {.run = copy->run,
-                                     .stream = stream,
-                                     .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT)),
-                                     .next_frame = frame,
-                                     .frame_limit = frame + 1};
-    for (const struct record *record; (record = stored_records_next(&records));)
-        frame_encoder_add(encoder, scrub(copy->scrubber, record));
-    return !frame_store_has_rejected(copy->run->store, stream->frames[frame].position);
-}
-
-static void copy_stream(struct copy *copy, const struct stream *stream, uint64_t *frames_done,
-                        const struct progress_sink *progress)
-{
-    struct stream_identity identity = {stream->index + 1, stream->rank, copy->run->job_size,
-                                       alias_of_word(copy->aliases, text_of(stream->host->name)),
-                                       stream->wall_offset};
+    struct stream_identity identity = {
+        stream->index + 1, stream->rank, run_size(copy->run).job_size,
+        alias_of_word(copy->aliases, text_of(stream->host->name)), stream->wall_offset};
     struct frame_encoder *encoder = frame_encoder_create(&identity, write_frame, copy);
-    uint32_t expected = copy->frames_lost = 0;
-    for (size_t i = 0; i < stream->frame_count && !ferror(copy->frames); i++) {
-        if (stream->frames[i].sequence != expected)
+    struct stored_records records = {
+        .run = copy->run, .stream = stream, .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT))};
+    copy->frames_lost = 0;
+    for (const struct record *record;
+         !ferror(copy->frames) && (record = stored_records_next(&records));) {
+        if (records.lost_frames != copy->frames_lost)
             frame_encoder_flush(encoder);
-        copy->frames_lost += stream->frames[i].sequence - expected;
-        expected = stream->frames[i].sequence + copy_frame(copy, stream, i, encoder);
-        progress_tell(progress, ++*frames_done, copy->run->frame_count);
+        copy->frames_lost = records.lost_frames;
+        frame_encoder_add(encoder, scrub(copy->scrubber, record));
     }
+    stored_records_release(&records);
     frame_encoder_flush(encoder);
     frame_encoder_destroy(encoder);
 }
@@ -72,9 +60,11 @@ static int copy_records(struct copy *copy, const struct progress_sink *progress,
     char *path =
         format_string("%s/" RUN_RECORDS "/" RECORDS_NAME RUN_FRAMES_SUFFIX, copy->directory);
     copy->frames = fopen(path, "wxe");
-    uint64_t frames_done = 0;
-    for (size_t i = 0; copy->frames && i < copy->run->stream_count; i++)
-        copy_stream(copy, copy->run->streams[i], &frames_done, progress);
+    size_t count = run_size(copy->run).streams;
+    for (size_t i = 0; copy->frames && i < count; i++) {
+        copy_stream(copy, run_stream(copy->run, i));
+        progress_tell(progress, i + 1, count);
+    }
     int result = finish_writing(copy->frames, path, error);
     free(path);
     if (result < 0)
@@ -110,8 +100,8 @@ static char *path_alias(struct copy *copy, const char *path)
 static int copy_mounts(struct copy *copy, struct error *error)
 {
     struct mounts mounts = {0};
-    for (size_t i = 0; i < copy->run->mounts.count; i++) {
-        const struct mount *mount = &copy->run->mounts.items[i];
+    for (size_t i = 0; i < run_mounts(copy->run)->count; i++) {
+        const struct mount *mount = &run_mounts(copy->run)->items[i];
         /* The kernel names the type, but a FUSE server chooses what follows the dot. */
         char *type = copy_bytes(mount->type, strcspn(mount->type, "."));
         mounts_add(&mounts, path_alias(copy, mount->point), type, mount->block_size);
@@ -124,7 +114,7 @@ static int copy_mounts(struct copy *copy, struct error *error)
 
 static int copy_job(struct copy *copy, struct error *error)
 {
-    const struct job *job = copy->run->job;
+    const struct job *job = run_job(copy->run);
     char **command = NULL;
     size_t count = 0;
     for (char **word = job->command; *word; word++)
@@ -135,6 +125,7 @@ static int copy_job(struct copy *copy, struct error *error)
         .command = command,
         .directory = path_alias(copy, job->directory),
         .host = (char *)alias_of_word(copy->aliases, text_of(job->host)),
+        .machine = job->machine,
         .version = job->version,
         .filter = strcmp(job->filter, "default") == 0 ? job->filter : path_alias(copy, job->filter),
         .path_filter = path_alias(copy, job->path_filter),

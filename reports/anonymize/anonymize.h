@@ -2,7 +2,7 @@
  * written anew from what was understood, so whatever else the run holds stays behind. */
 #pragma once
 
-#include "reports/reader/walk.h"
+#include "reports/reader/events.h"
 
 /* `directory` must be new or empty. It becomes a run only once all is written, and then still needs
  * run_finish. Returns 0 or -1. */

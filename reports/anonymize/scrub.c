@@ -70,17 +70,9 @@ static const struct rule {
 #undef RULE
 };
 
-/* Their ARG_INT arguments, and their results, are users or groups. */
-static const char *const calls_given_ids[] = {
-    "chown",    "fchown",    "lchown",    "fchownat", "setuid",   "setgid",   "setreuid",
-    "setregid", "setresuid", "setresgid", "setfsuid", "setfsgid", "quotactl", "quotactl_fd"};
-static const char *const calls_giving_ids[] = {"getuid",  "getgid",   "geteuid",
-                                               "getegid", "setfsuid", "setfsgid"};
-
 struct scrubber {
     const struct run *run;
     struct aliases *aliases;
-    bool is_given_ids[SYSCALL_LIMIT], gives_id[SYSCALL_LIMIT];
     json_t *set_apart;
     struct int_map classified; /* by the address of an alias */
     struct record record;
@@ -88,21 +80,12 @@ struct scrubber {
     struct flock lock;
 };
 
-static void mark_calls(bool *marks, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (syscall_number(names[i]) >= 0)
-            marks[syscall_number(names[i])] = true;
-}
-
 struct scrubber *scrubber_create(const struct run *run, struct aliases *aliases)
 {
     struct scrubber *scrubber = allocate(sizeof *scrubber);
     scrubber->run = run;
     scrubber->aliases = aliases;
     scrubber->set_apart = json_object();
-    mark_calls(scrubber->is_given_ids, calls_given_ids, COUNT_OF(calls_given_ids));
-    mark_calls(scrubber->gives_id, calls_giving_ids, COUNT_OF(calls_giving_ids));
     return scrubber;
 }
 
@@ -139,7 +122,7 @@ static struct text scrub_path(struct scrubber *scrubber, struct text path)
     struct text alias = alias_of_path(scrubber->aliases, path);
     if (!int_map_get(&scrubber->classified, (uintptr_t)alias.data)) {
         int_map_put(&scrubber->classified, (uintptr_t)alias.data, scrubber);
-        enum path_class class = path_class_of(scrubber->run->set_apart, path);
+        enum path_class class = run_path_class(scrubber->run, path);
         if (class != PATH_APP && path.data[0] == '/')
             json_object_set_new(scrubber->set_apart, alias.data,
                                 json_string(path_class_names[class]));
@@ -216,6 +199,7 @@ static int64_t scrub_number(enum argument_type type, int64_t value)
     case ARG_NONE:
     case ARG_HEX:
     case ARG_ADDRESS:
+    case ARG_MESSAGE_FLAGS:
         return 0;
     case ARG_MODE:
         return value & (S_IFMT | ALLPERMS);
@@ -271,15 +255,14 @@ static void scrub_arguments(struct scrubber *scrubber, const struct call_record 
     const uint8_t *types =
         call->flags & CALL_REQUEST ? of_request : syscall_row(call->number)->arguments;
     struct call_record *scrubbed = &scrubber->record.call;
-    int number = syscall_row_number(call->number);
     for (int i = 0; i < CALL_ARGUMENTS; i++) {
-        scrubbed->arguments[i] = types[i] == ARG_INT && scrubber->is_given_ids[number]
+        scrubbed->arguments[i] = types[i] == ARG_OWNER
                                      ? alias_of_id(scrubber->aliases, call->arguments[i])
                                      : scrub_number(types[i], call->arguments[i]);
         if (call->texts[i].data)
             scrubbed->texts[i] = scrub_argument_text(scrubber, types[i], call->texts[i]);
     }
-    if (scrubber->gives_id[number] && call->result >= 0)
+    if (syscall_row(call->number)->traits & TRAIT_OWNER_RESULT && call->result >= 0)
         scrubbed->result = alias_of_id(scrubber->aliases, call->result);
 }
 

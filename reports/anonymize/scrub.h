@@ -16,6 +16,5 @@ const struct record *scrub(struct scrubber *scrubber, const struct record *recor
 /* The content of SET_APART_FILE for the records so far. The scrubber keeps its reference. */
 json_t *scrubber_set_apart(const struct scrubber *scrubber);
 
-/* Whether scrub.c has decided on the field at this offset, in records of a kind other than calls.
- */
+/* Whether scrub.c has decided on the field at this offset, in a record that is no call. */
 bool scrub_knows_field(enum record_kind kind, size_t at);

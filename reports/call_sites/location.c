@@ -78,12 +78,12 @@ static json_t *locate_all(const struct sites *sites)
 
 void sites_locate(const struct run *run)
 {
-    json_decref(locate_all(&run->sites));
+    json_decref(locate_all(run_sites(run)));
 }
 
 int sites_locate_for_good(const struct run *run, const char *directory, struct error *error)
 {
-    if (!run->sites.by_place.count)
+    if (!run_sites(run)->by_place.count)
         return 0;
-    return json_file_save(directory, SITES_FILE, locate_all(&run->sites), error);
+    return json_file_save(directory, SITES_FILE, locate_all(run_sites(run)), error);
 }

@@ -4,11 +4,10 @@
 
 #include "common/base/memory.h"
 #include "reports/call_sites/location.h"
+#include "reports/reader/events.h"
 #include "reports/reader/transfer.h"
-#include "reports/reader/walk.h"
 
 struct gathering {
-    const struct rank_set *ranks;
     bool by_rank;
     size_t line_count;
     size_t *lines;                /* by site index */
@@ -53,9 +52,9 @@ static void add_calls(struct call_count *sum, const struct call_count *more)
     sum->has_ended |= more->has_ended;
 }
 
-static bool take(void *context, const struct stream *stream, const struct record *record)
+static void take(struct gathering *gathering, const struct stream *stream,
+                 const struct record *record)
 {
-    struct gathering *gathering = context;
     const struct site *site = site_find(&stream->sites, record->site_counts.site);
     size_t line =
         site->index == SIZE_MAX ? gathering->line_count - 1 : gathering->lines[site->index];
@@ -68,7 +67,6 @@ static bool take(void *context, const struct stream *stream, const struct record
                              .shortest = {stream->rank, quantity(record->site_counts.shortest_ns)},
                              .longest = {stream->rank, quantity(record->site_counts.longest_ns)},
                              .has_ended = record->site_counts.longest_ns >= 0});
-    return true;
 }
 
 static void give_rows(struct gathering *gathering)
@@ -80,9 +78,8 @@ static void give_rows(struct gathering *gathering)
     }
 }
 
-static bool end_rank(void *context, const struct stream *stream)
+static void end_rank(struct gathering *gathering, const struct stream *stream)
 {
-    struct gathering *gathering = context;
     for (size_t line = 0; line < gathering->line_count; line++) {
         struct call_count *own = &gathering->own[line], *all = &gathering->all[line];
         if (!own->site)
@@ -96,25 +93,24 @@ static bool end_rank(void *context, const struct stream *stream)
     }
     if (gathering->by_rank)
         give_rows(gathering);
-    return true;
-}
-
-static bool wants(void *context, const struct stream *stream)
-{
-    const struct gathering *gathering = context;
-    return !gathering->ranks->range_count || rank_set_has(gathering->ranks, stream->rank);
 }
 
 struct call_counts call_counts_gather(const struct run *run, const struct rank_set *ranks,
                                       bool by_rank)
 {
-    static const struct walker walker = {KIND(RECORD_SITE_COUNTS), take, end_rank, wants};
-    struct gathering gathering = {.ranks = ranks, .by_rank = by_rank};
+    struct gathering gathering = {.by_rank = by_rank};
     sites_locate(run);
-    number_lines(&gathering, &run->sites);
+    number_lines(&gathering, run_sites(run));
     gathering.own = allocate(gathering.line_count * sizeof *gathering.own);
     gathering.all = allocate(gathering.line_count * sizeof *gathering.all);
-    run_walk(run, &walker, &gathering, &(struct progress_sink){0});
+    const struct stream *stream;
+    for (size_t i = 0; (stream = run_stream(run, i)); i++) {
+        FOR_EACH_EVENT (event, run, .kinds = KIND(RECORD_SITE_COUNTS), .ranks = ranks,
+                        .stream = stream)
+            take(&gathering, stream, event->record);
+        if (stream->ends_rank)
+            end_rank(&gathering, stream);
+    }
     give_rows(&gathering);
     free(gathering.own);
     free(gathering.all);

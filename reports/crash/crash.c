@@ -6,8 +6,8 @@
 #include <strings.h>
 
 #include "common/base/memory.h"
+#include "filters/flags.h"
 #include "reports/symbols/call_path.h"
-#include "reports/text/names.h"
 
 bool crash_add_casualty(struct crash *crash, uint32_t rank, const struct message *message)
 {

@@ -32,10 +32,11 @@ static void save(const struct crash *crash, const char *name, struct buffer *tex
 static void put_groups(struct buffer *out, const char *prefix, const struct fact *fact,
                        const char *separator)
 {
-    for (size_t i = 0; i < fact->value_count; i++) {
+    for (size_t i = 0; i < fact->values.count; i++) {
         put_string(out, prefix);
-        put_ranks(out, &fact->values[i]->ranks, RANGES_SHOWN);
-        put_format(out, "%s%s\n", separator, fact->values[i]->text);
+        const struct fact_value *value = fact->values.entries[i]->value;
+        put_ranks(out, &value->ranks, RANGES_SHOWN);
+        put_format(out, "%s%s\n", separator, value->text);
     }
 }
 

@@ -3,9 +3,9 @@
 
 #include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "filters/flags.h"
 #include "reports/export/exporter.h"
 #include "reports/text/library_line.h"
-#include "reports/text/names.h"
 
 static void put_field(struct buffer *text, struct text field)
 {
@@ -81,7 +81,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_number(text, row->operation || row->site ? row->offset : UNKNOWN);
     put_number(text, row->operation || row->site ? row->bytes : UNKNOWN);
     put_cached_name(text, &exporter->paths, row->new_path);
-    if (exporter->run->sites.by_place.count)
+    if (run_sites(exporter->run)->by_place.count)
         put_library_columns(exporter, text, row);
     put_char(text, '\n');
 }
@@ -90,8 +90,8 @@ void export_csv(struct exporter *exporter)
 {
     put_string(&exporter->out.text, "rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,"
                                     "op,offset,bytes,new_path");
-    if (exporter->run->sites.by_place.count)
+    if (run_sites(exporter->run)->by_place.count)
         put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
     put_char(&exporter->out.text, '\n');
-    export_in_time_order(exporter, EXPORTED_KINDS, put_event);
+    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
 }

@@ -11,7 +11,6 @@
 #include "common/base/shell_quote.h"
 #include "common/base/string_map.h"
 #include "reports/export/exporter.h"
-#include "reports/reader/cursor.h"
 #include "reports/reader/transfer.h"
 
 enum {
@@ -36,8 +35,7 @@ struct block {
 
 struct dxt {
     struct exporter *exporter;
-    struct stream *const *streams; /* of the rank */
-    size_t stream_count;
+    const struct stream *first_stream; /* of the rank */
     struct string_map files;
     struct block **blocks; /* those that the rank uses */
     size_t block_count;
@@ -57,13 +55,13 @@ static struct block *block_of(struct dxt *dxt, struct text path)
     return dxt->latest = entry->value;
 }
 
-static void take(struct dxt *dxt, const struct stream *stream, const struct record *record)
+static void take(struct dxt *dxt, const struct event *event)
 {
-    const struct call_record *call = &record->call;
+    const struct call_record *call = &event->record->call;
     if (!call_is_finished_transfer(call) || !call->path.size || call->path.data[0] != '/')
         return;
-    int64_t start = quantity(run_time(dxt->exporter->run, stream, record->time));
-    struct row row = row_of(&(struct event){record, stream, start}, NULL);
+    int64_t start = quantity(event->time);
+    struct row row = row_of(event, NULL);
     if (!selection_takes(dxt->exporter->selection, start, &row))
         return;
     struct block *block = block_of(dxt, call->path);
@@ -84,14 +82,15 @@ static void take(struct dxt *dxt, const struct stream *stream, const struct reco
 
 static void read_rank(struct dxt *dxt)
 {
-    const struct run *run = dxt->exporter->run;
+    const struct exporter *exporter = dxt->exporter;
     for (size_t i = 0; i < dxt->block_count; i++)
         dxt->blocks[i]->seen[WRITES] = dxt->blocks[i]->seen[READS] = 0;
-    for (size_t i = 0; i < dxt->stream_count; i++) {
-        struct cursor *cursor = cursor_create(run, dxt->streams[i], KIND(RECORD_CALL));
-        for (const struct record *record; (record = cursor_next(cursor));)
-            take(dxt, dxt->streams[i], record);
-        cursor_destroy(cursor);
+    for (const struct stream *stream = dxt->first_stream; stream;
+         stream = stream->ends_rank ? NULL : run_stream(exporter->run, stream->index + 1)) {
+        FOR_EACH_EVENT (event, exporter->run, KIND(RECORD_CALL), BY_RANK,
+                        &exporter->selection->ranks, stream,
+                        dxt->window ? exporter->progress : (struct progress_sink){0})
+            take(dxt, event);
     }
 }
 
@@ -99,11 +98,11 @@ static void put_heading(struct dxt *dxt, const struct block *block)
 {
     struct exporter *exporter = dxt->exporter;
     struct buffer *text = &exporter->out.text;
-    const struct mount *mount = mounts_find(&exporter->run->mounts, block->path);
+    const struct mount *mount = mounts_find(run_mounts(exporter->run), block->path);
     put_format(text, "\n# DXT, file_id: %" PRIu64 ", file_name: ", block->id);
     put_cached_name(text, &exporter->paths, block->path);
-    put_format(text, "\n# DXT, rank: %u, hostname: ", dxt->streams[0]->rank);
-    put_cached_name(text, &exporter->hosts, text_of(dxt->streams[0]->host->name));
+    put_format(text, "\n# DXT, rank: %u, hostname: ", dxt->first_stream->rank);
+    put_cached_name(text, &exporter->hosts, text_of(dxt->first_stream->host->name));
     put_format(text, "\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n# DXT, mnt_pt: ",
                block->counts[WRITES], block->counts[READS]);
     put_cached_name(text, &exporter->paths, text_of(mount ? mount->point : "UNKNOWN"));
@@ -143,7 +142,7 @@ static void put_line(struct dxt *dxt, const struct block *block, uint64_t line)
     const struct segment *segment = &dxt->window[block->first_place + line - dxt->window_start];
     bool reads = line >= block->counts[WRITES];
     put_string(text, " X_POSIX");
-    put_number(text, dxt->streams[0]->rank, 8);
+    put_number(text, dxt->first_stream->rank, 8);
     put_string(text, reads ? "   read" : "  write");
     put_number(text, (int64_t)(line - (reads ? block->counts[WRITES] : 0)), 9);
     put_number(text, segment->offset, 16);
@@ -158,8 +157,7 @@ static uint64_t lines_of(const struct block *block)
     return block->counts[WRITES] + block->counts[READS];
 }
 
-/* The rank's frames follow `frames_before` others. */
-static void put_rank(struct dxt *dxt, uint64_t frames_before, uint64_t frames)
+static void put_rank(struct dxt *dxt)
 {
     struct exporter *exporter = dxt->exporter;
     read_rank(dxt);
@@ -177,8 +175,6 @@ static void put_rank(struct dxt *dxt, uint64_t frames_before, uint64_t frames)
         for (uint64_t line = 0; line < lines_of(block) && outflow_drain(&exporter->out); line++) {
             uint64_t place = block->first_place + line;
             if (place % WINDOW == 0) {
-                progress_tell(&exporter->progress, frames_before + frames * place / places,
-                              exporter->run->frame_count);
                 dxt->window_start = place;
                 read_rank(dxt);
             }
@@ -196,14 +192,15 @@ static void put_preamble(struct exporter *exporter)
 {
     const struct run *run = exporter->run;
     struct buffer *text = &exporter->out.text;
-    char *command = shell_join(run->job->command);
+    char *command = shell_join(run_job(run)->command);
     put_missing_as_comments(exporter);
     put_string(text, "# exe: ");
     put_sentence(text, text_of(command));
-    put_format(text, "\n# start_time: %" PRId64 "\n", run->start_wall_ns / SECOND_NS);
-    if (run->job->ended_wall_ns)
-        put_format(text, "# end_time: %" PRId64 "\n", run->job->ended_wall_ns / SECOND_NS);
-    put_format(text, "# nprocs: %" PRIu64 "\n", run->job_size ? run->job_size : run->ranks);
+    put_format(text, "\n# start_time: %" PRId64 "\n", run_start_wall_ns(run) / SECOND_NS);
+    if (run_job(run)->ended_wall_ns)
+        put_format(text, "# end_time: %" PRId64 "\n", run_job(run)->ended_wall_ns / SECOND_NS);
+    put_format(text, "# nprocs: %" PRIu64 "\n",
+               run_size(run).job_size ? run_size(run).job_size : run_size(run).ranks);
     static const char rule[] = "# ***************************************************\n";
     put_format(text, "\n%s# DXT_POSIX module data\n%s", rule, rule);
     free(command);
@@ -214,18 +211,9 @@ void export_dxt(struct exporter *exporter)
     const struct run *run = exporter->run;
     struct dxt dxt = {.exporter = exporter};
     put_preamble(exporter);
-    uint64_t frames_before = 0;
-    for (size_t end = 0; end < run->stream_count && !exporter->out.failure;) {
-        uint64_t frames = 0;
-        dxt.streams = run->streams + end;
-        for (dxt.stream_count = 0;
-             end < run->stream_count && run->streams[end]->rank == dxt.streams[0]->rank;
-             end++, dxt.stream_count++)
-            frames += run->streams[end]->frame_count;
-        if (selection_takes_rank(exporter->selection, dxt.streams[0]->rank))
-            put_rank(&dxt, frames_before, frames);
-        frames_before += frames;
-    }
+    for (size_t i = 0; !exporter->out.failure && (dxt.first_stream = run_stream(run, i)); i++)
+        if (i == 0 || run_stream(run, i - 1)->ends_rank)
+            put_rank(&dxt);
     free(dxt.blocks);
     string_map_clear(&dxt.files, free);
 }

@@ -20,57 +20,24 @@ const struct export_format *export_format_find(const char *name, struct error *e
     return FIND_FORMAT(formats, name, error);
 }
 
-struct pass {
-    struct exporter *exporter;
-    event_writer *write;
-    struct buffer scratch;
-};
-
-static bool wants(void *context, const struct stream *stream)
+void export_events(struct exporter *exporter, enum event_order order, uint32_t kinds,
+                   event_writer *write)
 {
-    const struct pass *pass = context;
-    return selection_takes_rank(pass->exporter->selection, stream->rank);
-}
-
-static void render(void *context, struct buffer *text, const struct event *event)
-{
-    struct pass *pass = context;
-    struct row row = row_of(event, &pass->scratch);
-    if (!selection_takes(pass->exporter->selection, event->time, &row))
-        return;
-    pass->exporter->events++;
-    pass->write(pass->exporter, text, event, &row);
-}
-
-void export_in_time_order(struct exporter *exporter, uint32_t kinds, event_writer *write)
-{
-    struct pass pass = {.exporter = exporter, .write = write};
-    struct merge *merge =
-        merge_create(exporter->run, &(struct renderer){kinds, render, wants, &pass});
-    for (struct text text; outflow_drain(&exporter->out) && (text = merge_next(merge)).data;) {
-        if (!exporter->out.text.size)
-            progress_tell(&exporter->progress, merge_frames_done(merge),
-                          exporter->run->frame_count);
-        put_bytes(&exporter->out.text, text.data, text.size);
+    struct buffer scratch = {0};
+    FOR_EACH_EVENT (event, exporter->run, kinds, order, &exporter->selection->ranks,
+                    .progress = exporter->progress) {
+        /* A continuation may change the text of its call, which must then still be here. */
+        bool continues =
+            event->record->kind == RECORD_CALL && event->record->call.flags & CALL_CONTINUES;
+        if (!continues && !outflow_drain(&exporter->out))
+            break;
+        struct row row = row_of(event, &scratch);
+        if (!selection_takes(exporter->selection, event->time, &row))
+            continue;
+        exporter->events++;
+        write(exporter, &exporter->out.text, event, &row);
     }
-    merge_destroy(merge);
-    buffer_release(&pass.scratch);
-}
-
-static bool take(void *context, const struct stream *stream, const struct record *record)
-{
-    struct exporter *exporter = ((struct pass *)context)->exporter;
-    struct event event = {record, stream, run_time(exporter->run, stream, record->time)};
-    render(context, &exporter->out.text, &event);
-    return outflow_drain(&exporter->out);
-}
-
-void export_by_rank(struct exporter *exporter, event_writer *write)
-{
-    struct pass pass = {.exporter = exporter, .write = write};
-    run_walk(exporter->run, &(struct walker){.kinds = EXPORTED_KINDS, .take = take, .wants = wants},
-             &pass, &exporter->progress);
-    buffer_release(&pass.scratch);
+    buffer_release(&scratch);
 }
 
 void put_missing_as_comments(struct exporter *exporter)

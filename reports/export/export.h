@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "reports/export/selection.h"
-#include "reports/reader/walk.h"
+#include "reports/reader/events.h"
 
 struct export_format;
 

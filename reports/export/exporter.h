@@ -14,7 +14,7 @@ struct exporter {
     struct progress_sink progress;
     struct outflow out;
     struct name_cache hosts, paths; /* written as the format's row in export.c says */
-    int64_t events;                 /* for the format to count, unless it uses the two below */
+    int64_t events;                 /* for the format to count, unless it uses export_events */
     void *state;                    /* the format's own */
 };
 
@@ -22,9 +22,8 @@ struct exporter {
 typedef void event_writer(struct exporter *exporter, struct buffer *text, const struct event *event,
                           const struct row *row);
 
-void export_in_time_order(struct exporter *exporter, uint32_t kinds, event_writer *write);
-/* Quicker, where the order between ranks does not matter. */
-void export_by_rank(struct exporter *exporter, event_writer *write);
+void export_events(struct exporter *exporter, enum event_order order, uint32_t kinds,
+                   event_writer *write);
 /* A line that starts with '#' for each thing that the run lacks. */
 void put_missing_as_comments(struct exporter *exporter);
 

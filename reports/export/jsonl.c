@@ -1,7 +1,7 @@
 /* One JSON object a line for each logged call or transfer, in corrected time order. */
+#include "filters/flags.h"
 #include "reports/export/exporter.h"
 #include "reports/text/library_line.h"
-#include "reports/text/names.h"
 
 static inline void put_number(struct buffer *text, const char *key, int64_t value)
 {
@@ -87,5 +87,5 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
 
 void export_jsonl(struct exporter *exporter)
 {
-    export_in_time_order(exporter, EXPORTED_KINDS, put_event);
+    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
 }

@@ -62,8 +62,7 @@ static void put_microseconds(struct buffer *text, uint64_t ns)
     put_bytes(text, (char[]){'.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10}, 4);
 }
 
-/* On the corrected clock, or drift could make a long call overlap the next, which Perfetto drops.
- */
+/* Corrected, or drift could make a long call overlap the next, which Perfetto drops. */
 static int64_t corrected_duration(const struct event *event, int64_t duration)
 {
     const struct host_clock *clock = event->stream->host->clock;
@@ -123,11 +122,11 @@ void export_perfetto(struct exporter *exporter)
 {
     const struct run *run = exporter->run;
     struct tracks tracks = {0};
-    if (run->stream_count)
-        tracks.last_number = (uint64_t)run->streams[run->stream_count - 1]->rank + 1;
+    if (run_size(run).streams)
+        tracks.last_number = (uint64_t)run_stream(run, run_size(run).streams - 1)->rank + 1;
     exporter->state = &tracks;
     put_string(&exporter->out.text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    export_by_rank(exporter, put_event);
+    export_events(exporter, BY_RANK, EXPORTED_KINDS, put_event);
     put_string(&exporter->out.text, "\n],");
     put_completeness(exporter);
     put_string(&exporter->out.text, "}\n");

@@ -1,7 +1,7 @@
 /* What the exports say of one event, whatever kind of record it came from. */
 #pragma once
 
-#include "reports/reader/merge.h"
+#include "reports/reader/events.h"
 
 struct row {          /* numbers may be UNKNOWN, and paths absent */
     const char *call; /* needs no escapes; NULL for an event that is no call, such as a signal */

@@ -1,14 +1,14 @@
 #include "reports/export/selection.h"
 
-bool selection_takes_rank(const struct selection *selection, uint32_t rank)
+bool selection_takes_all(const struct selection *selection)
 {
-    return !selection->ranks.range_count || rank_set_has(&selection->ranks, rank);
+    return !selection->ranks.range_count && !selection->path && !selection->call &&
+           !selection->from && !selection->to;
 }
 
 bool selection_takes(const struct selection *selection, int64_t time, const struct row *row)
 {
-    if ((selection->from && time < selection->from) ||
-        (selection->has_end && time >= selection->to))
+    if ((selection->from && time < selection->from) || (selection->to && time >= selection->to))
         return false;
     if (selection->path && !pattern_matches(selection->path, row->path) &&
         !pattern_matches(selection->path, row->new_path))

@@ -9,10 +9,9 @@ struct selection {         /* all zeros takes everything */
     struct rank_set ranks; /* or empty */
     struct pattern *path;  /* or NULL */
     struct pattern *call;  /* or NULL */
-    bool has_end;
-    int64_t from, to; /* an event's start is at or after `from`, and before `to` */
+    int64_t from, to;      /* an event's start is at or after `from`, and before `to` unless 0 */
 };
 
-bool selection_takes_rank(const struct selection *selection, uint32_t rank);
+bool selection_takes_all(const struct selection *selection);
 bool selection_takes(const struct selection *selection, int64_t time, const struct row *row);
 void selection_release(struct selection *selection);

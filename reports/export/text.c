@@ -8,7 +8,7 @@ enum {
 
 struct last_line {
     struct open_line line;
-    const struct buffer *text;
+    const struct stream *stream;
     size_t end;
 };
 
@@ -17,7 +17,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
 {
     (void)row;
     struct last_line *last = exporter->state;
-    if (last->text != text || last->end != text->size)
+    if (last->stream != event->stream || last->end != text->size)
         last->line = (struct open_line){0};
     if (!trace_line_takes(&last->line, event->record)) {
         size_t start = text->size;
@@ -27,10 +27,10 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
         put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
         put_char(text, ' ');
     }
-    uint64_t date = (uint64_t)exporter->run->start_wall_ns + event->time;
+    uint64_t date = (uint64_t)run_start_wall_ns(exporter->run) + event->time;
     put_trace_line(text, &last->line, event->record, (int64_t)(date - event->record->time),
                    &event->stream->sites);
-    last->text = text;
+    last->stream = event->stream;
     last->end = text->size;
 }
 
@@ -39,7 +39,7 @@ void export_text(struct exporter *exporter)
     struct last_line last = {0};
     exporter->state = &last;
     put_missing_as_comments(exporter);
-    export_in_time_order(exporter, EXPORTED_KINDS | KIND(RECORD_SIGNAL) | KIND(RECORD_PROCESS_END),
-                         put_event);
+    export_events(exporter, IN_TIME_ORDER,
+                  EXPORTED_KINDS | KIND(RECORD_SIGNAL) | KIND(RECORD_PROCESS_END), put_event);
     exporter->state = NULL;
 }

@@ -18,17 +18,18 @@ static int write_processes(const struct run *run, const char *directory,
                            const struct finish_settings *settings, struct run_contents *contents,
                            struct completeness *completeness, struct error *error)
 {
-    const struct damage *damage = frame_store_damage(run->store);
     for (;;) {
         completeness_assess(run, completeness);
-        uint64_t rejected = damage->rejected;
+        uint64_t rejected = run_rejected_frames(run);
         *contents = (struct run_contents){0};
         if (process_files_write(run, directory, !completeness->missing.count, settings, contents,
                                 error) < 0)
             return -1;
-        if (damage->rejected == rejected)
-            return 0;
         completeness_release(completeness);
+        if (run_rejected_frames(run) == rejected) {
+            completeness_assess(run, completeness); /* now with what reading has skipped */
+            return 0;
+        }
         notes_release(&contents->notes);
     }
 }
@@ -58,7 +59,7 @@ static int write_what_fits(const struct run *run, const char *directory,
     remove_text(directory);
     completeness_release(completeness);
     notes_release(&contents->notes);
-    struct finish_settings no_text = {false, settings->progress, settings->context};
+    struct finish_settings no_text = {false, settings->progress};
     status = write_processes(run, directory, &no_text, contents, completeness, error);
     remarks_add(&completeness->harmless, remark);
     return status;
@@ -67,19 +68,19 @@ static int write_what_fits(const struct run *run, const char *directory,
 static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
 {
     size_t count = 0;
-    for (size_t i = 1; i < run->host_count; i++)
-        count += !host_clock_is_measured(run->hosts[i]->clock);
+    for (size_t i = 1; i < run_size(run).hosts; i++)
+        count += !host_clock_is_measured(run_host(run, i)->clock);
     if (count)
         remarks_add(notes, format_string("no clock samples came from %zu of %zu hosts, so their "
                                          "events are placed by their wall clocks",
-                                         count, run->host_count));
+                                         count, run_size(run).hosts));
 }
 
 static void note_idle_regex(const struct run *run, bool logs, struct remarks *notes)
 {
-    const char *regex = logs ? run->job->logged_functions : run->job->counted_functions;
-    for (size_t i = 0; i < run->sites.by_place.count; i++)
-        if (site_at(&run->sites, i)->is_logged == logs)
+    const char *regex = logs ? run_job(run)->logged_functions : run_job(run)->counted_functions;
+    for (size_t i = 0; i < run_sites(run)->by_place.count; i++)
+        if (site_at(run_sites(run), i)->is_logged == logs)
             return;
     if (!regex)
         return;
@@ -99,7 +100,7 @@ static int write_overview(const struct run *run, const char *directory,
     note_idle_regex(run, true, notes);
     note_idle_regex(run, false, notes);
     notes_describe(&contents->notes, notes);
-    if (timing_write(directory, run->clocks, error) < 0)
+    if (timing_write(directory, run_clocks(run), error) < 0)
         return -1;
     return run_summary_write(run, directory, contents, &completeness->missing, notes, error);
 }
@@ -119,17 +120,14 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
     if (status == 0)
         status = write_overview(run, run_directory, &contents, &completeness, error);
     if (status == 0) {
-        struct remarks remarks = {0};
-        remarks_add_copies(&remarks, &completeness.missing);
-        remarks_add_copies(&remarks, &completeness.harmless);
-        *totals = (struct run_totals){.ranks = run->ranks,
+        *totals = (struct run_totals){.ranks = run_size(run).ranks,
                                       .processes = contents.processes,
                                       .events = contents.totals.events,
                                       .bytes_read = contents.totals.bytes_read,
                                       .bytes_written = contents.totals.bytes_written,
-                                      .complete = !completeness.missing.count,
-                                      .remarks = remarks.lines,
-                                      .remark_count = remarks.count};
+                                      .complete = !completeness.missing.count};
+        remarks_add_copies(&totals->remarks, &completeness.missing);
+        remarks_add_copies(&totals->remarks, &completeness.harmless);
     }
     notes_release(&contents.notes);
     completeness_release(&completeness);
@@ -139,6 +137,6 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
 
 void run_totals_release(struct run_totals *totals)
 {
-    remarks_release(&(struct remarks){totals->remarks, totals->remark_count});
+    remarks_release(&totals->remarks);
     *totals = (struct run_totals){0};
 }

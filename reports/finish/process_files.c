@@ -7,7 +7,7 @@
 #include "common/base/memory.h"
 #include "reports/finish/output_file.h"
 #include "reports/reader/completeness.h"
-#include "reports/reader/cursor.h"
+#include "reports/reader/events.h"
 #include "reports/text/trace_line.h"
 
 enum {
@@ -32,15 +32,13 @@ struct writer {
     struct run_contents *contents;
     struct error *error;
     struct int_map pid_uses; /* by host and pid: how many processes have had it */
-    uint64_t frames_done, frames;
     /* The stream being written. */
     const struct stream *stream;
     struct int_map alive; /* by process number */
     size_t room;          /* the size of their buffers */
 };
 
-/* Host names come from the records: only bytes that are harmless in a file name pass as they are.
- */
+/* Host names come from the records: only bytes that are harmless in a file name pass as is. */
 static void put_host(struct buffer *buffer, const char *host)
 {
     for (const char *at = host; *at; at++) {
@@ -124,8 +122,7 @@ static int flush_process(struct writer *writer, struct process *process)
 
 static int flush_all(struct writer *writer)
 {
-    size_t cursor = 0;
-    for (struct process *process; (process = int_map_next(&writer->alive, &cursor));) {
+    INT_MAP_FOR_EACH (struct process, process, &writer->alive) {
         if (flush_process(writer, process) < 0)
             return -1;
         buffer_release(&process->trace.pending);
@@ -143,7 +140,7 @@ static int complete_process(struct writer *writer, struct process *process)
     totals->bytes_written += process->summary.totals.bytes_written;
     if (flush_process(writer, process) < 0)
         return -1;
-    put_process_summary(&process->summary_file.pending, &process->summary, writer->run->job);
+    put_process_summary(&process->summary_file.pending, &process->summary, run_job(writer->run));
     return output_file_flush(&process->summary_file, writer->error);
 }
 
@@ -201,33 +198,22 @@ static uint32_t kinds_to_read(const struct writer *writer)
                      KIND(RECORD_NOTE) | KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
     if (writer->settings->render_text)
         return kinds | KIND(RECORD_CALL) | KIND(RECORD_SIGNAL);
-    bool totals_serve = writer->stream->kinds & KIND(RECORD_TOTALS) &&
-                        stream_is_whole(writer->stream) &&
-                        !frame_store_damage(writer->run->store)->rejected;
+    bool totals_serve = stream_totals_are_true(writer->run, writer->stream);
     return kinds | KIND(totals_serve ? RECORD_TOTALS : RECORD_CALL);
 }
 
 static int write_stream(struct writer *writer)
 {
-    const struct finish_settings *settings = writer->settings;
-    struct cursor *cursor = cursor_create(writer->run, writer->stream, kinds_to_read(writer));
     int status = 0;
-    size_t frames_shown = 0;
-    for (const struct record *record; status == 0 && (record = cursor_next(cursor));) {
-        status = add_record(writer, record);
-        if (settings->progress && cursor_frames_done(cursor) > frames_shown) {
-            frames_shown = cursor_frames_done(cursor);
-            settings->progress(settings->context, writer->frames_done + frames_shown,
-                               writer->frames);
-        }
-    }
-    cursor_destroy(cursor);
+    FOR_EACH_EVENT (event, writer->run, .kinds = kinds_to_read(writer), .stream = writer->stream,
+                    .progress = writer->settings->progress)
+        if ((status = add_record(writer, event->record)) < 0)
+            break;
     size_t at = 0;
     for (struct process *process; status == 0 && (process = int_map_next(&writer->alive, &at));)
         status = complete_process(writer, process);
     int_map_clear(&writer->alive, destroy_process);
     writer->room = 0;
-    writer->frames_done += writer->stream->frame_count;
     return status;
 }
 
@@ -240,13 +226,10 @@ int process_files_write(const struct run *run, const char *directory, bool compl
                             .complete = complete,
                             .settings = settings,
                             .contents = contents,
-                            .error = error,
-                            .frames = run->frame_count};
+                            .error = error};
     int status = 0;
-    for (size_t i = 0; status == 0 && i < run->stream_count; i++) {
-        writer.stream = run->streams[i];
+    for (size_t i = 0; status == 0 && (writer.stream = run_stream(run, i)); i++)
         status = write_stream(&writer);
-    }
     int_map_clear(&writer.pid_uses, NULL);
     return status;
 }

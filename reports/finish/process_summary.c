@@ -21,12 +21,8 @@ static uint64_t if_known(int64_t value)
 static struct call_totals *row_of(struct int_map *rows, int64_t number)
 {
     number = (uint64_t)number < SYSCALL_LIMIT ? number : SYSCALL_OUT_OF_RANGE;
-    struct call_totals *row = int_map_get(rows, number);
-    if (!row) {
-        row = allocate(sizeof *row);
-        row->name = syscall_row(number)->name;
-        int_map_put(rows, number, row);
-    }
+    struct call_totals *row = int_map_enter(rows, number, sizeof *row);
+    row->name = syscall_row(number)->name;
     return row;
 }
 

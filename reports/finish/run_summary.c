@@ -58,17 +58,17 @@ static void put_outcome(struct buffer *buffer, const struct job *job)
 static void put_ranks(struct buffer *buffer, const struct run *run)
 {
     put_label(buffer, "ranks");
-    put_unsigned(buffer, run->ranks);
-    if (run->job_size > run->ranks)
-        put_format(buffer, " of %" PRIu64, run->job_size);
+    put_unsigned(buffer, run_size(run).ranks);
+    if (run_size(run).job_size > run_size(run).ranks)
+        put_format(buffer, " of %" PRIu64, run_size(run).job_size);
     put_char(buffer, '\n');
 
-    put_count(buffer, "hosts", run->host_count);
-    struct rank_list *ranks = allocate(run->host_count * sizeof *ranks);
-    for (size_t i = 0; i < run->stream_count; i++)
-        rank_list_add(&ranks[run->streams[i]->host->index], run->streams[i]->rank);
-    for (size_t i = 0; i < run->host_count; i++) {
-        char *name = quote_if_needed(text_of(run->hosts[i]->name));
+    put_count(buffer, "hosts", run_size(run).hosts);
+    struct rank_list *ranks = allocate(run_size(run).hosts * sizeof *ranks);
+    for (size_t i = 0; i < run_size(run).streams; i++)
+        rank_list_add(&ranks[run_stream(run, i)->host->index], run_stream(run, i)->rank);
+    for (size_t i = 0; i < run_size(run).hosts; i++) {
+        char *name = quote_if_needed(text_of(run_host(run, i)->name));
         struct rank_phrase phrase = rank_list_phrase(&ranks[i]);
         put_field(buffer, "host", format_string("%s, %s", name, phrase.text));
         free(name);
@@ -104,11 +104,11 @@ int run_summary_write(const struct run *run, const char *directory,
 {
     struct output_file file = {.path = format_string("%s/SUMMARY", directory)};
     struct buffer *buffer = &file.pending;
-    const struct job *job = run->job;
+    const struct job *job = run_job(run);
     put_field(buffer, "command", shell_join(job->command));
     put_field(buffer, "directory", shell_quote(job->directory));
     put_field(buffer, "launched on", quote_if_needed(text_of(job->host)));
-    put_field(buffer, "started", copy_string(dated(run->start_wall_ns).text));
+    put_field(buffer, "started", copy_string(dated(run_start_wall_ns(run)).text));
     put_outcome(buffer, job);
     put_settings(buffer, job);
     put_ranks(buffer, run);

@@ -5,8 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 
-/* A short send, or a broadcast's root, needs no partner, and may just have been caught in the act.
- */
+/* A short send, or a broadcast's root, needs no partner, and may just be caught in the act. */
 #define SETTLED_NS (SECOND_NS / 2)
 
 enum {

@@ -5,6 +5,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "reports/reader/private.h"
 #include "reports/reader/rank_list.h"
 #include "reports/reader/stored_records.h"
 
@@ -15,10 +16,30 @@ struct losses {
     char *gap_cause;   /* the first one */
 };
 
-bool stream_is_whole(const struct stream *stream)
+uint64_t run_rejected_frames(const struct run *run)
 {
-    return stream->kinds & KIND(RECORD_STREAM_END) && !(stream->kinds & KIND(RECORD_GAP)) &&
-           !stream->lost_frames;
+    return frame_store_damage(run->store)->rejected;
+}
+
+const char *run_skipped_remark(const struct run *run)
+{
+#define SKIPPED(what) what " that this lanltrace does not know were skipped; a newer one reads them"
+    static const char *const remarks[] = {[NEW_KINDS] = SKIPPED("kinds of record"),
+                                          [NEW_FIELDS] = SKIPPED("fields of records"),
+                                          [NEW_KINDS | NEW_FIELDS] =
+                                              SKIPPED("kinds and fields of records")};
+    unsigned skipped = frame_store_damage(run->store)->skipped;
+    for (size_t i = 0; i < run->size.streams; i++) /* a frame of nothing else is never read */
+        skipped |= run->streams[i]->kinds >> RECORD_KINDS ? NEW_KINDS : 0;
+    return remarks[skipped];
+}
+
+bool stream_totals_are_true(const struct run *run, const struct stream *stream)
+{
+    const struct stored_stream *stored = stored_of(stream);
+    uint32_t needed = KIND(RECORD_TOTALS) | KIND(RECORD_STREAM_END);
+    return (stored->kinds & (needed | KIND(RECORD_GAP))) == needed && !stored->lost_frames &&
+           !run_rejected_frames(run);
 }
 
 /* A tracer lives as long as any descendant of its rank, so its stream is rightly open if the
@@ -58,22 +79,23 @@ static void count_gaps(const struct run *run, const struct stream *stream, struc
 static void find_losses(const struct run *run, struct losses *losses)
 {
     uint64_t next_rank = 0;
-    for (size_t i = 0; i < run->stream_count; i++) {
-        const struct stream *stream = run->streams[i];
+    for (size_t i = 0; i < run->size.streams; i++) {
+        const struct stored_stream *stored = run->streams[i];
+        const struct stream *stream = &stored->stream;
         if (stream->rank > next_rank)
             rank_list_add_range(&losses->absent, next_rank, stream->rank - 1);
         next_rank = (uint64_t)stream->rank + 1;
-        if (stream->lost_frames)
+        if (stored->lost_frames)
             rank_list_add(&losses->with_lost_frames, stream->rank);
-        losses->lost_frames += stream->lost_frames;
-        if (stream->kinds & KIND(RECORD_GAP))
+        losses->lost_frames += stored->lost_frames;
+        if (stored->kinds & KIND(RECORD_GAP))
             count_gaps(run, stream, losses);
-        if (!(stream->kinds & KIND(RECORD_STREAM_END)))
+        if (!(stored->kinds & KIND(RECORD_STREAM_END)))
             rank_list_add(left_a_daemon(run, stream) ? &losses->with_daemon : &losses->cut_off,
                           stream->rank);
     }
-    if (next_rank < run->job_size)
-        rank_list_add_range(&losses->absent, next_rank, run->job_size - 1);
+    if (next_rank < run->size.job_size)
+        rank_list_add_range(&losses->absent, next_rank, run->size.job_size - 1);
 }
 
 static void remark_on(struct remarks *remarks, const struct rank_list *ranks, char *what)
@@ -115,11 +137,13 @@ static void describe_damage(const struct damage *damage, struct remarks *remarks
 
 void completeness_assess(const struct run *run, struct completeness *completeness)
 {
-    *completeness = (struct completeness){0};
+    const struct damage *damage = frame_store_damage(run->store);
+    *completeness = (struct completeness){.damaged_records = &damage->places,
+                                          .damaged_clocks = &run->clock_damage};
     struct remarks *missing = &completeness->missing, *harmless = &completeness->harmless;
     struct losses losses = {0};
     find_losses(run, &losses);
-    if (!run->stream_count)
+    if (!run->size.streams)
         remarks_add(missing, copy_string("no rank left any records"));
     describe_losses(&losses, missing);
     remark_on(harmless, &losses.with_daemon,
@@ -127,13 +151,14 @@ void completeness_assess(const struct run *run, struct completeness *completenes
 
     /* With every rank here to its end, a frame that a killed writer left half written was sent
      * again, and a job whose end nobody saw has nothing more to add. */
-    const struct damage *damage = frame_store_damage(run->store);
-    bool all_here = !missing->count && run->job_size;
+    bool all_here = !missing->count && run->size.job_size;
     describe_damage(damage, all_here && damage->count == damage->cut_ends ? harmless : missing);
     remarks_add_copies(harmless, &run->clock_damage);
     if (!run->job->ended_wall_ns)
         remarks_add(all_here ? harmless : missing,
                     copy_string("the job's end was not recorded, so its exit status is unknown"));
+    if (run_skipped_remark(run))
+        remarks_add(harmless, copy_string(run_skipped_remark(run)));
     free(losses.gap_cause);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
+#include "reports/reader/private.h"
 #include "reports/reader/stored_records.h"
 
 enum {
@@ -45,25 +46,9 @@ void cursor_destroy(struct cursor *cursor)
     free(cursor);
 }
 
-static char *move_text(struct text *text, char *storage)
-{
-    if (text->data)
-        text->data = memcpy(storage, text->data, text->size);
-    return storage + text->size;
-}
-
-/* One block, texts included. */
 static struct record *copy_call(const struct record *source)
 {
-    size_t size = sizeof *source + source->call.path.size;
-    for (int i = 0; i < CALL_ARGUMENTS; i++)
-        size += source->call.texts[i].size;
-    struct record *copy = allocate(size);
-    *copy = *source;
-    char *storage = move_text(&copy->call.path, (char *)(copy + 1));
-    for (int i = 0; i < CALL_ARGUMENTS; i++)
-        storage = move_text(&copy->call.texts[i], storage);
-    return copy;
+    return record_copy(allocate(record_copy_size(source)), source);
 }
 
 /* A walk over the ends in one frame. */
@@ -79,7 +64,7 @@ static struct stored_records ends_in(const struct cursor *cursor, size_t frame)
 /* The frame in which the call ends, or NULL if it never does. */
 static const struct frame_place *find_end(struct cursor *cursor, int64_t id)
 {
-    const struct stream *stream = cursor->records.stream;
+    const struct stored_stream *stream = stored_of(cursor->records.stream);
     while (!int_map_get(&cursor->end_frames, id) && cursor->searched_frames < stream->frame_count) {
         size_t frame = cursor->searched_frames++;
         struct stored_records ends = ends_in(cursor, frame);
@@ -94,7 +79,7 @@ static void keep_ends(struct cursor *cursor, const struct frame_place *frame)
 {
     if (cursor->ends.count > ENDS_KEPT)
         int_map_clear(&cursor->ends, free);
-    struct stored_records ends = ends_in(cursor, frame - cursor->records.stream->frames);
+    struct stored_records ends = ends_in(cursor, frame - stored_of(cursor->records.stream)->frames);
     for (const struct record *end; (end = stored_records_next(&ends));)
         if (int_map_get(&cursor->end_frames, end->call.id) &&
             !int_map_get(&cursor->ends, end->call.id))

@@ -2,7 +2,7 @@
  * RECORD_CALL, never a begin or an end. Holds one frame, and no descriptor. */
 #pragma once
 
-#include "reports/reader/run.h"
+#include "reports/reader/events.h"
 
 struct cursor;
 

@@ -215,14 +215,17 @@ bool frame_store_load(struct frame_store *store, uint64_t position, struct frame
     return false;
 }
 
-bool frame_store_has_rejected(const struct frame_store *store, uint64_t position)
+void frame_store_note_outcome(struct frame_store *store, uint64_t position,
+                              const struct frame_decoder *decoder)
 {
-    return int_map_get(&store->rejected, position);
+    store->damage.skipped |= frame_decoder_skipped(decoder);
+    if (frame_decoder_failed(decoder))
+        frame_store_reject(store, position);
 }
 
 void frame_store_reject(struct frame_store *store, uint64_t position)
 {
-    if (frame_store_has_rejected(store, position))
+    if (int_map_get(&store->rejected, position))
         return;
     int_map_put(&store->rejected, position, store);
     store->damage.rejected++;

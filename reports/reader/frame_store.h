@@ -16,6 +16,7 @@ struct damage {
     uint64_t count;
     uint64_t cut_ends; /* of `count`: files that end inside a frame, as a killed writer's do */
     uint64_t rejected; /* of `count`: frames with a right checksum and bad records */
+    unsigned skipped;  /* no damage: the enum novelty that has been met */
 };
 
 typedef void frame_visitor(void *context, uint64_t position, const struct frame_header *header);
@@ -31,5 +32,7 @@ void frame_store_close(struct frame_store *store);
 bool frame_store_load(struct frame_store *store, uint64_t position, struct frame_decoder *decoder);
 /* Adds a frame whose checksum is right, but whose records are not, to the damage. */
 void frame_store_reject(struct frame_store *store, uint64_t position);
-bool frame_store_has_rejected(const struct frame_store *store, uint64_t position);
+/* Once the decoder has given its last record: notes what it could not read or did not know. */
+void frame_store_note_outcome(struct frame_store *store, uint64_t position,
+                              const struct frame_decoder *decoder);
 const struct damage *frame_store_damage(const struct frame_store *store);

@@ -4,7 +4,7 @@
 
 #include "common/base/quote.h"
 
-static const char *const meanings[NOTE_KINDS] = {
+static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_IO_URING] = "io_uring was used, and its requests are not in the trace",
     [NOTE_MAPPED_FILE] = "stores to files mapped with mmap are not in the trace",
     [NOTE_FOREIGN_CODE] = "32-bit calls were counted but not decoded",
@@ -15,6 +15,7 @@ static const char *const meanings[NOTE_KINDS] = {
     [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
     [NOTE_UNWRAPPED] = "not all library calls could be traced",
+    [NOTE_KINDS] = "a note that this lanltrace does not know was skipped; a newer one reads it",
 };
 
 static void add_subject(struct note_topic *topic, char *subject)
@@ -34,12 +35,13 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
 {
     int64_t kind = note->note.kind;
     struct text subject = note->note.subject;
-    if (kind < 0 || kind >= NOTE_KINDS)
+    if (kind < 0 || kind >= NOTE_KINDS) {
+        rank_list_add(&notes->topics[NOTE_KINDS].ranks, rank);
         return;
+    }
     /* A mapped file whose name is unknown may be the app's. */
-    enum path_class class = kind == NOTE_MAPPED_FILE && subject.size
-                                ? path_class_of(run->set_apart, subject)
-                                : PATH_APP;
+    enum path_class class =
+        kind == NOTE_MAPPED_FILE && subject.size ? run_path_class(run, subject) : PATH_APP;
     if (class == PATH_MPI)
         rank_list_add(&notes->with_mpi_memory, rank);
     if (class == PATH_MPI || class == PATH_OTHER)
@@ -53,7 +55,7 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
 
 void notes_describe(const struct notes *notes, struct remarks *remarks)
 {
-    for (int kind = 0; kind < NOTE_KINDS; kind++) {
+    for (int kind = 0; kind <= NOTE_KINDS; kind++) {
         const struct note_topic *topic = &notes->topics[kind];
         if (!topic->ranks.count)
             continue;
@@ -69,7 +71,7 @@ void notes_describe(const struct notes *notes, struct remarks *remarks)
 
 void notes_release(struct notes *notes)
 {
-    for (int kind = 0; kind < NOTE_KINDS; kind++)
+    for (int kind = 0; kind <= NOTE_KINDS; kind++)
         for (size_t i = 0; i < notes->topics[kind].subject_count; i++)
             free(notes->topics[kind].subjects[i]);
     *notes = (struct notes){0};

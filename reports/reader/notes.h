@@ -3,6 +3,7 @@
 
 #include "common/format/record.h"
 #include "reports/reader/rank_list.h"
+#include "reports/reader/remarks.h"
 #include "reports/reader/run.h"
 
 struct note_topic {
@@ -12,9 +13,9 @@ struct note_topic {
     struct rank_list ranks;
 };
 
-struct notes { /* all zeros is none */
-    struct note_topic topics[NOTE_KINDS];
-    struct rank_list with_mpi_memory; /* mapped files that are only MPI's shared memory */
+struct notes {                                /* all zeros is none */
+    struct note_topic topics[NOTE_KINDS + 1]; /* the last for all unknown kinds */
+    struct rank_list with_mpi_memory;         /* mapped files that are only MPI's shared memory */
 };
 
 /* Ranks must come in rising order. */

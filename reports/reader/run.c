@@ -1,12 +1,12 @@
 #include "reports/reader/run.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
 #include "common/base/quote.h"
 #include "common/format/json_file.h"
+#include "reports/reader/private.h"
 
 /* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
  * dates up to the year 2116. */
@@ -16,7 +16,6 @@
 struct indexing {
     struct run *run;
     struct int_map streams; /* by id */
-    void *hosts;            /* a tsearch tree, by name */
 };
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
@@ -35,14 +34,14 @@ static void index_frame(void *context, uint64_t position, const struct frame_hea
     struct indexing *indexing = context;
     int64_t first = clamp(header->first_time, 0, MONOTONIC_LIMIT);
     int64_t last = clamp(header->last_time, first, MONOTONIC_LIMIT);
-    struct stream *stream = int_map_get(&indexing->streams, header->stream);
-    if (!stream) {
-        stream = allocate(sizeof *stream);
-        *stream = (struct stream){.id = header->stream, .rank = header->rank, .first_time = first};
-        int_map_put(&indexing->streams, stream->id, stream);
-        ARRAY_APPEND(indexing->run->streams, indexing->run->stream_count, stream);
+    struct stored_stream *stream =
+        int_map_enter(&indexing->streams, header->stream, sizeof *stream);
+    if (!stream->frame_count) {
+        *stream = (struct stored_stream){{.rank = header->rank, .first_time = first},
+                                         .id = header->stream};
+        ARRAY_APPEND(indexing->run->streams, indexing->run->size.streams, stream);
     }
-    widen(&stream->first_time, &stream->last_time, first, last);
+    widen(&stream->stream.first_time, &stream->stream.last_time, first, last);
     stream->kinds |= header->kinds;
     ARRAY_APPEND(stream->frames, stream->frame_count,
                  (struct frame_place){position, header->sequence, header->kinds});
@@ -55,7 +54,7 @@ static int compare_frames(const void *left, const void *right)
                                       : COMPARE(a->position, b->position);
 }
 
-static void order_frames(struct stream *stream)
+static void order_frames(struct stored_stream *stream)
 {
     qsort(stream->frames, stream->frame_count, sizeof *stream->frames, compare_frames);
     size_t kept = 1;
@@ -75,66 +74,64 @@ static int compare_streams(const void *left, const void *right)
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
     return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
-                                          : COMPARE(a->id, b->id);
+                                          : COMPARE(stored_of(a)->id, stored_of(b)->id);
 }
 
-static int compare_hosts(const void *a, const void *b)
-{
-    return strcmp(((const struct host *)a)->name, ((const struct host *)b)->name);
-}
-
-static void join_host(struct indexing *indexing, struct stream *stream, struct text stored_name)
+static void join_host(struct run *run, struct stream *stream, struct text stored_name)
 {
     char name[HOST_NAME_SIZE] = "unknown";
     if (stored_name.size && stored_name.data[0]) {
         size_t size = stored_name.size < sizeof name ? stored_name.size : sizeof name - 1;
         *(char *)mempcpy(name, stored_name.data, size) = '\0';
     }
-    struct host **found = tfind(&(struct host){.name = name}, &indexing->hosts, compare_hosts);
-    struct host *host = found ? *found : allocate(sizeof *host);
-    if (!found) {
-        *host = (struct host){.name = copy_string(name),
-                              .index = indexing->run->host_count,
+    struct string_entry *entry = string_map_enter(&run->hosts, text_of(name));
+    struct host *host = entry->value;
+    if (!host) {
+        host = entry->value = allocate(sizeof *host);
+        *host = (struct host){.name = entry->name.data,
+                              .index = run->size.hosts++,
                               .wall_offset = stream->wall_offset,
                               .first_time = stream->first_time};
-        tsearch(host, &indexing->hosts, compare_hosts);
-        ARRAY_APPEND(indexing->run->hosts, indexing->run->host_count, host);
     }
     widen(&host->first_time, &host->last_time, stream->first_time, stream->last_time);
     stream->host = host;
 }
 
-static void identify_sender(struct indexing *indexing, struct stream *stream,
+static void identify_sender(struct run *run, struct stored_stream *stored,
                             struct frame_decoder *decoder)
 {
-    struct run *run = indexing->run;
-    for (size_t i = 0; i < stream->frame_count; i++) {
-        if (!frame_store_load(run->store, stream->frames[i].position, decoder))
+    struct stream *stream = &stored->stream;
+    for (size_t i = 0; i < stored->frame_count; i++) {
+        if (!frame_store_load(run->store, stored->frames[i].position, decoder))
             continue;
         const struct record *record = frame_decoder_next(decoder);
         if (record && record->kind == RECORD_SENDER) {
-            run->job_size = clamp(record->sender.ranks, (int64_t)run->job_size, UINT32_MAX);
+            run->size.job_size =
+                clamp(record->sender.ranks, (int64_t)run->size.job_size, UINT32_MAX);
             stream->wall_offset = clamp(record->sender.wall_offset, -MONOTONIC_LIMIT, WALL_LIMIT);
-            join_host(indexing, stream, record->sender.host);
+            join_host(run, stream, record->sender.host);
             return;
         }
-        frame_store_reject(run->store, stream->frames[i].position);
+        frame_store_reject(run->store, stored->frames[i].position);
     }
-    join_host(indexing, stream, text_of(NULL));
+    join_host(run, stream, text_of(NULL));
 }
 
-static void describe_streams(struct indexing *indexing)
+static void describe_streams(struct run *run)
 {
-    struct run *run = indexing->run;
-    if (run->stream_count)
-        qsort(run->streams, run->stream_count, sizeof(struct stream *), compare_streams);
+    if (run->size.streams)
+        qsort(run->streams, run->size.streams, sizeof(struct stream *), compare_streams);
     struct frame_decoder *decoder = frame_decoder_create();
-    for (size_t i = 0; i < run->stream_count; i++) {
-        run->streams[i]->index = i;
-        order_frames(run->streams[i]);
-        run->frame_count += run->streams[i]->frame_count;
-        identify_sender(indexing, run->streams[i], decoder);
-        run->ranks += i == 0 || run->streams[i]->rank != run->streams[i - 1]->rank;
+    for (size_t i = 0; i < run->size.streams; i++) {
+        struct stored_stream *stored = run->streams[i];
+        const struct stream *next = run_stream(run, i + 1);
+        stored->stream.index = i;
+        stored->stream.ends_rank = !next || next->rank != stored->stream.rank;
+        run->size.ranks += stored->stream.ends_rank;
+        order_frames(stored);
+        stored->frames_before = run->frame_count;
+        run->frame_count += stored->frame_count;
+        identify_sender(run, stored, decoder);
     }
     frame_decoder_destroy(decoder);
 }
@@ -160,10 +157,11 @@ static void set_clocks(struct run *run, const char *directory)
     size_t count = 0;
     struct clock_sample *samples =
         clock_samples_load(directory, &count, note_clock_damage, &run->clock_damage);
-    const char *reference = run->host_count ? run->hosts[0]->name : run->job->host;
-    int64_t wall_offset = run->host_count ? run->hosts[0]->wall_offset : 0;
+    const struct host *first_host = run_host(run, 0);
+    const char *reference = first_host ? first_host->name : run->job->host;
+    int64_t wall_offset = first_host ? first_host->wall_offset : 0;
     /* If rank 0 left no records, the samples still know its host. */
-    if (count && (!run->stream_count || run->streams[0]->rank != 0)) {
+    if (count && (!run->size.streams || run_stream(run, 0)->rank != 0)) {
         reference = samples[0].reference_host;
         wall_offset = clamp(samples[0].reference_wall_offset, -MONOTONIC_LIMIT, WALL_LIMIT);
     }
@@ -172,19 +170,14 @@ static void set_clocks(struct run *run, const char *directory)
 
     /* The job was dated on the launch host, whose wall clock may be ahead of rank 0's. */
     run->start = clamp(run->job->started_wall_ns, 0, WALL_LIMIT) - wall_offset;
-    for (size_t i = 0; i < run->host_count; i++) {
-        struct host *host = run->hosts[i];
+    for (size_t i = 0; i < run->size.hosts; i++) {
+        struct host *host = run->hosts.entries[i]->value;
         host->clock = clock_model_add_host(run->clocks, host->name, host->wall_offset,
                                            host->first_time, host->last_time);
         int64_t first = host_clock_correct(host->clock, host->first_time);
         run->start = first < run->start ? first : run->start;
     }
     run->start_wall_ns = (int64_t)((uint64_t)run->start + wall_offset);
-}
-
-static void keep_host(void *host)
-{
-    (void)host;
 }
 
 struct run *run_open(const char *directory, struct error *error)
@@ -200,8 +193,7 @@ struct run *run_open(const char *directory, struct error *error)
         run_close(run);
         return NULL;
     }
-    describe_streams(&indexing);
-    tdestroy(indexing.hosts, keep_host);
+    describe_streams(run);
     set_clocks(run, directory);
     if (sites_load(run, directory, error) < 0) {
         run_close(run);
@@ -214,17 +206,13 @@ void run_close(struct run *run)
 {
     if (!run)
         return;
-    for (size_t i = 0; i < run->stream_count; i++) {
-        int_map_clear(&run->streams[i]->sites, NULL);
+    for (size_t i = 0; i < run->size.streams; i++) {
+        int_map_clear(&run->streams[i]->stream.sites, NULL);
         free(run->streams[i]->frames);
         free(run->streams[i]);
     }
-    for (size_t i = 0; i < run->host_count; i++) {
-        free(run->hosts[i]->name);
-        free(run->hosts[i]);
-    }
     free(run->streams);
-    free(run->hosts);
+    string_map_clear(&run->hosts, free);
     clock_model_destroy(run->clocks);
     remarks_release(&run->clock_damage);
     frame_store_close(run->store);
@@ -233,6 +221,51 @@ void run_close(struct run *run)
     json_decref(run->set_apart);
     job_destroy(run->job);
     free(run);
+}
+
+const struct job *run_job(const struct run *run)
+{
+    return run->job;
+}
+
+const struct mounts *run_mounts(const struct run *run)
+{
+    return &run->mounts;
+}
+
+const struct sites *run_sites(const struct run *run)
+{
+    return &run->sites;
+}
+
+const struct clock_model *run_clocks(const struct run *run)
+{
+    return run->clocks;
+}
+
+const struct stream *run_stream(const struct run *run, size_t index)
+{
+    return index < run->size.streams ? &run->streams[index]->stream : NULL;
+}
+
+const struct host *run_host(const struct run *run, size_t index)
+{
+    return index < run->size.hosts ? run->hosts.entries[index]->value : NULL;
+}
+
+struct run_size run_size(const struct run *run)
+{
+    return run->size;
+}
+
+enum path_class run_path_class(const struct run *run, struct text path)
+{
+    return path_class_of(run->set_apart, path);
+}
+
+int64_t run_start_wall_ns(const struct run *run)
+{
+    return run->start_wall_ns;
 }
 
 int64_t run_time(const struct run *run, const struct stream *stream, int64_t host_time)

@@ -6,6 +6,7 @@
 #include "common/base/buffer.h"
 #include "common/base/memory.h"
 #include "common/format/json_file.h"
+#include "reports/reader/private.h"
 #include "reports/reader/stored_records.h"
 
 static char *plain_name(struct text symbol)
@@ -54,8 +55,8 @@ static struct site *enter_site(struct sites *sites, const struct record *record,
 int sites_load(struct run *run, const char *directory, struct error *error)
 {
     struct buffer key = {0};
-    for (size_t i = 0; i < run->stream_count; i++) {
-        struct stream *stream = run->streams[i];
+    for (size_t i = 0; i < run->size.streams; i++) {
+        struct stream *stream = &run->streams[i]->stream;
         struct stored_records records = {.run = run, .stream = stream, .kinds = KIND(RECORD_SITE)};
         for (const struct record *record; (record = stored_records_next(&records));)
             int_map_put(&stream->sites, record->site.id, enter_site(&run->sites, record, &key));

@@ -1,16 +1,21 @@
 #include "reports/reader/stored_records.h"
 
+#include "reports/reader/private.h"
+
 static bool load_next_frame(struct stored_records *records)
 {
-    size_t limit = records->frame_limit ? records->frame_limit : records->stream->frame_count;
+    const struct stored_stream *stream = stored_of(records->stream);
+    size_t limit = records->frame_limit ? records->frame_limit : stream->frame_count;
     while (records->next_frame < limit) {
-        const struct frame_place *place = &records->stream->frames[records->next_frame++];
+        const struct frame_place *place = &stream->frames[records->next_frame];
+        records->lost_frames = place->sequence - records->next_frame++ + records->rejected_frames;
         if (!(place->kinds & records->kinds))
             continue;
         if (!records->decoder)
             records->decoder = frame_decoder_create();
         if (frame_store_load(records->run->store, place->position, records->decoder))
             return true;
+        records->rejected_frames++;
     }
     stored_records_release(records);
     return false;
@@ -22,11 +27,11 @@ const struct record *stored_records_next(struct stored_records *records)
         return NULL;
     do {
         for (const struct record *record; (record = frame_decoder_next(records->decoder));)
-            if ((unsigned)record->kind < RECORD_KINDS && records->kinds & KIND(record->kind))
+            if (records->kinds & KIND(record->kind))
                 return record;
-        if (frame_decoder_failed(records->decoder))
-            frame_store_reject(records->run->store,
-                               records->stream->frames[records->next_frame - 1].position);
+        uint64_t position = stored_of(records->stream)->frames[records->next_frame - 1].position;
+        records->rejected_frames += frame_decoder_failed(records->decoder);
+        frame_store_note_outcome(records->run->store, position, records->decoder);
     } while (load_next_frame(records));
     return NULL;
 }

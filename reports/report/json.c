@@ -120,15 +120,15 @@ static void add_job(struct reporter *reporter, struct json *json)
     json_add_lines(json, "missing", completeness->missing.lines, completeness->missing.count);
     json_add_lines(json, "notes", completeness->harmless.lines, completeness->harmless.count);
     size_t words = 0;
-    while (run->job->command[words])
+    while (run_job(run)->command[words])
         words++;
-    json_add_lines(json, "command", run->job->command, words);
-    add_string(json, "started", dated(run->start_wall_ns).text);
+    json_add_lines(json, "command", run_job(run)->command, words);
+    add_string(json, "started", dated(run_start_wall_ns(run)).text);
     add_count_if(
-        json, "elapsed_ns", run->job->ended_wall_ns,
-        quantity((int64_t)((uint64_t)run->job->ended_wall_ns - run->job->started_wall_ns)));
-    json_add_count(json, "ranks", run->ranks);
-    json_add_count(json, "hosts", run->host_count);
+        json, "elapsed_ns", run_job(run)->ended_wall_ns,
+        quantity((int64_t)((uint64_t)run_job(run)->ended_wall_ns - run_job(run)->started_wall_ns)));
+    json_add_count(json, "ranks", run_size(run).ranks);
+    json_add_count(json, "hosts", run_size(run).hosts);
     json_add_count(json, "events", reporter->analysis->events);
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "reports/reader/walk.h"
+#include "reports/reader/events.h"
 
 struct report_format;
 

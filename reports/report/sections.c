@@ -71,11 +71,11 @@ static void put_job(struct reporter *reporter)
 {
     const struct run *run = reporter->run;
     struct table facts = {0};
-    table_add_fact(&facts, "command", command_of(run->job));
-    table_add_fact(&facts, "started", outcome_of(run->job));
+    table_add_fact(&facts, "command", command_of(run_job(run)));
+    table_add_fact(&facts, "started", outcome_of(run_job(run)));
     table_add_fact(&facts, "traced",
-                   format_string("%s on %s, %s", counted(run->ranks, "rank", "ranks").text,
-                                 counted(run->host_count, "host", "hosts").text,
+                   format_string("%s on %s, %s", counted(run_size(run).ranks, "rank", "ranks").text,
+                                 counted(run_size(run).hosts, "host", "hosts").text,
                                  counted(reporter->analysis->events, "event", "events").text));
     put_table(reporter, &facts);
 }

@@ -1,19 +1,17 @@
 /* Something with a value on each rank, such as a variable, with equal values folded. */
 #pragma once
 
-#include "common/base/int_map.h"
 #include "common/base/rank_set.h"
+#include "common/base/string_map.h"
 
 struct fact_value {
-    char *text;
+    const char *text;
     struct rank_set ranks;
 };
 
 struct fact { /* all zeros is one without a name or values */
     char *name;
-    size_t value_count;
-    struct fact_value **values; /* in order of first appearance */
-    struct int_map by_hash;
+    struct string_map values; /* of struct fact_value, in order of first appearance */
 };
 
 void fact_add(struct fact *fact, const char *text, uint32_t first_rank, uint32_t last_rank);

@@ -229,7 +229,7 @@ static bool is_repeated(const struct stack_node *node)
 {
     const struct stack_node *next = node->child_count ? node->children[0] : NULL;
     return next && !stack_node_branches(node, next) && !node->variable_count &&
-           !node->blocked.value_count && !next->variable_count && next->line == node->line &&
+           !node->blocked.values.count && !next->variable_count && next->line == node->line &&
            next->is_inlined == node->is_inlined && strcmp(next->function, node->function) == 0 &&
            text_equal(text_of(next->file), text_of(node->file));
 }

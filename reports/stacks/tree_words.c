@@ -50,16 +50,18 @@ static int compare_values(const void *left, const void *right)
 static void put_fact(struct buffer *out, const struct stack_node *node, const struct fact *fact,
                      int indent, size_t value_limit)
 {
-    if (!fact->value_count)
+    if (!fact->values.count)
         return;
     /* Such as addresses: when no two ranks agree, more of them say nothing more. */
-    if (fact->name && value_limit < SIZE_MAX && fact->value_count == rank_set_size(&node->ranks) &&
-        fact->value_count > UNSHARED_VALUES_MAX + 1)
+    if (fact->name && value_limit < SIZE_MAX && fact->values.count == rank_set_size(&node->ranks) &&
+        fact->values.count > UNSHARED_VALUES_MAX + 1)
         value_limit = UNSHARED_VALUES_MAX;
     char *subject = fact->name ? format_string("%s =", fact->name) : copy_string("blocked in");
-    struct fact_value **values = copy_bytes(fact->values, fact->value_count * sizeof(void *));
-    qsort(values, fact->value_count, sizeof(void *), compare_values);
-    for (size_t i = 0; i < fact->value_count && i < value_limit; i++) {
+    struct fact_value **values = allocate(fact->values.count * sizeof(void *));
+    for (size_t i = 0; i < fact->values.count; i++)
+        values[i] = fact->values.entries[i]->value;
+    qsort(values, fact->values.count, sizeof(void *), compare_values);
+    for (size_t i = 0; i < fact->values.count && i < value_limit; i++) {
         put_format(out, "%*s%s %s", indent, "", subject, values[i]->text);
         if (!rank_set_equal(&values[i]->ranks, &node->ranks)) {
             put_string(out, "  ");
@@ -67,9 +69,9 @@ static void put_fact(struct buffer *out, const struct stack_node *node, const st
         }
         put_char(out, '\n');
     }
-    if (fact->value_count > value_limit)
+    if (fact->values.count > value_limit)
         put_format(out, "%*s%s ... (%zu more)\n", indent, "", subject,
-                   fact->value_count - value_limit);
+                   fact->values.count - value_limit);
     free(values);
     free(subject);
 }
@@ -84,8 +86,9 @@ void put_node_facts(struct buffer *out, const struct stack_node *node, int inden
 
 void put_troubles(struct buffer *out, const struct stack_tree *tree)
 {
-    for (size_t i = 0; i < tree->troubles.value_count; i++) {
-        put_counted_ranks(out, &tree->troubles.values[i]->ranks);
-        put_format(out, ": %s\n", tree->troubles.values[i]->text);
+    for (size_t i = 0; i < tree->troubles.values.count; i++) {
+        const struct fact_value *trouble = tree->troubles.values.entries[i]->value;
+        put_counted_ranks(out, &trouble->ranks);
+        put_format(out, ": %s\n", trouble->text);
     }
 }

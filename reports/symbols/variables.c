@@ -4,11 +4,11 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "reports/symbols/frame_scope.h"
 #include "reports/symbols/placement.h"
 #include "reports/symbols/readable_name.h"
 #include "reports/symbols/type_name.h"
 #include "reports/symbols/value_text.h"
+#include "reports/symbols/variable_scope.h"
 
 static bool find_constant(Dwarf_Die *variable, struct location *location)
 {
@@ -99,7 +99,7 @@ void variables_visit(const struct snapshot *snapshot, const struct call_step *st
 {
     if (!step->source->scope_count || !step->frame->state)
         return;
-    struct expression_scope scope = frame_scope(snapshot, step);
+    struct expression_scope scope = variable_scope(snapshot, step);
     for (size_t i = 0; i < step->source->scope_count; i++) {
         Dwarf_Die variable;
         FOR_EACH_CHILD (&variable, &step->source->scopes[i])

@@ -37,7 +37,9 @@ const char *byte_unit(double bytes, double *unit)
 struct phrase sized(uint64_t bytes)
 {
     double unit;
-    const char *name = byte_unit((double)bytes, &unit);
+    /* By the figure as it will be rounded: 1,048,575 bytes are 1.0 MiB, not 1024.0 KiB. */
+    const char *name =
+        byte_unit(bytes < 1024 ? (double)bytes : (double)bytes * 1024 / 1023.95, &unit);
     return unit == 1 ? counted(bytes, "byte", "bytes")
                      : PHRASE("%.1f %s", (double)bytes / unit, name);
 }
@@ -51,9 +53,9 @@ struct phrase sized_exactly(uint64_t bytes)
 
 struct phrase lasting(uint64_t ns)
 {
-    if (ns && ns < MILLISECOND_NS)
+    if (ns && ns < MILLISECOND_NS - 50) /* or it would round to 1000.0 */
         return PHRASE("%.1f us", (double)ns / 1e3);
-    if (ns && ns < SECOND_NS)
+    if (ns && ns < SECOND_NS - 50000)
         return PHRASE("%.1f ms", (double)ns / 1e6);
     return PHRASE("%.*f s", ns ? 2 : 0, (double)ns / 1e9);
 }

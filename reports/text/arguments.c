@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/quote.h"
-#include "reports/text/names.h"
+#include "filters/flags.h"
 #include "reports/text/structures.h"
 
 struct argument {
@@ -127,6 +127,8 @@ static void show_fcntl_value(struct buffer *buffer, const struct argument *argum
         put_open_flags(buffer, argument->value);
     else if (command == F_SETFD)
         put_names(buffer, descriptor_flag_names, argument->value);
+    else if (command >= F_GET_RW_HINT && command <= F_SET_FILE_RW_HINT) /* these take a pointer */
+        put_hex(buffer, argument->value);
     else
         put_signed(buffer, argument->value);
 }
@@ -134,19 +136,6 @@ static void show_fcntl_value(struct buffer *buffer, const struct argument *argum
 static void show_signal(struct buffer *buffer, const struct argument *argument)
 {
     put_signal(buffer, argument->value);
-}
-
-/* One bit has two names: AT_EACCESS to the calls that test access, AT_REMOVEDIR to the rest. */
-static void show_at_flags(struct buffer *buffer, const struct argument *argument)
-{
-    uint32_t flags = argument->value;
-    if (flags & AT_EACCESS && syscall_find_argument(argument->row, ARG_ACCESS_MODE, 0) >= 0) {
-        flags &= ~AT_EACCESS;
-        put_string(buffer, flags ? "AT_EACCESS|" : "AT_EACCESS");
-        if (!flags)
-            return;
-    }
-    put_names(buffer, argument_names(ARG_AT_FLAGS), flags);
 }
 
 /* The other types are pointers, or have a list of names. */
@@ -157,14 +146,18 @@ static void (*const shown_by[ARG_PATH])(struct buffer *, const struct argument *
     [ARG_SIZE] = show_unsigned,
     [ARG_HEX] = show_hex,
     [ARG_ADDRESS] = show_hex,
+    [ARG_OWNER] = show_signed,
+    [ARG_TIMEOUT_MS] = show_signed,
     [ARG_BUFFER] = show_buffer,
+    [ARG_TIMEOUT] = show_buffer,
+    [ARG_MESSAGE] = show_buffer,
+    [ARG_MESSAGE_FLAGS] = show_hex,
     [ARG_FD] = show_fd,
     [ARG_DIRFD] = show_dirfd,
     [ARG_POSITION] = show_position,
     [ARG_IOVEC] = show_iovec,
     [ARG_MODE] = show_mode,
     [ARG_OPEN_FLAGS] = show_open_flags,
-    [ARG_AT_FLAGS] = show_at_flags,
     [ARG_FCNTL_VALUE] = show_fcntl_value,
     [ARG_SIGNAL] = show_signal,
 };

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/quote.h"
-#include "reports/text/names.h"
+#include "filters/flags.h"
 
 struct open_request {
     uint64_t flags, mode, resolve;
@@ -34,7 +34,7 @@ void put_open_flags(struct buffer *buffer, uint32_t flags)
 
 bool open_flags_take_mode(int64_t flags)
 {
-    return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
+    return flags & O_CREAT || (flags & STORED_O_TMPFILE) == STORED_O_TMPFILE;
 }
 
 static void put_offset(struct buffer *buffer, const union structure *value)

@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 
 #include "common/base/quote.h"
+#include "filters/flags.h"
 #include "reports/reader/sites.h"
 #include "reports/text/arguments.h"
 #include "reports/text/library_line.h"
-#include "reports/text/names.h"
 #include "reports/text/structures.h"
 
 enum {

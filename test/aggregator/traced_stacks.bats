@@ -128,8 +128,7 @@ survives_100_samples() {
     start_traced --hang-timeout 1 mpirun.openmpi -n 4 "$PROGRAMS/hang.openmpi"
     wait_until grep -rqs --include "hang-report.*" "read_input at hang.c" run
     wait_until grep -qx "lanltrace: no rank has finished a logged call for 1 s; the job goes on" job.out
-    reports=$(echo run/hang-report.*)
-    sleep 2
-    assert_equal "$(echo run/hang-report.*)" "$reports"
     open_gate_and_expect 0
+    # unit/hang_watch.c shows that a longer hang gives no more.
+    assert_equal "$(grep -l "read_input at hang.c" run/hang-report.* | wc -l)" 1
 }

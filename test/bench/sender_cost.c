@@ -59,7 +59,7 @@ int main(void)
     rig_start_aggregator(rig);
     clockid_t aggregator_cpu;
     clock_getcpuclockid(rig->aggregator, &aggregator_cpu);
-    struct trace_options options = {.run_directory = rig->run_directory, .job_id = rig->job->id};
+    struct run_settings options = {.directory = rig->run_directory, .job_id = rig->job->id};
     struct stream_identity identity = {.stream = 2, .rank = 1, .ranks = 2, .host = rig->job->host};
     struct sender *sender = sender_create(&options, &identity);
 
@@ -71,7 +71,7 @@ int main(void)
     }
     printf("ns an event at 1.5 million a second: sender %.1f, aggregator %.1f\n",
            median_per_event(sending), median_per_event(storing));
-    sender_hold_rank(sender, 0, true);
+    sender_delay_exit(sender, 0, true);
     sender_destroy(sender);
     rig_destroy(rig);
     return EXIT_SUCCESS;

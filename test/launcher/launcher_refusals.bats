@@ -144,3 +144,7 @@ dry_run() {
     run -1 bash -c 'lanltrace filter >/dev/full'
     assert_contains "$output" "No space left on device"
 }
+
+@test "a newer call is selected by its name, and by the number that it once went by" {
+    assert_equal "$(lanltrace filter --filter 'listns|syscall_(335|471)' | xargs)" "listns rseq_slice_yield uretprobe"
+}

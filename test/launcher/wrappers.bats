@@ -14,7 +14,8 @@ setup_file() {
 
 # job_script SYSTEM COMMANDS: in a shell that has `module`, and nothing of ours on PATH.
 job_script() {
-    local command="tclsh $SYSTEMS/lib/x86_64-linux-gnu/modulecmd.tcl"
+    local command
+    command="tclsh $SYSTEMS/lib/$(uname -m)-linux-gnu/modulecmd.tcl"
     [ "$1" = modules ] || command=$SYSTEMS/share/lmod/lmod/libexec/lmod
     mkdir -p mpi
     ln -sf "$(command -v mpirun.mpich)" mpi/mpirun

@@ -14,7 +14,8 @@ trace_names() {
     assert_equal "$(lanltrace export run --format perfetto | jq '[.traceEvents[].args | select(.op) | .path] | unique | length')" ${#NAMES[@]}
     assert_equal "$(lanltrace export run --format text --call write | sed -E 's/^[^<]*//; s/, ""\.\.\..*//' | sort -u | wc -l)" ${#NAMES[@]}
     assert_equal "$(lanltrace export run --format dxt | sed -n 's/.*, file_name: //p' | sort -u | wc -l)" ${#NAMES[@]}
-    assert_equal "$(lanltrace export run --format dxt | grep -cvE '^(#| X_POSIX |$)')" 0
+    lanltrace export run --format dxt >dxt
+    assert_equal "$(grep -cvE '^(#| X_POSIX |$)' dxt)" 0
     assert_equal "$(lanltrace report run --format json | jq '[.files[].path] | unique | length')" ${#NAMES[@]}
     assert_equal "$(lanltrace report run --top all | grep '^FILE ' | sort -u | wc -l)" ${#NAMES[@]}
     for command in "export --format "{jsonl,csv,text,perfetto,dxt} "report --format "{text,json,html}; do
@@ -50,6 +51,25 @@ line"
     assert_equal "$(lanltrace export run --path '/sub/d$' | jq -r .call)" link
 }
 
+@test "every subcommand names a wrong option, and those that choose ranks take both spellings" {
+    for command in export report calls anonymize finish stacks queues ps kill; do
+        run -2 lanltrace "$command" run -xy
+        assert_equal "$output" "lanltrace: -x is not an option; see lanltrace $command --help"
+        run -2 lanltrace "$command" --colour=red run
+        assert_equal "$output" "lanltrace: --colour=red is not an option; see lanltrace $command --help"
+    done
+    for command in export calls stacks queues ps kill; do
+        for option in --rank --ranks; do
+            run -1 lanltrace "$command" none "$option" 0
+            assert_equal "$output" "lanltrace: none is not a run directory: it has no records/job.json"
+        done
+    done
+}
+
+@test "a test's events tell a failed export from an empty one" {
+    assert_equal "$(events none .call 2>/dev/null)" "no events: export or jq failed on none"
+}
+
 @test "selection by rank, path, call and time" {
     lanltrace export "$ROOT/test/runs/format-1" >all
     from=$(sed -n 30p all | jq .start_ns) to=$(sed -n 70p all | jq .start_ns)
@@ -60,6 +80,7 @@ line"
         assert_equal "$(jq -c . some)" "$(jq -c "select($test)" all)"
     done <<END
 --rank 1|.rank == 1
+--ranks 1|.rank == 1
 --call write|.call == "write"
 --path ^/|.path >= "/" and .path < "0"
 --from ${from}ns --to ${to}ns|.start_ns >= $from and .start_ns < $to

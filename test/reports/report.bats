@@ -120,10 +120,16 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
     run -2 lanltrace report run --format pdf
     assert_equal "$output" 'lanltrace: unknown format "pdf"; the formats are: text, json, html'
     run -2 lanltrace report run --top 0
-    sed -i 's/"format": 1/"format": 2/' run/records/job.json
+    sed -i 's/"format": 2/"format": 3/' run/records/job.json
     for command in report export "anonymize -o copy"; do
         # shellcheck disable=SC2086
         run -1 lanltrace $command run
-        assert_equal "$output" "lanltrace: run has format 2, but this lanltrace reads 1; use a newer one"
+        assert_equal "$output" "lanltrace: run has format 3, but this lanltrace reads 2; use a newer one"
     done
+}
+
+@test "a directory that openat2 opened is no file" {
+    lanltrace -o run -- "$WORKLOADS/paths" opens_directory_by_openat2
+    lanltrace report run --format json >report
+    assert_equal "$(jq -r '.files[].path' report)" "$PWD/f"
 }

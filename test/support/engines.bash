@@ -20,8 +20,8 @@ trace_with() {
 
 # local_events ENGINE: CALL PATH [OP OFFSET BYTES] [ERRNO] for each event on a file in ENGINE/.
 local_events() {
-    lanltrace export "$1.run" --format jsonl | jq -r --arg in "$PWD/$1/" '
-        select(.path // "" | startswith($in))
+    # shellcheck disable=SC2016 # jq's variables
+    events "$1.run" '"\($here)/'"$1"'/" as $in | select(.path // "" | startswith($in))
         | [.call, (.path | ltrimstr($in)), (select(.op) | .op, .offset, .bytes), .errno // empty]
         | map(tostring) | join(" ")'
 }

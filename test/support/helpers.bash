@@ -53,6 +53,8 @@ marked_line() {
 }
 
 # events RUN JQ_PROGRAM: the program's output for each exported event; $here is this directory.
+# A failure is output too, because "$(events ...)" hides the status.
 events() {
-    lanltrace export "$1" --format jsonl | jq -rc --arg here "$PWD" "$2"
+    (set -o pipefail && lanltrace export "$1" --format jsonl | jq -rc --arg here "$PWD" "$2") ||
+        echo "no events: export or jq failed on $1"
 }

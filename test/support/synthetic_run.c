@@ -31,8 +31,8 @@ struct synthetic_run *synthetic_run_create(const char *directory)
     struct error error;
     if (run_directory_create(run->directory, &error) < 0)
         errx(1, "%s", error.text);
-    run->job = job_create(&(struct trace_options){
-        .command = (char *[]){"./app", "a b", NULL}, .count_uncaptured = true, .fast_path = true});
+    run->job = job_create((char *[]){"./app", "a b", NULL},
+                          &(struct capture_settings){.count_uncaptured = true, .fast_path = true});
     replace(&run->job->directory, "/scratch");
     replace(&run->job->host, "login1");
     replace(&run->job->version, "0.1.0");
@@ -152,6 +152,14 @@ void synthetic_stream_cut(struct synthetic_stream *stream)
     frame_encoder_flush(stream->encoder);
     frame_encoder_destroy(stream->encoder);
     stream->encoder = NULL;
+}
+
+int syscall_number(const char *name)
+{
+    for (int number = 0; number < SYSCALL_LIMIT; number++)
+        if (strcmp(syscall_row(number)->name, name) == 0)
+            return number;
+    return -1;
 }
 
 struct record synthetic_call(const char *name, int64_t result)

@@ -52,6 +52,8 @@ void synthetic_stream_end(struct synthetic_stream *stream);
 /* Stops as a killed tracer does, after its last frame. */
 void synthetic_stream_cut(struct synthetic_stream *stream);
 
+/* The number of the call with this name, or -1. */
+int syscall_number(const char *name);
 /* A call that took 2 microseconds, with no arguments, descriptor or path yet. */
 struct record synthetic_call(const char *name, int64_t result);
 /* A call such as "write" or "pread64" that moved all its bytes on descriptor 3. */

@@ -38,7 +38,7 @@ struct rig *rig_create(void)
 
     struct error error;
     rig->run_directory = format_string("%s/run", rig->root);
-    rig->job = job_create(&(struct trace_options){.command = (char *[]){"app", NULL}});
+    rig->job = job_create((char *[]){"app", NULL}, &(struct capture_settings){0});
     require(run_directory_create(rig->run_directory, &error) == 0 &&
                 job_save(rig->job, rig->run_directory, &error) == 0,
             error.text);

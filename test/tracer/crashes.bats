@@ -134,12 +134,23 @@ segv () at $(line segv)
     assert_equal "$(find run -name 'crash*' -o -name 'atp*')" ""
 }
 
+both_ranks_answer() {
+    lanltrace ps run >ranks && [ "$(grep -cE '^ *[01] ' ranks)" = 2 ]
+}
+
 @test "the hold has a time limit, and names a rank whose tracer does not answer" {
     # shellcheck disable=SC2016 # for the ranks' shells
-    run timeout 60 lanltrace --no-skew --crash-timeout 2 -o run mpirun.openmpi \
-        -n 1 sh -c 'until [ -s frozen ]; do sleep 0.1; done; (sleep 3; kill -CONT "$(cat frozen)") & kill -ABRT $$' : \
-        -n 1 sh -c 'sleep 1; t=$(sed -n "s/^TracerPid:.//p" /proc/$$/status); echo "$t" >frozen; kill -STOP "$t"; sleep 50'
-    kill -CONT "$(cat frozen)" 2>/dev/null || true
+    timeout 60 lanltrace --no-skew --crash-timeout 2 -o run mpirun.openmpi \
+        -n 1 sh -c 'until [ -e frozen ]; do sleep 0.1; done; kill -ABRT $$' : -n 1 sleep 50 3>&- &
+    local job=$! status=0 rank tracer
+    wait_until both_ranks_answer
+    rank=$(awk '$1 == 1 { print $3 }' ranks)
+    tracer=$(sed -n 's/^TracerPid:.//p' "/proc/$rank/status")
+    kill -STOP "$tracer"
+    touch frozen
+    wait_until test -e run/crash.txt
+    kill -CONT "$tracer"
+    wait "$job" || status=$?
     assert_equal "$status" 134
     grep -qx '\[1\] (1 process): did not answer' run/crash.txt
 }

@@ -94,6 +94,16 @@ writes_are_all_logged() {
 @test "generated code is left alone" { writes_are_all_logged intruders generates_code 1 auto; }
 @test "code that the app makes writable is put back first" { writes_are_all_logged intruders hooks_libc 1 auto; }
 
+@test "code is put back only while no other thread runs it or copies it" {
+    writes_are_all_logged intruders hooks_libc_while_forking 1 eager
+}
+
+@test "code that cannot be put back is reported, and the app runs on" {
+    trace_with auto -- "$WORKLOADS/intruders" hides_and_sandboxes_itself
+    assert_equal "$(stat -c %s auto/f) $(events auto.run 'select(.call == "write") | .bytes' | uniq -c | xargs)" "2400 300 8"
+    assert_contains "$(cat auto.run/SUMMARY)" "the program's code cannot be put back"
+}
+
 @test "the fast path gives way, and says so, to an app that needs what it uses" {
     for case in "uses_gs:feature of the CPU" "takes_address:recorder's mappings" "sandboxes_itself:seccomp filter of its own"; do
         rm -rf auto* eager*

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -15,6 +16,7 @@
 #include "common/format/job.h"
 #include "common/format/run_directory.h"
 #include "common/launch/rank.h"
+#include "common/launch/trace_options.h"
 
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
 
@@ -35,10 +37,10 @@ static void escaped_value_arrives_whole(void **state)
 
     struct trace_options options;
     struct error error;
-    char **argv = LIST("t", "--path=%41", "--escaped", "-o", word, "--", "-x");
-    assert_int_equal(trace_options_parse(&options, 7, argv, &error), 0);
-    assert_string_equal(options.path_filter, "%41");
-    assert_string_equal(options.run_directory, every_byte());
+    char **argv = LIST("t", "--path=%41", "--escaped", (char[]){"-o"}, word, (char[]){"--"}, "-x");
+    assert_int_equal(trace_options_parse(&options, argv, &error), 0);
+    assert_string_equal(options.capture.path_filter, "%41");
+    assert_string_equal(options.run.directory, every_byte());
     assert_true(options.after_dashes);
     assert_string_equal(options.command[0], "-x");
     trace_options_release(&options);
@@ -81,10 +83,10 @@ static int remove_run(void **state)
 static void job_keeps_any_bytes(void **state)
 {
     (void)state;
-    struct trace_options options = {
-        .command = LIST("app", "", (char *)every_byte()), .filter = "read|write", .sockets = true};
+    char **command = LIST("app", "", (char *)every_byte());
     struct error error;
-    struct job *job = job_create(&options);
+    struct job *job =
+        job_create(command, &(struct capture_settings){.filter = "read|write", .sockets = true});
     job->ended_wall_ns = INT64_MAX;
     job->wait_status = 139;
     assert_int_equal(job_save(job, ".", &error), 0);
@@ -92,10 +94,13 @@ static void job_keeps_any_bytes(void **state)
     struct job *loaded = job_load(".", &error);
     assert_non_null(loaded);
     for (int i = 0; i < 3; i++)
-        assert_string_equal(loaded->command[i], options.command[i]);
+        assert_string_equal(loaded->command[i], command[i]);
     assert_null(loaded->command[3]);
     assert_string_equal(loaded->id, job->id);
     assert_string_equal(loaded->filter, "read|write");
+    struct utsname system;
+    uname(&system);
+    assert_string_equal(loaded->machine, system.machine);
     assert_null(loaded->path_filter);
     assert_true(loaded->sockets && !loaded->fast_path);
     assert_int_equal(loaded->started_wall_ns, job->started_wall_ns);
@@ -124,7 +129,7 @@ static void unreadable_job_is_explained(void **state)
     assert_refused(NULL, ". is not a run directory");
     assert_refused("{\"format\": 1,\n\"comm", "job.json is damaged at line 2");
     assert_refused("{\"format\": 1}", "a field is missing");
-    assert_refused("{\"format\": 2}", "has format 2, but this lanltrace reads 1");
+    assert_refused("{\"format\": 3}", "has format 3, but this lanltrace reads 2");
 }
 
 int main(void)

@@ -41,7 +41,7 @@ static void check_gap_at_ranks_end(const struct rig *rig, enum ending ending)
     assert_int_equal(rename(rig->run_directory, hidden), 0);
     setenv("LANLTRACE_SPOOL_MIB", "0", true);
     const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0};
-    struct trace_options options = {.run_directory = rig->run_directory, .job_id = rig->job->id};
+    struct run_settings options = {.directory = rig->run_directory, .job_id = rig->job->id};
     struct sender *sender = sender_create(&options, &identity);
     struct outlet *outlet = outlet_create(sender, &identity);
     add_calls(outlet);
@@ -50,18 +50,18 @@ static void check_gap_at_ranks_end(const struct rig *rig, enum ending ending)
         add_calls(outlet);
     }
     if (ending == LEAVES_DAEMON)
-        outlet_flush_before_hold(outlet);
+        outlet_flush_before_exit(outlet);
     else
         outlet_end(outlet, CALLS + 1);
     assert_int_equal(rename(hidden, rig->run_directory), 0);
-    sender_hold_rank(sender, W_EXITCODE(1, 0), ending != LEAVES_DAEMON);
+    sender_delay_exit(sender, W_EXITCODE(1, 0), ending != LEAVES_DAEMON);
     outlet_destroy(outlet);
     sender_destroy(sender);
 
     struct run *run = run_open(rig->run_directory, &(struct error){0});
-    assert_int_equal(run->stream_count, 1);
+    assert_int_equal(run_size(run).streams, 1);
     struct stored_records records = {
-        .run = run, .stream = run->streams[0], .kinds = KIND(RECORD_CALL) | KIND(RECORD_GAP)};
+        .run = run, .stream = run_stream(run, 0), .kinds = KIND(RECORD_CALL) | KIND(RECORD_GAP)};
     int64_t kept = 0, dropped = 0;
     bool more_dropped = false;
     for (const struct record *record; (record = stored_records_next(&records));) {

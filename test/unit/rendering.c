@@ -17,6 +17,7 @@
 #include "filters/syscall.h"
 #include "reports/export/export.h"
 #include "reports/export/name_cache.h"
+#include "reports/text/amounts.h"
 #include "reports/text/json.h"
 #include "reports/text/trace_line.h"
 #include "test/support/synthetic_run.h"
@@ -155,6 +156,54 @@ static void structures_and_results_are_decoded(void **state)
         "mmap(NULL, 9, PROT_READ, MAP_SHARED, 3</f>, 0x1000) = 0x7f00 <0.000002>");
 }
 
+/* By number, since these are what runs store whatever the CPU. */
+static void stored_values_and_newer_calls_have_their_names(void **state)
+{
+    (void)state;
+    const struct {
+        struct record record;
+        const char *line;
+    } cases[] = {
+        {call("open", 3, -1, NULL, VALUES(0, 040000)), "open(NULL, O_RDONLY|O_DIRECT)"},
+        {call("open", 3, -1, NULL, VALUES(0, 0700000)),
+         "open(NULL, O_RDONLY|O_LARGEFILE|O_NOFOLLOW|O_DIRECTORY)"},
+        {call("open", 3, -1, NULL, VALUES(0, 020200001, 0600)),
+         "open(NULL, O_WRONLY|O_TMPFILE, 0600)"},
+        {call("pwritev2", 0, -1, NULL, VALUES(3, 8, 1, 0, 0, 0xc0)),
+         "pwritev2(3, [...] /* 8 bytes */, 1, 0, 0, RWF_ATOMIC|RWF_DONTCACHE)"},
+        {call("fcntl", 0, -1, NULL, VALUES(3, 1036, 0x7000)), "fcntl(3, F_SET_RW_HINT, 0x7000)"},
+        {call("unlinkat", 0, -1, NULL, VALUES(3, 0, 0x200)), "unlinkat(3, NULL, AT_REMOVEDIR)"},
+        {call("faccessat2", 0, -1, NULL, VALUES(3, 0, 0, 0x300)),
+         "faccessat2(3, NULL, F_OK, AT_EACCESS|AT_SYMLINK_NOFOLLOW)"},
+        {call("name_to_handle_at", 0, -1, NULL, VALUES(3, 0, 1, 1, 0x1200)),
+         "name_to_handle_at(3, NULL, ..., ..., AT_HANDLE_FID|AT_EMPTY_PATH)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buffer line = {0};
+        put_trace_line(&line, &(struct open_line){0}, &cases[i].record, 0, NULL);
+        char *text = buffer_take_string(&line);
+        if (!strstr(text, cases[i].line))
+            fail_msg("%s lacks %s", text, cases[i].line);
+        free(text);
+    }
+    assert_string_equal(syscall_row(335)->name, "uretprobe");
+    assert_string_equal(syscall_row(470)->name, "listns");
+    assert_string_equal(syscall_row(471)->name, "rseq_slice_yield");
+}
+
+static void amounts_never_round_up_to_their_next_unit(void **state)
+{
+    (void)state;
+    assert_string_equal(sized(1023).text, "1,023 bytes");
+    assert_string_equal(sized(1048524).text, "1023.9 KiB");
+    assert_string_equal(sized(1048525).text, "1.0 MiB");
+    assert_string_equal(sized(1048575).text, "1.0 MiB");
+    assert_string_equal(sized((UINT64_C(1) << 40) - 1).text, "1.0 TiB");
+    assert_string_equal(lasting(999949).text, "999.9 us");
+    assert_string_equal(lasting(999999).text, "1.0 ms");
+    assert_string_equal(lasting(999999999).text, "1.00 s");
+}
+
 static void calls_that_do_not_return_signals_and_ends(void **state)
 {
     (void)state;
@@ -269,6 +318,8 @@ int main(void)
         cmocka_unit_test(a_copy_is_one_line),
         cmocka_unit_test(a_submission_lists_its_requests),
         cmocka_unit_test(structures_and_results_are_decoded),
+        cmocka_unit_test(stored_values_and_newer_calls_have_their_names),
+        cmocka_unit_test(amounts_never_round_up_to_their_next_unit),
         cmocka_unit_test(calls_that_do_not_return_signals_and_ends),
         cmocka_unit_test(numbers_read_as_printf_writes_them),
         cmocka_unit_test(names_stay_distinct_in_json),

@@ -168,7 +168,7 @@ static void writes_every_file_and_can_be_repeated(void **state)
         assert_file("n1.100.summary", small_summary);
         assert_file_has("timing", "clock n1 ");
         assert_true(totals.complete);
-        assert_int_equal(totals.remark_count, 0);
+        assert_int_equal(totals.remarks.count, 0);
     }
 }
 
@@ -235,7 +235,7 @@ static void bad_records_under_a_right_checksum_mark_every_file(void **state)
 
     finish(true);
     assert_false(totals.complete);
-    assert_int_equal(totals.remark_count, 1);
+    assert_int_equal(totals.remarks.count, 1);
     assert_file_has("n1.100.trace", INCOMPLETE);
 }
 
@@ -354,7 +354,7 @@ static void notes_are_folded_and_leave_the_run_complete(void **state)
     }
     finish(false);
     assert_true(totals.complete);
-    assert_int_equal(totals.remark_count, 3);
+    assert_int_equal(totals.remarks.count, 4);
     assert_file_has(
         "SUMMARY",
         "trace:         complete\n"
@@ -364,6 +364,8 @@ static void notes_are_folded_and_leave_the_run_complete(void **state)
         "/dev/shm/mine, /0, /1, /2, /3, /4, /5, /6 and others\n"
         "note:          rank 3: a setuid or setgid program ran without its privilege: "
         "\"/bin/\\33su\"\n"
+        "note:          ranks 0-9: a note that this lanltrace does not know was skipped; a newer "
+        "one reads it\n"
         "note:          ranks 0-9: MPI's traffic through shared memory is not in the trace\n");
 }
 

@@ -11,7 +11,7 @@
 #include "common/base/buffer.h"
 #include "common/base/memory.h"
 #include "reports/reader/completeness.h"
-#include "reports/reader/merge.h"
+#include "reports/reader/events.h"
 #include "reports/reader/rank_list.h"
 #include "test/support/synthetic_run.h"
 
@@ -43,50 +43,24 @@ static void open_run(void)
         fail_msg("%s", error.text);
 }
 
-/* What the tests need of an event, which goes through the merge as its text. */
-struct sighting {
-    int64_t rank, time, offset, result;
-};
-
-static void put_sighting(void *context, struct buffer *text, const struct event *event)
-{
-    (void)context;
-    const struct call_record *call = &event->record->call;
-    put_bytes(text,
-              &(struct sighting){event->stream->rank, event->time, call->offset, call->result},
-              sizeof(struct sighting));
-}
-
-static struct merge *merge_calls(void)
-{
-    return merge_create(run,
-                        &(struct renderer){.kinds = KIND(RECORD_CALL), .render = put_sighting});
-}
-
-static bool next_call(struct merge *merge, struct sighting *call)
-{
-    static struct text rest;
-    if (!rest.size)
-        rest = merge_next(merge);
-    if (!rest.data)
-        return false;
-    memcpy(call, rest.data, sizeof *call);
-    rest = (struct text){rest.data + sizeof *call, rest.size - sizeof *call};
-    return true;
-}
+#define FOR_EACH_CALL(name) FOR_EACH_EVENT (name, run, KIND(RECORD_CALL), .order = IN_TIME_ORDER)
 
 /* Each call as OFFSET@MICROSECONDS, with a '?' if it never returned. */
 static void assert_calls(const char *expected)
 {
     struct buffer seen = {0};
-    struct merge *merge = merge_calls();
-    for (struct sighting call; next_call(merge, &call);)
-        put_format(&seen, "%s%d@%d%s", seen.size ? " " : "", (int)call.offset,
-                   (int)(call.time / 1000), call.result == UNKNOWN ? "?" : "");
-    merge_destroy(merge);
+    FOR_EACH_CALL (event)
+        put_format(&seen, "%s%d@%d%s", seen.size ? " " : "", (int)event->record->call.offset,
+                   (int)(event->time / 1000), event->record->call.result == UNKNOWN ? "?" : "");
     char *text = buffer_take_string(&seen);
     assert_string_equal(text, expected);
     free(text);
+}
+
+static void note_progress(void *frames_done, uint64_t done, uint64_t total)
+{
+    assert_in_range(done, *(uint64_t *)frames_done + 1, total);
+    *(uint64_t *)frames_done = done;
 }
 
 /* One line a remark, with the run's own directory left out. */
@@ -171,11 +145,9 @@ static void thousands_of_begun_calls_may_end_in_any_order(void **state)
         add_call(&stream, RECORD_CALL_END, 1 + i * STEP % CALLS, 0, i * STEP % CALLS);
     synthetic_stream_end(&stream);
     open_run();
-    struct merge *merge = merge_calls();
     int count = 0;
-    for (struct sighting call; next_call(merge, &call);)
-        assert_int_equal(call.offset, count++);
-    merge_destroy(merge);
+    FOR_EACH_CALL (event)
+        assert_int_equal(event->record->call.offset, count++);
     assert_int_equal(count, CALLS);
 }
 
@@ -201,7 +173,7 @@ static void a_launch_host_whose_clock_is_ahead_gives_no_negative_times(void **st
     add_rank(0, 1, 1);
     open_run();
     assert_calls("0@1");
-    assert_int_equal(run->start_wall_ns, SYNTHETIC_DATE + 1000);
+    assert_int_equal(run_start_wall_ns(run), SYNTHETIC_DATE + 1000);
 }
 
 static void shuffle_frames(void)
@@ -249,15 +221,15 @@ static void any_order_and_repeats_of_frames_give_each_call_once_in_order(void **
         open_run();
 
         int64_t next_offset[RANKS] = {0}, previous_key = 0;
-        struct merge *merge = merge_calls();
-        for (struct sighting call; next_call(merge, &call);) {
-            assert_int_equal(call.offset, next_offset[call.rank]++);
-            int64_t key = call.time * RANKS + call.rank;
+        uint64_t frames_done = 0;
+        FOR_EACH_EVENT (event, run, KIND(RECORD_CALL), IN_TIME_ORDER,
+                        .progress = {note_progress, &frames_done}) {
+            assert_int_equal(event->record->call.offset, next_offset[event->stream->rank]++);
+            int64_t key = event->time * RANKS + event->stream->rank;
             assert_true(key > previous_key);
             previous_key = key;
         }
-        assert_int_equal(merge_frames_done(merge), built->frame_count);
-        merge_destroy(merge);
+        assert_int_equal(frames_done, built->frame_count);
         for (int rank = 0; rank < RANKS; rank++)
             assert_int_equal(next_offset[rank], CALLS);
         assert_assessment("", "");
@@ -387,11 +359,9 @@ static void a_file_for_each_rank_needs_few_descriptors(void **state)
     getrlimit(RLIMIT_NOFILE, &old);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, old.rlim_max});
     open_run();
-    struct merge *merge = merge_calls();
     uint32_t rank = 0;
-    for (struct sighting call; next_call(merge, &call);)
-        assert_int_equal(call.rank, rank++);
-    merge_destroy(merge);
+    FOR_EACH_CALL (event)
+        assert_int_equal(event->stream->rank, rank++);
     setrlimit(RLIMIT_NOFILE, &old);
     assert_int_equal(rank, 200);
 }

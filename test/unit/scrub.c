@@ -10,8 +10,10 @@
 #include "common/format/record_layout.h"
 #include "filters/syscall.h"
 #include "reports/anonymize/scrub.h"
+#include "test/support/synthetic_run.h"
 
-static const struct run run;
+static struct synthetic_run *built;
+static struct run *run;
 static struct aliases *aliases;
 static struct scrubber *scrubber;
 
@@ -19,7 +21,9 @@ static int start(void **state)
 {
     (void)state;
     aliases = aliases_create(&(struct error){0});
-    scrubber = scrubber_create(&run, aliases);
+    synthetic_run_save(built = synthetic_run_create(NULL));
+    run = run_open(built->directory, &(struct error){0});
+    scrubber = scrubber_create(run, aliases);
     return 0;
 }
 
@@ -28,6 +32,8 @@ static int end(void **state)
     (void)state;
     scrubber_destroy(scrubber);
     aliases_destroy(aliases);
+    run_close(run);
+    synthetic_run_remove(built);
     return 0;
 }
 

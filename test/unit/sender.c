@@ -22,9 +22,9 @@ static uint32_t submitted;
 
 static struct sender *create(const struct rig *rig, const char *job_id, const char *spool_mib)
 {
-    static struct trace_options options;
+    static struct run_settings options;
     static const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0};
-    options = (struct trace_options){.run_directory = rig->run_directory, .job_id = job_id};
+    options = (struct run_settings){.directory = rig->run_directory, .job_id = job_id};
     setenv("LANLTRACE_SPOOL_MIB", spool_mib, true);
     submitted = 0;
     return sender_create(&options, &identity);
@@ -55,7 +55,7 @@ static void await_empty_spool(const struct rig *rig)
 static struct stored_frames end_with_all_stored(const struct rig *rig, struct sender *sender,
                                                 int wait_status)
 {
-    sender_hold_rank(sender, wait_status, true);
+    sender_delay_exit(sender, wait_status, true);
     struct stored_frames stored = rig_stored_frames(rig, RANK);
     assert_int_equal(stored.unbroken, submitted);
     sender_destroy(sender);
@@ -113,7 +113,7 @@ static void a_failed_rank_is_safe_though_the_aggregator_is_stopped(void **state)
     kill(rig->aggregator, SIGSTOP);
     struct sender *sender = create(rig, rig->job->id, "");
     submit_many(sender, 100);
-    sender_hold_rank(sender, FAILED, true);
+    sender_delay_exit(sender, FAILED, true);
     assert_int_equal(rig_stored_frames(rig, RANK).unbroken, 100);
     kill(rig->aggregator, SIGCONT);
     sender_destroy(sender);
@@ -125,7 +125,7 @@ static void a_daemon_is_recorded_after_the_aggregator_has_gone(void **state)
     rig_start_aggregator(rig);
     struct sender *sender = create(rig, rig->job->id, "");
     submit_many(sender, 3);
-    sender_hold_rank(sender, 0, false);
+    sender_delay_exit(sender, 0, false);
     assert_int_equal(aggregator_settle(rig->run_directory, &error), 0);
     assert_int_equal(rig_reap_aggregator(rig, NULL), 0);
     submit_many(sender, 3);
@@ -157,7 +157,7 @@ static void another_jobs_run_gets_nothing_and_a_full_spool_refuses(void **state)
         continue;
     assert_int_equal(submitted, ((1 << 20) + BACKLOG_MEMORY) / SIZE);
     assert_non_null(strstr(error.text, "at its limit of 1 MiB"));
-    sender_hold_rank(sender, FAILED, true);
+    sender_delay_exit(sender, FAILED, true);
     sender_destroy(sender);
     assert_int_equal(rig_stored_frames(rig, RANK).distinct, 0);
     assert_int_equal(rig_count_files(rig, "lanltrace-other-*/*"), 1);

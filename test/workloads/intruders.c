@@ -3,12 +3,14 @@
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "test/workloads/scenario.h"
-#include "tracer/fast/ring.h"
+#include "tracer/shared/ring.h"
 
 static int fd;
 
@@ -60,6 +62,49 @@ static void hooks_libc(void)
     CHECK(memcmp(before, code, sizeof before) == 0);
 }
 
+static char *write_code, write_as_built[128];
+static atomic_bool is_done;
+
+static void protect_write(int protection)
+{
+    CHECK(mprotect(write_code - (uintptr_t)write_code % 4096, 8192, protection) == 0);
+}
+
+static void unprotect_and_compare(void)
+{
+    protect_write(PROT_READ | PROT_WRITE | PROT_EXEC);
+    CHECK(memcmp(write_as_built, write_code, sizeof write_as_built) == 0);
+}
+
+static void *fork_until_done(void *unused)
+{
+    while (!is_done) {
+        pid_t child = fork();
+        if (child == 0) {
+            unprotect_and_compare();
+            _exit(0);
+        }
+        await_success(child);
+    }
+    return unused;
+}
+
+/* Code that is put back during a fork may or may not reach the child, which must have it too. */
+static void hooks_libc_while_forking(void)
+{
+    write_code = dlsym(RTLD_NEXT, "write");
+    memcpy(write_as_built, write_code, sizeof write_as_built);
+    pthread_t forker;
+    CHECK(pthread_create(&forker, NULL, fork_until_done, NULL) == 0);
+    for (int round = 0; round < 300; round++) {
+        write_some();
+        unprotect_and_compare();
+        protect_write(PROT_READ | PROT_EXEC);
+    }
+    is_done = true;
+    CHECK(pthread_join(forker, NULL) == 0);
+}
+
 static void uses_gs(void)
 {
     write_some();
@@ -101,6 +146,14 @@ static void sandboxes_itself(void)
     write_some();
 }
 
+/* The tracer can then no longer write its code. */
+static void hides_and_sandboxes_itself(void)
+{
+    write_some();
+    CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
+    sandboxes_itself();
+}
+
 static void overwrites_ring(void)
 {
     write_some();
@@ -112,4 +165,5 @@ static void overwrites_ring(void)
 
 SCENARIOS(SCENARIO(loads_library), SCENARIO(generates_code), SCENARIO(hooks_libc),
           SCENARIO(uses_gs), SCENARIO(takes_address), SCENARIO(sandboxes_itself),
-          SCENARIO(overwrites_ring))
+          SCENARIO(overwrites_ring), SCENARIO(hooks_libc_while_forking),
+          SCENARIO(hides_and_sandboxes_itself))

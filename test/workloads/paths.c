@@ -126,5 +126,13 @@ static void shared_site(void)
     }
 }
 
-SCENARIOS(SCENARIO(directories), SCENARIO(shared_directory), SCENARIO(metadata),
-          SCENARIO(bad_pointers), SCENARIO(shared_site))
+static void opens_directory_by_openat2(void)
+{
+    CHECK(mkdir("d", 0700) == 0);
+    const uint64_t how[3] = {O_RDONLY | O_DIRECTORY};
+    CHECK(syscall(SYS_openat2, AT_FDCWD, "d", how, sizeof how) >= 0);
+    CHECK(write(create_file("f"), "x", 1) == 1);
+}
+
+SCENARIOS(SCENARIO(opens_directory_by_openat2), SCENARIO(directories), SCENARIO(shared_directory),
+          SCENARIO(metadata), SCENARIO(bad_pointers), SCENARIO(shared_site))

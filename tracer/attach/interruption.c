@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "filters/syscall.h"
-#include "tracer/follow/remainder.h"
+#include "tracer/events/remainder.h"
 #include "tracer/inspect/process_status.h"
 
 enum {
@@ -38,7 +37,7 @@ bool interruption_begin(struct interruption *interruption, pid_t tid)
 /* While it is traced, even a signal that it ignores wakes it. */
 static bool was_woken(int64_t result)
 {
-    return result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
+    return result == -EINTR || result_is_restart(result);
 }
 
 bool interruption_found_waiting(const struct interruption *interruption)
@@ -64,8 +63,7 @@ static bool has_real_signal(const struct interruption *interruption)
             signal_state_effect(&signals, interruption->signal) != SIGNAL_IS_IGNORED);
 }
 
-/* `registers` always hold the call as the app made it, and as its result all that is done so far.
- */
+/* `registers` have the call as the app made it, and as its result all that is done so far. */
 static bool find_rest(const struct interruption *interruption, struct remainder *rest)
 {
     struct actor actor = {.tid = interruption->tid,
@@ -99,7 +97,7 @@ bool interruption_end(struct interruption *interruption)
     if (call < 0 || registers_show_foreign_call(registers))
         return let_go(interruption);
     /* The kernel then makes the call again, unless a handler runs. A close has done its work. */
-    if (registers_result(registers) == -EINTR && call != SYS_close)
+    if (registers_result(registers) == -EINTR && syscall_row(call)->role != ROLE_CLOSE)
         registers_set_result(registers, -ERESTARTNOHAND);
     return go_on_or_let_go(interruption);
 }

@@ -5,7 +5,7 @@
  * short one is seen through to its end, however long that takes. */
 #pragma once
 
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 
 struct interruption {
     pid_t tid;

@@ -1,23 +1,16 @@
 #include "tracer/crash/crash.h"
 
-#include <stdlib.h>
-#include <sys/syscall.h>
-
-#include "common/base/memory.h"
 #include "tracer/crash/launcher_line.h"
 #include "tracer/crash/stack_signs.h"
 #include "tracer/inspect/program_kind.h"
 #include "tracer/live/hold.h"
-#include "tracer/live/program.h"
+#include "tracer/threads/program.h"
 
 static bool dumps_core(int signal)
 {
-    static const int signals[] = {SIGSEGV, SIGABRT, SIGBUS,  SIGFPE,  SIGILL,
-                                  SIGTRAP, SIGSYS,  SIGQUIT, SIGXCPU, SIGXFSZ};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signals[i] == signal)
-            return true;
-    return false;
+    return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGFPE ||
+           signal == SIGILL || signal == SIGTRAP || signal == SIGSYS || signal == SIGQUIT ||
+           signal == SIGXCPU || signal == SIGXFSZ;
 }
 
 static struct failure failure_of_signal(pid_t tid, const siginfo_t *info,
@@ -37,39 +30,17 @@ static bool was_fault(const struct failure *failure)
     return failure->signal && failure->kind != FAILURE_SIGNAL;
 }
 
-static bool is_watching(const struct tracer *tracer)
+static bool is_watching(const struct crash_watch *watch)
 {
-    return tracer->live.options->crash_stacks && tracer->app_has_started && tracer->rank_pid &&
-           !hold_is_over(&tracer->live.hold);
+    return watch->is_wanted && watch->rank->app_has_started && watch->rank->pid &&
+           !hold_is_over(&watch->live->hold);
 }
 
-/* With `is_culprit` false, another thread of its process has failed. */
-static bool report_and_stay(struct tracer *tracer, struct thread *thread,
+static bool report_and_stay(const struct crash_watch *watch, struct thread *thread,
                             const struct failure_point *point, bool is_culprit)
 {
     struct stop stop = stop_peek(thread->actor.tid, false);
-    const struct failure *failure = &point->failure;
-    struct lead_thread lead = {thread, point->registers, failure->signal};
-    struct hold *hold = &tracer->live.hold;
-    hold->failed_process = thread->process;
-    hold->failed_thread = is_culprit ? &lead : NULL;
-    int64_t time = tracer->now;
-
-    /* A process that is dying does nothing more. MPI's own threads merely wait. */
-    if (failure->signal)
-        hold_stop_threads(tracer, thread->process, true);
-    struct text snapshot = sample_process(tracer, thread->process,
-                                          SNAPSHOT_STACK | (is_culprit ? 0 : SNAPSHOT_ALL_THREADS),
-                                          hold->failed_thread);
-    sender_post(tracer->sender,
-                &(struct message){MESSAGE_FAILED,
-                                  {failure->kind, failure->signal, (int64_t)failure->detail, time},
-                                  snapshot});
-    free((char *)snapshot.data);
-    hold_stop_threads(tracer, thread->process, false);
-    hold_stay(tracer);
-    hold->failed_process = NULL;
-    hold->failed_thread = NULL;
+    hold_for_failure(watch->live, thread, point, is_culprit);
     return stop_peek(thread->actor.tid, false).kind == stop.kind;
 }
 
@@ -86,10 +57,11 @@ static bool follows_from(const struct failure_point *fatal, const struct thread 
     return stack_leads_back_to(thread->actor.tid, &fatal->registers, &handled->registers);
 }
 
-bool crash_watch_signal(struct tracer *tracer, struct thread *thread, const siginfo_t *info,
-                        enum signal_effect effect, const struct registers *registers)
+bool crash_watch_signal(const struct crash_watch *watch, struct thread *thread,
+                        const siginfo_t *info, enum signal_effect effect,
+                        const struct registers *registers)
 {
-    if (!dumps_core(info->si_signo) || effect == SIGNAL_IS_IGNORED || !is_watching(tracer))
+    if (!dumps_core(info->si_signo) || effect == SIGNAL_IS_IGNORED || !is_watching(watch))
         return true;
     struct failure_point point = {failure_of_signal(thread->actor.tid, info, registers),
                                   *registers};
@@ -97,14 +69,14 @@ bool crash_watch_signal(struct tracer *tracer, struct thread *thread, const sigi
         thread->handled = point;
         return true;
     }
-    if (!process_stands_for_rank(tracer, thread->process))
+    if (!process_stands_for_rank(watch->rank, thread->process))
         return true;
-    return report_and_stay(tracer, thread, follows_from(&point, thread) ? &thread->handled : &point,
+    return report_and_stay(watch, thread, follows_from(&point, thread) ? &thread->handled : &point,
                            true);
 }
 
 /* Some handlers of faults end in exit, and so does an MPI that has no launcher to tell. */
-static bool watch_process_exit(struct tracer *tracer, struct thread *thread,
+static bool watch_process_exit(const struct crash_watch *watch, struct thread *thread,
                                const struct registers *registers)
 {
     pid_t tid = thread->actor.tid;
@@ -115,39 +87,39 @@ static bool watch_process_exit(struct tracer *tracer, struct thread *thread,
                        stack_leads_back_to(tid, registers, &thread->handled.registers);
     bool in_mpi =
         has_failed && !after_fault && process_uses_mpi(tid) && stack_is_inside_mpi(tid, registers);
-    if (!(after_fault || in_mpi || tracer->live.hold.deadline) ||
-        !process_stands_for_rank(tracer, thread->process))
+    if (!(after_fault || in_mpi || watch->live->hold.deadline) ||
+        !process_stands_for_rank(watch->rank, thread->process))
         return true;
     if (after_fault)
-        return report_and_stay(tracer, thread, &thread->handled, true);
+        return report_and_stay(watch, thread, &thread->handled, true);
     if (in_mpi)
-        return report_and_stay(tracer, thread,
+        return report_and_stay(watch, thread,
                                &(struct failure_point){{.kind = FAILURE_IN_MPI}, *registers}, true);
     /* Another rank has failed, and the launcher must hear of that one first. */
     struct stop stop = stop_peek(tid, false);
-    hold_stay(tracer);
+    hold_stay(watch->live);
     return stop_peek(tid, false).kind == stop.kind;
 }
 
-bool crash_watch_call(struct tracer *tracer, struct thread *thread,
+bool crash_watch_call(const struct crash_watch *watch, struct thread *thread,
                       const struct registers *registers)
 {
     enum launcher_request request = launcher_line_read(&thread->actor);
-    if (request != REQUEST_OTHER && is_watching(tracer))
-        return report_and_stay(tracer, thread,
+    if (request != REQUEST_OTHER && is_watching(watch))
+        return report_and_stay(watch, thread,
                                &(struct failure_point){{.kind = FAILURE_IN_MPI}, *registers},
                                request == REQUEST_ABORT);
-    if (thread->actor.raw.number == SYS_exit_group && is_watching(tracer))
-        return watch_process_exit(tracer, thread, registers);
+    if (thread->actor.raw.number == SYSCALL_exit_group && is_watching(watch))
+        return watch_process_exit(watch, thread, registers);
     return true;
 }
 
-void crash_watch_exit(struct tracer *tracer, struct thread *thread)
+void crash_watch_exit(const struct crash_watch *watch, struct thread *thread)
 {
     /* With --uncaptured off, exit_group has not stopped. */
     struct registers registers;
-    if (thread->process && thread->actor.raw.number != SYS_exit_group && is_watching(tracer) &&
+    if (thread->process && thread->actor.raw.number != SYSCALL_exit_group && is_watching(watch) &&
         registers_get(thread->actor.tid, &registers) &&
-        registers_number(&registers) == SYS_exit_group)
-        watch_process_exit(tracer, thread, &registers);
+        registers_number(&registers) == SYSCALL_exit_group)
+        watch_process_exit(watch, thread, &registers);
 }

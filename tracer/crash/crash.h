@@ -5,24 +5,21 @@
 
 #include <signal.h>
 
-#include "common/format/failure.h"
-#include "tracer/arch/x86_64/registers.h"
 #include "tracer/inspect/process_status.h"
+#include "tracer/live/live.h"
 
-struct tracer;
-struct thread;
-
-/* A core-dumping signal, and where it found its thread. */
-struct failure_point {
-    struct failure failure;
-    struct registers registers;
+struct crash_watch {
+    bool is_wanted;
+    const struct traced_rank *rank;
+    struct live *live;
 };
 
 /* Before a signal is delivered. */
-bool crash_watch_signal(struct tracer *tracer, struct thread *thread, const siginfo_t *info,
-                        enum signal_effect effect, const struct registers *registers);
+bool crash_watch_signal(const struct crash_watch *watch, struct thread *thread,
+                        const siginfo_t *info, enum signal_effect effect,
+                        const struct registers *registers);
 /* Before a call runs, once the observer has seen it. */
-bool crash_watch_call(struct tracer *tracer, struct thread *thread,
+bool crash_watch_call(const struct crash_watch *watch, struct thread *thread,
                       const struct registers *registers);
 /* At a thread's last stop. */
-void crash_watch_exit(struct tracer *tracer, struct thread *thread);
+void crash_watch_exit(const struct crash_watch *watch, struct thread *thread);

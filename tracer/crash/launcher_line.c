@@ -1,7 +1,6 @@
 #include "tracer/crash/launcher_line.h"
 
 #include <arpa/inet.h>
-#include <sys/syscall.h>
 
 #include "tracer/inspect/app_memory.h"
 
@@ -59,16 +58,16 @@ static bool read_pmix(const struct actor *actor, enum launcher_request *request)
 enum launcher_request launcher_line_read(struct actor *actor)
 {
     struct open_file *file =
-        actor->call.is_open && actor->call.held & 1 ? actor->call.files[0] : NULL;
+        actor->call.is_open && actor->call.retained & 1 ? actor->call.files[0] : NULL;
     if (!file || !open_file_is_watched(file))
         return REQUEST_OTHER;
     enum launcher_request request = REQUEST_OTHER;
     int number = actor->raw.number;
-    if (number != SYS_write && number != SYS_writev) {
+    if (number != SYSCALL_write && number != SYSCALL_writev) {
         file->looks_left -= file->looks_left > 0;
         return REQUEST_OTHER;
     }
-    bool speaks = number == SYS_write ? read_pmi(actor, &request) : read_pmix(actor, &request);
+    bool speaks = number == SYSCALL_write ? read_pmi(actor, &request) : read_pmix(actor, &request);
     bool was_known = file->leads_to_launcher;
     file->leads_to_launcher |= speaks;
     file->looks_left = 0;

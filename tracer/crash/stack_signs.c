@@ -13,7 +13,7 @@ enum {
 bool stack_has_overflowed(pid_t tid, const struct registers *registers, uint64_t address)
 {
     /* One large frame can leap far past the stack's end. */
-    uint64_t stack = frame_registers_of(registers).values[STACK_POINTER];
+    uint64_t stack = dwarf_registers_of(registers).values[STACK_POINTER];
     return address + OVERFLOW_REACH - stack < 2 * (uint64_t)OVERFLOW_REACH ||
            !app_memory_read(tid, stack, &(char){0}, 1);
 }
@@ -21,7 +21,7 @@ bool stack_has_overflowed(pid_t tid, const struct registers *registers, uint64_t
 static size_t unwind_innermost(struct address_space *space, const struct registers *registers,
                                struct unwind_cursor frames[FRAMES_LOOKED_AT])
 {
-    frames[0] = (struct unwind_cursor){.frame.registers = frame_registers_of(registers)};
+    frames[0] = (struct unwind_cursor){.frame.registers = dwarf_registers_of(registers)};
     size_t count = 1;
     for (; count < FRAMES_LOOKED_AT; count++) {
         Dwarf_Frame *rules = unwind_rules(space, unwind_address(&frames[count - 1]));
@@ -40,7 +40,7 @@ bool stack_leads_back_to(pid_t tid, const struct registers *registers,
     struct unwind_cursor frames[FRAMES_LOOKED_AT];
     size_t count = unwind_innermost(space, registers, frames);
     address_space_destroy(space);
-    struct frame_registers sought = frame_registers_of(earlier);
+    struct dwarf_registers sought = dwarf_registers_of(earlier);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *values = frames[i].frame.registers.values;
         if (!frames[i].is_after_call && values[STACK_POINTER] == sought.values[STACK_POINTER] &&

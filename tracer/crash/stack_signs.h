@@ -1,7 +1,7 @@
 /* What a stopped thread's innermost frames say of how it came to fail. */
 #pragma once
 
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 
 /* Whether a fault at `address` came of running out of stack. */
 bool stack_has_overflowed(pid_t tid, const struct registers *registers, uint64_t address);

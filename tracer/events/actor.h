@@ -20,7 +20,7 @@ struct call {
     bool is_logged;
     int side_count;
     int entry_count;
-    uint8_t held; /* bit i: files[i] holds a reference */
+    uint8_t retained; /* bit i: files[i] is a reference */
     struct side sides[2];
     struct open_file *files[CALL_ARGUMENTS]; /* of ARG_FD, ARG_DIRFD and relative paths */
     struct journal_entry entries[2];         /* the second is the writing half of a copy */

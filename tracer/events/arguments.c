@@ -5,17 +5,18 @@
 
 #include "common/base/memory.h"
 #include "common/base/path_resolve.h"
-#include "tracer/events/lock_command.h"
+#include "filters/arch/native.h"
+#include "tracer/shared/lock_command.h"
 
 static struct text name_of(const struct open_file *file)
 {
     return file ? file->name : (struct text){0};
 }
 
-static struct text hold(struct call *call, int index, struct open_file *file)
+static struct text retain(struct call *call, int index, struct open_file *file)
 {
     call->files[index] = file;
-    call->held |= 1U << index;
+    call->retained |= 1U << index;
     return name_of(file);
 }
 
@@ -36,23 +37,30 @@ static int64_t decode_argument(struct actor *actor, const struct call_plan *plan
     case ARG_HEX:
     case ARG_ADDRESS:
     case ARG_POSITION:
+    case ARG_MESSAGE_FLAGS:
         return (int64_t)value;
     case ARG_INT:
     case ARG_SIGNAL:
+    case ARG_OWNER:
+    case ARG_TIMEOUT_MS:
         return (int32_t)value;
+    case ARG_OPEN_FLAGS:
+        return (uint32_t)open_flags_from_native(value);
     case ARG_BUFFER:
+    case ARG_TIMEOUT:
+    case ARG_MESSAGE:
     case ARG_STAT:
     case ARG_STATX:
         return value != 0;
     case ARG_FD: {
         bool ignored = plan->row->role == ROLE_MAP && (raw->arguments[3] & MAP_ANONYMOUS);
-        *text = hold(&actor->call, index, ignored ? NULL : observer_find_file(actor, fd));
+        *text = retain(&actor->call, index, ignored ? NULL : observer_find_file(actor, fd));
         return fd;
     }
     case ARG_DIRFD:
-        *text = hold(&actor->call, index,
-                     fd == AT_FDCWD ? open_file_retain(actor->directory->file)
-                                    : observer_find_file(actor, fd));
+        *text = retain(&actor->call, index,
+                       fd == AT_FDCWD ? open_file_retain(actor->directory->file)
+                                      : observer_find_file(actor, fd));
         return fd;
     case ARG_IOVEC: {
         int64_t sum = UNKNOWN;
@@ -61,6 +69,8 @@ static int64_t decode_argument(struct actor *actor, const struct call_plan *plan
         return sum;
     }
     case ARG_FCNTL_VALUE:
+        if ((int)raw->arguments[index - 1] == F_SETFL)
+            return (int64_t)open_flags_from_native(value);
         if (!is_lock_command((int)raw->arguments[index - 1]))
             return (int64_t)value;
         /* fall through */
@@ -89,9 +99,10 @@ static bool names_its_dirfd(const struct raw_call *raw, const struct call_plan *
     bool empty = !raw->arguments[index] || (raw->memory[index].data && !raw->memory[index].size);
     if (!empty || !follows_dirfd(plan, index))
         return false;
-    int flags = syscall_find_argument(plan->row, ARG_AT_FLAGS, 0);
-    if (flags >= 0 && (raw->arguments[flags] & AT_EMPTY_PATH))
-        return true;
+    for (int i = 0; i < plan->argument_count; i++)
+        if (plan->row->arguments[i] >= ARG_AT_FLAGS &&
+            plan->row->arguments[i] <= ARG_HANDLE_FLAGS && (raw->arguments[i] & AT_EMPTY_PATH))
+            return true;
     return (int)raw->arguments[index - 1] != AT_FDCWD && plan->row->role != ROLE_OPEN;
 }
 
@@ -145,8 +156,8 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
     if (plan->path_index >= 0) {
         find_subject_by_path(actor, plan, record);
         if (plan->row->arguments[0] == ARG_PATH && plan->row->arguments[1] == ARG_PATH)
-            record->texts[WORKING_DIRECTORY_TEXT] = hold(&actor->call, WORKING_DIRECTORY_TEXT,
-                                                         open_file_retain(actor->directory->file));
+            record->texts[WORKING_DIRECTORY_TEXT] = retain(
+                &actor->call, WORKING_DIRECTORY_TEXT, open_file_retain(actor->directory->file));
     } else if (fd_index >= 0 && record->arguments[fd_index] >= 0 &&
                (actor->call.files[fd_index] || plan->row->role != ROLE_MAP)) {
         record->fd = record->arguments[fd_index];

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "filters/arch/native.h"
+
 enum {
     CLOSE_RANGE_UNSHARES = 2,
     CLOSE_RANGE_ONLY_MARKS = 4
@@ -24,26 +26,14 @@ static void install(struct actor *actor, int64_t fd, struct open_file *file)
         fd_table_publish_hint(actor->files, (int)fd);
 }
 
-static int open_flags(const struct raw_call *raw, const struct syscall *row)
-{
-    for (int i = 0; i < CALL_ARGUMENTS; i++) {
-        if (row->arguments[i] == ARG_OPEN_FLAGS)
-            return (int)raw->arguments[i];
-        if (row->arguments[i] == ARG_OPEN_HOW && raw->memory[i].data)
-            return (int)*(const uint64_t *)raw->memory[i].data;
-    }
-    return O_WRONLY; /* creat */
-}
-
 static void open_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
-    (void)ending;
+    (void)observer, (void)ending;
     if (actor->raw.result < 0)
         return;
     struct call_record *record = record_of(actor);
     record->fd = actor->raw.result;
-    struct open_file *file = open_file_create(
-        record->path, open_flags(&actor->raw, observer->plans[actor->raw.number].row));
+    struct open_file *file = open_file_create(record->path, (int)call_open_flags(record));
     install(actor, record->fd, file);
     open_file_release(file);
 }
@@ -101,6 +91,8 @@ static void fcntl_leave(struct observer *observer, struct actor *actor, enum cal
         return;
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
         install(actor, actor->raw.result, file);
+    } else if (command == F_GETFL) {
+        record_of(actor)->result = (int64_t)open_flags_from_native(actor->raw.result);
     } else if (command == F_SETFL && file) {
         bool appends = actor->raw.arguments[2] & O_APPEND;
         observer->hints_are_stale |= appends && !file->appends;

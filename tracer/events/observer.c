@@ -133,8 +133,8 @@ void observer_enter(struct observer *observer, struct actor *actor)
 static void release_call(struct actor *actor)
 {
     struct call *call = &actor->call;
-    for (; call->held; call->held &= call->held - 1)
-        open_file_release(call->files[__builtin_ctz(call->held)]);
+    for (; call->retained; call->retained &= call->retained - 1)
+        open_file_release(call->files[__builtin_ctz(call->retained)]);
     if (actor->raw.copied)
         raw_call_release_copies(&actor->raw);
     call->is_open = false;

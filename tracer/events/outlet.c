@@ -97,7 +97,7 @@ void outlet_flush(struct outlet *outlet)
     sender_flush(outlet->sender);
 }
 
-void outlet_flush_before_hold(struct outlet *outlet)
+void outlet_flush_before_exit(struct outlet *outlet)
 {
     flush_then_report_gap(outlet);
     if (outlet->has_gap)

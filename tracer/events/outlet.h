@@ -18,7 +18,7 @@ repeats_sink outlet_add_repeats;
 /* Sends all that has been added. */
 void outlet_flush(struct outlet *outlet);
 /* The same, as if for the last time: a gap is told even if there is no room. */
-void outlet_flush_before_hold(struct outlet *outlet);
+void outlet_flush_before_exit(struct outlet *outlet);
 bool outlet_has_unsent(const struct outlet *outlet);
 /* From now on, whether each flush ends the stream. Any later frame takes such an end back. */
 void outlet_end_every_frame(struct outlet *outlet, bool wanted);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include "tracer/inspect/app_memory.h"
 
@@ -39,8 +38,8 @@ static void notice_message(struct observer *observer, struct actor *actor, uint6
 void passed_files_notice(struct observer *observer, struct actor *actor, int64_t result)
 {
     const struct raw_call *raw = &actor->raw;
-    if (raw->number == SYS_sendmsg && result >= 0)
-        notice_message(observer, actor, raw->arguments[1]);
-    for (int64_t i = 0; raw->number == SYS_sendmmsg && i < result; i++)
+    const struct syscall *row = observer->plans[raw->number].row;
+    for (int64_t i = 0;
+         row->traits & TRAIT_SENDS_FILES && i < messages_sent(row->arguments, result); i++)
         notice_message(observer, actor, raw->arguments[1] + i * sizeof(struct mmsghdr));
 }

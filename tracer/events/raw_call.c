@@ -4,8 +4,9 @@
 #include <sys/stat.h>
 
 #include "common/base/memory.h"
-#include "tracer/events/lock_command.h"
+#include "filters/arch/native.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/shared/lock_command.h"
 
 static void keep(struct raw_call *call, int index, struct text copy)
 {
@@ -39,8 +40,12 @@ static struct text copy_input(const struct raw_call *call, pid_t tid, int index)
         return app_memory_copy_string(tid, address);
     case ARG_OFFSET_POINTER:
         return app_memory_copy(tid, address, sizeof(int64_t));
-    case ARG_OPEN_HOW:
-        return app_memory_copy(tid, address, 3 * sizeof(uint64_t));
+    case ARG_OPEN_HOW: {
+        struct text how = app_memory_copy(tid, address, 3 * sizeof(uint64_t));
+        if (how.data)
+            *(uint64_t *)how.data = open_flags_from_native(*(const uint64_t *)how.data);
+        return how;
+    }
     case ARG_FCNTL_VALUE:
         return is_lock_command(call->arguments[index - 1]) ? copy_lock(tid, address)
                                                            : (struct text){0};

@@ -1,5 +1,4 @@
 /* The offsets and sizes of reads, writes and copies. */
-#include <sys/syscall.h>
 
 #include "tracer/events/effects.h"
 #include "tracer/events/output_copy.h"
@@ -17,7 +16,8 @@ static void begin_side(struct actor *actor, int fd_index, enum transfer transfer
     struct call_record *record = &call->entries[call->side_count].record.call;
     struct side *side = &call->sides[call->side_count++];
     struct open_file *file = call->files[fd_index];
-    uint64_t flags = actor->raw.number == SYS_pwritev2 ? actor->raw.arguments[5] : 0;
+    uint64_t flags =
+        syscall_row(actor->raw.number)->arguments[5] == ARG_RW_FLAGS ? actor->raw.arguments[5] : 0;
     side->fd_index = fd_index;
     side->uses_position = offset == FILE_POSITION && file;
     side->appends = transfer == TRANSFER_WRITE && !(flags & WRITE_DOES_NOT_APPEND) &&
@@ -47,8 +47,8 @@ void transfer_enter(struct observer *observer, struct actor *actor)
     const struct raw_call *raw = &actor->raw;
     const struct call_plan *plan = &observer->plans[raw->number];
     const struct open_file *file = actor->call.files[0];
-    bool reads =
-        plan->row->role == ROLE_READ || (raw->number == SYS_vmsplice && file && file->read_only);
+    bool reads = plan->row->role == ROLE_READ ||
+                 (raw->number == SYSCALL_vmsplice && file && file->read_only);
     int64_t offset = FILE_POSITION;
     if (plan->position_index >= 0)
         offset = (int64_t)raw->arguments[plan->position_index];
@@ -69,9 +69,10 @@ void copy_enter(struct observer *observer, struct actor *actor)
 {
     struct call *call = &actor->call;
     const struct raw_call *raw = &actor->raw;
-    int second = syscall_find_argument(observer->plans[raw->number].row, ARG_FD, 1);
-    const int fd_indexes[] = {raw->number == SYS_sendfile ? second : 0,
-                              raw->number == SYS_sendfile ? 0 : second};
+    const struct syscall *row = observer->plans[raw->number].row;
+    int second = syscall_find_argument(row, ARG_FD, 1);
+    int source = row->traits & TRAIT_TARGET_FIRST ? second : 0;
+    const int fd_indexes[] = {source, second - source};
     call->entries[0].record.call.texts[0] = call->entries[0].record.call.path;
     call->entries[1].record = call->entries[0].record;
     call->entries[1].record.call.flags = actor->call_flags | CALL_CONTINUES;

@@ -134,9 +134,12 @@ bool fast_thread_enter_call(struct fast_thread *thread, struct registers *regist
     if (code)
         changed |= site_code_leave(code, registers);
 
-    if (rule->action == ACTION_STOP) {
-        changed |= install_guard(thread, registers);
-    } else if (space->state == SPACE_READY && !must_stop) {
+    if (rule->action == ACTION_STOP && !install_guard(thread, registers)) {
+        registers_rewind(registers);
+        registers_set(thread->actor->tid, registers);
+        return true;
+    }
+    if (rule->action != ACTION_STOP && space->state == SPACE_READY && !must_stop) {
         thread->stops += thread->stops < thread->fast_path->hot_after;
         if (code ? retry_in_recorder(thread, registers, code, ring_was_full)
                  : !(syscall_row(number)->traits & TRAIT_MEMORY) &&
@@ -158,7 +161,8 @@ void fast_thread_leave_call(struct fast_thread *thread, struct registers *regist
 void fast_thread_force_stop(struct fast_thread *thread, bool force)
 {
     if (thread->reader)
-        thread->reader->ring->entry = recorder_entry(force);
+        thread->reader->ring->entry =
+            recorder_entry(force || thread->space->state == SPACE_RETIRED);
 }
 
 static void withdraw_call(struct fast_thread *thread, int number)

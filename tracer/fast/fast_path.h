@@ -2,15 +2,14 @@
  * inside the app. With --engine ptrace, threads are in no space and all of this does nothing. */
 #pragma once
 
-#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/arch/recorder_image.h"
 #include "tracer/fast/space.h"
 
 struct fast_path *fast_path_create(struct observer *observer);
 /* All threads must have ended. Accepts NULL. */
 void fast_path_destroy(struct fast_path *fast_path);
 
-/* Feeds the observer all that has happened in the rings, and returns the time up to which it has.
- */
+/* Feeds the observer all that has happened in the rings, and returns up to what time. */
 int64_t fast_path_drain(struct fast_path *fast_path);
 /* For whoever has events of its own to put between: it samples feed.clock itself, and then drains
  * in steps. Returns the stamp of the next event in the rings, or UINT64_MAX. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 
 /* Has a thread that is stopped entering a call make this one instead, and returns its result, or
  * -ESRCH if the thread died. No signal can come between. The thread is left to make its own call

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
-#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/sites.h"
 #include "tracer/fast/thread_ring.h"
@@ -32,7 +31,7 @@ static const char *map_code(struct fast_thread *thread, struct registers *regist
     const uint64_t arguments[CALL_ARGUMENTS] = {
         RECORDER_ADDRESS, RECORDER_SIZE, PROT_READ | PROT_EXEC,
         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1};
-    int64_t result = inject_call(tid, registers, SYS_mmap, arguments);
+    int64_t result = inject_call(tid, registers, SYSCALL_mmap, arguments);
     if (result != RECORDER_ADDRESS)
         return result == -EEXIST ? "the recorder's address is taken"
                                  : "the recorder cannot be mapped";
@@ -49,7 +48,7 @@ static const char *create_file(struct fast_thread *thread, struct registers *reg
 {
     const uint64_t arguments[CALL_ARGUMENTS] = {RECORDER_ADDRESS + POOL_NAME_OFFSET, MFD_CLOEXEC};
     thread->space->pool_fd =
-        inject_call(thread->actor->tid, registers, SYS_memfd_create, arguments);
+        inject_call(thread->actor->tid, registers, SYSCALL_memfd_create, arguments);
     return thread->space->pool_fd < 0 ? "no shared memory can be made" : NULL;
 }
 
@@ -62,7 +61,7 @@ static const char *map_pool(struct fast_thread *thread, struct registers *regist
                                                 PROT_READ | PROT_WRITE,
                                                 MAP_SHARED | MAP_FIXED_NOREPLACE, space->pool_fd};
     char path[PROC_PATH_SIZE];
-    if (inject_call(tid, registers, SYS_mmap, arguments) == POOL_ADDRESS) {
+    if (inject_call(tid, registers, SYSCALL_mmap, arguments) == POOL_ADDRESS) {
         space->mapped_slots = FIRST_SLOTS;
         space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd), POOL_SLOT_SIZE);
     }
@@ -74,7 +73,7 @@ static const char *close_file(struct fast_thread *thread, struct registers *regi
     if (thread->space->pool)
         recorder_set_ring(registers, 0);
     const uint64_t arguments[CALL_ARGUMENTS] = {thread->space->pool_fd};
-    inject_call(thread->actor->tid, registers, SYS_close, arguments);
+    inject_call(thread->actor->tid, registers, SYSCALL_close, arguments);
     return thread->space->pool ? NULL : "no shared memory can be mapped";
 }
 
@@ -93,24 +92,28 @@ void install_step(struct fast_thread *thread, struct registers *registers)
         install_report_failure(thread, failure);
 }
 
-static void retire(struct fast_thread *thread, const char *reason)
+static bool retire(struct fast_thread *thread, const char *reason)
 {
     if (thread->space->state == SPACE_RETIRED)
-        return;
-    sites_restore(thread, 0, UINT64_MAX);
+        return true;
+    if (!sites_restore(thread, 0, UINT64_MAX))
+        return false;
     thread->space->state = SPACE_RETIRED;
+    for (struct fast_thread *other = thread->space->threads; other; other = other->next)
+        if (other->reader) /* in case a site could not be put back */
+            other->reader->ring->entry = recorder_entry(true);
     install_report_failure(thread, reason);
+    return true;
 }
 
-static void guard_range(struct fast_thread *thread, uint64_t start, uint64_t size)
+static bool guard_range(struct fast_thread *thread, uint64_t start, uint64_t size)
 {
     const struct space *space = thread->space;
     uint64_t end = (start + size + PAGE_SIZE - 1) & PAGE_MASK;
     uint64_t pool_end = POOL_ADDRESS + space->mapped_slots * POOL_SLOT_SIZE;
     if ((start < pool_end && end > RECORDER_ADDRESS) || sites_have_stubs_in(space, start, end))
-        retire(thread, "the program changed the recorder's mappings");
-    else
-        sites_restore(thread, start, end);
+        return retire(thread, "the program changed the recorder's mappings");
+    return sites_restore(thread, start, end);
 }
 
 static bool installs_filter(int number, const uint64_t *arguments)
@@ -118,30 +121,33 @@ static bool installs_filter(int number, const uint64_t *arguments)
     enum {
         SET_FILTER = 1 /* SECCOMP_SET_MODE_FILTER */
     };
-    return (number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP && arguments[2]) ||
-           (number == SYS_seccomp && (int)arguments[0] == SET_FILTER && arguments[2]);
+    return (number == SYSCALL_prctl && (int)arguments[0] == PR_SET_SECCOMP && arguments[2]) ||
+           (number == SYSCALL_seccomp && (int)arguments[0] == SET_FILTER && arguments[2]);
 }
 
 bool install_guard(struct fast_thread *thread, struct registers *registers)
 {
     int number = registers_number(registers);
+    const struct syscall *row = syscall_row(number);
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
     if (installs_filter(number, arguments)) {
         for (struct fast_thread *other = thread->space->threads; other; other = other->next)
             other->is_sandboxed = true;
-        retire(thread, "the program has a seccomp filter of its own");
-    } else if (recorder_conflicts_with(number, arguments) && !thread->gave_up_register) {
-        retire(thread, "the program uses a feature of the CPU that the recorder relies on");
+        return retire(thread, "the program has a seccomp filter of its own");
+    }
+    if (recorder_conflicts_with(number, arguments) && !thread->gave_up_register) {
+        if (!retire(thread, "the program uses a feature of the CPU that the recorder relies on"))
+            return false;
         thread_ring_detach(thread);
         recorder_clear_ring(registers);
         thread->gave_up_register = true;
-        return true;
-    } else if ((number == SYS_mmap && (arguments[3] & MAP_FIXED)) || number == SYS_munmap ||
-               number == SYS_mprotect || number == SYS_pkey_mprotect || number == SYS_mremap) {
-        guard_range(thread, arguments[0], arguments[1]);
-        if (number == SYS_mremap && (arguments[3] & MREMAP_FIXED))
-            guard_range(thread, arguments[4], arguments[2]);
+        registers_set(thread->actor->tid, registers);
     }
-    return false;
+    if (!(row->traits & TRAIT_MEMORY) || row->arguments[1] != ARG_SIZE ||
+        (row->role == ROLE_MAP && !(arguments[3] & MAP_FIXED)))
+        return true;
+    return guard_range(thread, arguments[0], arguments[1]) &&
+           (number != SYSCALL_mremap || !(arguments[3] & MREMAP_FIXED) ||
+            guard_range(thread, arguments[4], arguments[2]));
 }

@@ -1,13 +1,13 @@
 /* Putting the recorder into an address space, and giving it up. */
 #pragma once
 
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 #include "tracer/fast/space.h"
 
 /* Takes the next step, in place of the call that the thread is entering. */
 void install_step(struct fast_thread *thread, struct registers *registers);
 /* At a call's entry: retires the space, or restores sites, if the call would pull them away.
- * Returns true if it changed `registers`. */
+ * Returns false if the call must wait, because that cannot be done yet. May change `registers`. */
 bool install_guard(struct fast_thread *thread, struct registers *registers);
 /* Says in the process's summary why its calls stop. */
 void install_report_failure(struct fast_thread *thread, const char *reason);

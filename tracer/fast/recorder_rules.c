@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
-#include "tracer/model/fd_hint.h"
+#include "tracer/shared/fd_hint.h"
 
 /* The most bytes that the recorder copies for an argument of this type. */
 static size_t copy_size(enum argument_type type)
@@ -29,7 +29,7 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
     struct recorder_rule rule = {
         .action = observed ? ACTION_RECORD : ACTION_COUNT,
         .role = row->role,
-        .fragile = row->traits & TRAIT_FRAGILE,
+        .traits = (uint8_t)row->traits,
         .position_index = syscall_find_argument(row, ARG_POSITION, 0),
         .open_flags_index = syscall_find_argument(row, ARG_OPEN_FLAGS, 0),
         .room = sizeof(struct ring_record),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "filters/stop_policy.h"
-#include "tracer/fast/ring.h"
+#include "tracer/shared/ring.h"
 
 /* What the recorder does with each call, from the syscall table and the filter. */
 void recorder_rules_fill(struct recorder_rule rules[SYSCALL_LIMIT],

@@ -1,7 +1,7 @@
 #include "tracer/fast/ring_clock.h"
 
 #include "common/base/clock.h"
-#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/arch/registers.h"
 #include "tracer/inspect/proc.h"
 
 enum {
@@ -9,18 +9,18 @@ enum {
     SAMPLE_TRIES = 8,
 };
 
-static struct clock_pair take_pair(bool uses_tsc)
+static struct clock_pair take_pair(bool uses_cycles)
 {
     struct clock_pair pair;
-    if (!uses_tsc) {
+    if (!uses_cycles) {
         pair.time = monotonic_ns();
         pair.ticks = pair.time;
         return pair;
     }
     for (int try = 0; try < SAMPLE_TRIES; try++) {
-        uint64_t before = cycle_counter();
+        uint64_t before = read_cycles_in_order();
         pair.time = monotonic_ns();
-        pair.ticks = cycle_counter();
+        pair.ticks = read_cycles_in_order();
         if (pair.ticks - before < UNDISTURBED_TICKS)
             break;
     }
@@ -32,14 +32,14 @@ void ring_clock_init(struct ring_clock *clock)
     char source[32];
     proc_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
               sizeof source);
-    clock->uses_tsc = strcmp(source, "tsc\n") == 0;
-    clock->now = clock->rate_base = take_pair(clock->uses_tsc);
+    clock->uses_cycles = strcmp(source, CYCLE_CLOCK_SOURCE "\n") == 0;
+    clock->now = clock->rate_base = take_pair(clock->uses_cycles);
     clock->ns_per_tick = 0;
 }
 
 void ring_clock_sample(struct ring_clock *clock)
 {
-    clock->now = take_pair(clock->uses_tsc);
+    clock->now = take_pair(clock->uses_cycles);
     int64_t span = clock->now.time - clock->rate_base.time;
     /* Over a shorter span, the samples' own noise would show in the rate. */
     if (span < MILLISECOND_NS && clock->ns_per_tick > 0)

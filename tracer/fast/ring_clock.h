@@ -11,7 +11,7 @@ struct clock_pair {
 };
 
 struct ring_clock {
-    bool uses_tsc;
+    bool uses_cycles;
     struct clock_pair now;       /* the last sample */
     struct clock_pair rate_base; /* an earlier one */
     double ns_per_tick;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracer/events/observer.h"
-#include "tracer/fast/ring.h"
 #include "tracer/fast/ring_clock.h"
+#include "tracer/shared/ring.h"
 
 struct ring_reader {
     struct ring *ring;

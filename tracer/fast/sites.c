@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "common/base/memory.h"
 #include "tracer/fast/inject.h"
@@ -18,7 +17,6 @@ enum {
     /* Another tool's hook replaces a function's first bytes, which lie this near its call. */
     HOOK_REACH = 64,
     STOPS_BEFORE_RETRY = 256,
-    RESTORE_TRIES = 50,
 };
 
 struct site {
@@ -65,7 +63,7 @@ static enum outcome map_stub_page(struct fast_thread *thread, struct registers *
     const uint64_t arguments[CALL_ARGUMENTS] = {page, STUB_PAGE_SIZE, PROT_READ | PROT_EXEC,
                                                 MAP_PRIVATE | MAP_ANONYMOUS, -1};
     uint64_t site_address = registers_address(registers);
-    int64_t result = inject_call(thread->actor->tid, registers, SYS_mmap, arguments);
+    int64_t result = inject_call(thread->actor->tid, registers, SYSCALL_mmap, arguments);
     if (!result_is_error(result))
         ARRAY_APPEND(space->stub_pages, space->stub_page_count, (uint64_t)result);
     site->is_refused = result_is_error(result) || !is_in_reach(result, site_address);
@@ -82,7 +80,7 @@ static void undo_in(uint8_t *bytes, const struct code_window *window, const stru
 
 /* Returns false if the code cannot be read, or if something else has changed it. */
 static bool read_window(struct code_window *window, const struct fast_thread *thread,
-                        const struct mapping *mapping, uint64_t return_address)
+                        const struct region *mapping, uint64_t return_address)
 {
     uint64_t site = return_address - SYSCALL_INSTRUCTION_SIZE;
     window->site =
@@ -115,29 +113,35 @@ static bool apply(pid_t tid, const struct code_edit *edit)
     return edit->size == 0 || mapping_write_code(tid, edit->address, edit->after, edit->size);
 }
 
+static bool is_files_code(const struct region *region)
+{
+    return region && region->path[0] == '/' && region->is_readable && region->is_code &&
+           !region->is_writable && !region->is_shared;
+}
+
 static enum outcome rewrite(struct fast_thread *thread, struct registers *registers,
-                            struct site *site)
+                            struct site *site, const struct mappings *mappings)
 {
     struct space *space = thread->space;
     pid_t tid = thread->actor->tid;
     uint64_t return_address = registers_address(registers);
-    struct mapping mapping;
+    const struct region *region =
+        mappings_find(mappings, return_address - SYSCALL_INSTRUCTION_SIZE);
     struct code_window window;
     struct site_code code;
     uint64_t stub = find_free_stub(space, return_address);
-    if (space->rewritten_count == REWRITES_MAX ||
-        !mapping_find(tid, return_address - SYSCALL_INSTRUCTION_SIZE, &mapping) ||
-        !mapping.is_file_code || !read_window(&window, thread, &mapping, return_address) ||
+    if (space->rewritten_count == REWRITES_MAX || !is_files_code(region) ||
+        !read_window(&window, thread, region, return_address) ||
         !site_code_plan(&code, &window, registers_number(registers), stub))
         return REFUSED;
     if (!stub)
-        return map_stub_page(thread, registers, site, mapping.free_page_below);
-    if (!space_hold(thread))
+        return map_stub_page(thread, registers, site, mappings_free_page_below(mappings, region));
+    if (!space_pause(thread))
         return BUSY;
     ARRAY_APPEND(space->rewritten, space->rewritten_count, code);
     site->is_rewritten = mapping_write_code(tid, stub, code.stub, STUB_SIZE) &&
                          apply(tid, &code.relay) && apply(tid, &code.jump);
-    space_release(space);
+    space_unpause(space);
     if (!site->is_rewritten) {
         install_report_failure(thread, "the program's code cannot be written");
         return REFUSED;
@@ -158,7 +162,9 @@ bool sites_count_stop(struct fast_thread *thread, struct registers *registers)
     if (!site || site->is_refused || site->is_rewritten ||
         ++site->stops < thread->fast_path->hot_after)
         return false;
-    enum outcome outcome = rewrite(thread, registers, site);
+    struct mappings mappings = mappings_read(thread->actor->tid, "maps");
+    enum outcome outcome = rewrite(thread, registers, site, &mappings);
+    mappings_release(&mappings);
     site->is_refused |= outcome == REFUSED;
     if (outcome == BUSY)
         site->stops -= STOPS_BEFORE_RETRY;
@@ -182,23 +188,26 @@ bool sites_leave(const struct space *space, struct registers *registers)
     return false;
 }
 
-void sites_restore(struct fast_thread *stopped, uint64_t start, uint64_t end)
+bool sites_restore(struct fast_thread *stopped, uint64_t start, uint64_t end)
 {
     struct space *space = stopped->space;
-    bool holding = false;
+    bool is_paused = false;
     for (size_t i = 0; i < space->rewritten_count; i++) {
         struct site_code *code = &space->rewritten[i];
         if (!code->jump.size || code->jump.address >= end || code->return_address <= start)
             continue;
-        for (int try = 0; !holding && try < RESTORE_TRIES; try++)
-            holding = space_hold(stopped);
-        mapping_write_code(stopped->actor->tid, code->jump.address, code->jump.before,
-                           code->jump.size);
+        if (!is_paused && !(is_paused = space_pause(stopped)))
+            return false;
+        /* A site that stays rewritten goes on working, through its stub. */
+        if (!mapping_write_code(stopped->actor->tid, code->jump.address, code->jump.before,
+                                code->jump.size))
+            install_report_failure(stopped, "the program's code cannot be put back");
         code->jump.size = 0;
         free(int_map_remove(&space->sites, code->return_address));
     }
-    if (holding)
-        space_release(space);
+    if (is_paused)
+        space_unpause(space);
+    return true;
 }
 
 bool sites_have_stubs_in(const struct space *space, uint64_t start, uint64_t end)

@@ -9,7 +9,7 @@
 #include "tracer/inspect/process_status.h"
 #include "tracer/inspect/stop.h"
 
-#define HOLD_TIME_LIMIT_NS (100 * MILLISECOND_NS)
+#define PAUSE_TIME_LIMIT_NS (100 * MILLISECOND_NS)
 
 void space_join(struct fast_thread *thread, struct space *space)
 {
@@ -49,11 +49,11 @@ void space_leave(struct fast_thread *thread)
     free(space);
 }
 
-static void set_hold(struct space *space, uint32_t hold)
+static void set_pause(struct space *space, uint32_t pause)
 {
     for (struct fast_thread *thread = space->threads; thread; thread = thread->next)
         if (thread->reader)
-            __atomic_store_n(&thread->reader->ring->hold, hold, __ATOMIC_SEQ_CST);
+            __atomic_store_n(&thread->reader->ring->pause, pause, __ATOMIC_SEQ_CST);
 }
 
 static bool is_in_recorder(const struct fast_thread *thread)
@@ -61,9 +61,9 @@ static bool is_in_recorder(const struct fast_thread *thread)
     return thread->reader && __atomic_load_n(&thread->reader->ring->phase, __ATOMIC_SEQ_CST);
 }
 
-/* A thread that sleeps in the recorder will wait there for the hold to end, so its call need not
+/* A thread that sleeps in the recorder will wait there for the pause to end, so its call need not
  * be disturbed. Only the kernel's word that it sleeps orders its stores and loads with ours. */
-static bool is_held(const struct fast_thread *thread)
+static bool is_paused(const struct fast_thread *thread)
 {
     pid_t tid = thread->actor->tid;
     if (thread->is_watched ||
@@ -80,36 +80,38 @@ bool space_is_being_copied(const struct space *space)
     return false;
 }
 
-bool space_hold(struct fast_thread *stopped)
+bool space_pause(struct fast_thread *stopped)
 {
     struct space *space = stopped->space;
     if (space_is_being_copied(space))
         return false;
-    set_hold(space, 1);
+    set_pause(space, 1);
 
     pid_t *interrupted = NULL;
     size_t count = 0;
     for (struct fast_thread *thread = space->threads; thread; thread = thread->next) {
-        if (thread == stopped || is_held(thread))
+        if (thread == stopped || is_paused(thread))
             continue;
         thread->was_interrupted = true;
         ptrace(PTRACE_INTERRUPT, thread->actor->tid, NULL, NULL);
         ARRAY_APPEND(interrupted, count, thread->actor->tid);
     }
-    int64_t deadline = monotonic_ns() + HOLD_TIME_LIMIT_NS;
+    int64_t deadline = monotonic_ns() + PAUSE_TIME_LIMIT_NS;
     while (count > 0 && monotonic_ns() < deadline) {
-        if (stop_peek(interrupted[count - 1], false).kind != STOP_NONE)
+        /* One that sleeps in the kernel will stop before it leaves there. */
+        pid_t last = interrupted[count - 1];
+        if (stop_peek(last, false).kind != STOP_NONE || thread_is_off_cpu(last))
             count--;
         else
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
     }
     free(interrupted);
     if (count > 0)
-        space_release(space);
+        space_unpause(space);
     return count == 0;
 }
 
-void space_release(struct space *space)
+void space_unpause(struct space *space)
 {
-    set_hold(space, 0);
+    set_pause(space, 0);
 }

@@ -70,7 +70,7 @@ void space_leave(struct fast_thread *thread);
 
 /* Then nothing may be changed in it: the child might or might not get the change. */
 bool space_is_being_copied(const struct space *space);
-/* Keeps every other thread of the space out of the app's code until space_release. Returns false,
- * holding none, if that cannot be done soon. */
-bool space_hold(struct fast_thread *stopped);
-void space_release(struct space *space);
+/* Keeps every other thread of the space out of the app's code until space_unpause. Returns false,
+ * pausing none, if that cannot be done soon. */
+bool space_pause(struct fast_thread *stopped);
+void space_unpause(struct space *space);

@@ -1,10 +1,9 @@
 #include "tracer/fast/thread_ring.h"
 
 #include <stdlib.h>
-#include <sys/syscall.h>
 
 #include "common/base/memory.h"
-#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
 
@@ -47,7 +46,7 @@ static enum attach_outcome grow_pool(struct fast_thread *thread, struct register
     size_t slots = needed_slots + needed_slots / 2;
     const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, space->mapped_slots * POOL_SLOT_SIZE,
                                                 slots * POOL_SLOT_SIZE};
-    if (inject_call(thread->actor->tid, registers, SYS_mremap, arguments) == POOL_ADDRESS)
+    if (inject_call(thread->actor->tid, registers, SYSCALL_mremap, arguments) == POOL_ADDRESS)
         space->mapped_slots = slots;
     else
         refuse(thread);
@@ -73,7 +72,7 @@ static void start_reading(struct fast_thread *thread)
     ring->stack_top = ring->self + offsetof(struct ring, stack) + sizeof ring->stack;
     ring->limit = ring_limit(fast_path);
     ring->hints = slot_address(thread->hint_slot);
-    ring->uses_tsc = fast_path->feed.clock.uses_tsc;
+    ring->uses_cycles = fast_path->feed.clock.uses_cycles;
 }
 
 enum attach_outcome thread_ring_attach(struct fast_thread *thread, struct registers *registers)

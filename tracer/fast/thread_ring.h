@@ -1,7 +1,7 @@
 /* Giving a thread a ring once it is busy, and taking it away. */
 #pragma once
 
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 #include "tracer/fast/space.h"
 
 enum attach_outcome {

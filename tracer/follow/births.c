@@ -1,8 +1,6 @@
-/* New threads and processes. The parent's report and the child's first stop come in either order.
- */
+/* New threads and processes. The parent's report and the child's first stop race. */
 #include <sched.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracer/follow/tracer.h"
@@ -11,7 +9,6 @@
 #include "tracer/inspect/proc.h"
 
 enum {
-    CLONE3_NUMBER = 435, /* its flags are behind a pointer */
     THREAD_FLAGS = CLONE_THREAD | CLONE_VM | CLONE_FILES | CLONE_FS,
 };
 
@@ -20,7 +17,7 @@ static bool write_flags(pid_t tid, int number, struct registers *registers, uint
 {
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
-    if (number == CLONE3_NUMBER) {
+    if (number == SYSCALL_clone3) { /* its flags are behind a pointer */
         app_memory_write(tid, arguments[0], &flags, sizeof flags);
         return false;
     }
@@ -37,11 +34,11 @@ void birth_prepare(struct thread *parent, struct registers *registers)
     *birth = (struct birth){.is_expected = true,
                             .number = raw->number,
                             .files_version = fd_table_version(parent->actor.files)};
-    if (raw->number == SYS_clone)
+    if (raw->number == SYSCALL_clone)
         birth->flags = raw->arguments[0];
-    else if (raw->number == SYS_vfork)
+    else if (raw->number == SYSCALL_vfork)
         birth->flags = CLONE_VM | CLONE_VFORK;
-    else if (raw->number == CLONE3_NUMBER)
+    else if (raw->number == SYSCALL_clone3)
         app_memory_read(tid, raw->arguments[0], &birth->flags, sizeof birth->flags);
     parent->fast.is_forking = !(birth->flags & CLONE_VM);
     /* Without a tracer, every call that the filter stops would fail in the child. */
@@ -84,7 +81,7 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
         child->process->thread_count++;
         child->actor.account = parent->actor.account;
     } else {
-        thread_found_process(tracer, child, parent->process);
+        thread_found_process(&tracer->rank, child, parent->process, tracer->recording.now);
     }
     const struct actor *from = &parent->actor;
     child->actor.files =
@@ -96,7 +93,7 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
     child->actor.directory = flags & CLONE_FS ? working_directory_share(from->directory)
                                               : working_directory_create(from->directory->file);
     if (!(flags & CLONE_FILES))
-        tracer->observer->hints_are_stale |=
+        tracer->rank.observer->hints_are_stale |=
             fd_table_version(from->files) != child->born_of.files_version;
     fast_thread_inherit(&child->fast, &parent->fast, flags & CLONE_VM);
     library_thread_inherit(&child->library, &parent->library, flags & CLONE_VM);
@@ -104,10 +101,10 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
 
 static void claim(struct tracer *tracer, struct thread *parent, pid_t tid)
 {
-    struct thread *child = int_map_get(&tracer->threads, tid);
+    struct thread *child = thread_find(&tracer->rank, tid);
     /* One that was killed at birth may have been reaped already. */
     if (!child && stop_peek(tid, false).kind != STOP_NO_THREADS)
-        child = thread_create(tracer, tid);
+        child = thread_create(&tracer->rank, tid);
     if (child && child->state == THREAD_UNCLAIMED) {
         child->born_of = parent->birth.is_expected ? parent->birth : guess_birth(parent, tid);
         inherit(tracer, child, parent);
@@ -140,8 +137,7 @@ void birth_claim_for_dying(struct tracer *tracer, struct thread *parent)
 void birth_adopt_orphans(struct tracer *tracer)
 {
     struct thread *orphan = NULL;
-    size_t cursor = 0;
-    for (struct thread *thread; (thread = int_map_next(&tracer->threads, &cursor));) {
+    FOR_EACH_THREAD (thread, &tracer->rank) {
         if (thread->state == THREAD_UNCLAIMED)
             orphan = thread;
         else if (thread->birth.is_expected ||
@@ -152,11 +148,11 @@ void birth_adopt_orphans(struct tracer *tracer)
         return;
     /* Its code may hold rewritten sites that we know nothing of, so it must not keep a ring. */
     struct registers registers;
-    if (registers_get(orphan->actor.tid, &registers) && tracer->observer->policy->fast_path) {
+    if (registers_get(orphan->actor.tid, &registers) && tracer->rank.observer->policy->fast_path) {
         recorder_set_ring(&registers, 0);
         registers_set(orphan->actor.tid, &registers);
     }
-    thread_adopt(tracer, orphan);
+    thread_adopt(&tracer->rank, orphan, tracer->recording.now);
     on_first_stop(tracer, orphan, &orphan->first_stop);
 }
 

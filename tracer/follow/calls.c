@@ -1,5 +1,4 @@
 /* Calls that stop: their entries and exits. */
-#include <sys/syscall.h>
 
 #include "tracer/events/passed_files.h"
 #include "tracer/follow/resumption.h"
@@ -9,13 +8,13 @@ static void count_foreign_call(struct tracer *tracer, struct thread *thread)
 {
     struct account *account = thread->actor.account;
     account->stopped_calls++;
-    observer_count(tracer->observer, account, SYSCALL_FOREIGN, 1);
+    observer_count(tracer->rank.observer, account, SYSCALL_FOREIGN, 1);
     if (thread->process->ran_foreign_code)
         return;
     thread->process->ran_foreign_code = true;
-    blind_spots_note(&tracer->observer->blind_spots, account, NOTE_FOREIGN_CODE,
+    blind_spots_note(&tracer->rank.observer->blind_spots, account, NOTE_FOREIGN_CODE,
                      text_of(account->program));
-    observer_forget_files(tracer->observer, &thread->actor);
+    observer_forget_files(tracer->rank.observer, &thread->actor);
 }
 
 static void begin_call(struct tracer *tracer, struct thread *thread, struct registers *registers)
@@ -24,22 +23,22 @@ static void begin_call(struct tracer *tracer, struct thread *thread, struct regi
     struct raw_call *raw = &actor->raw;
     raw->number = syscall_row_number(registers_number(registers));
     raw->stopped = true;
-    raw->start = tracer->now;
+    raw->start = tracer->recording.now;
     raw->positions = (struct asked_positions){UNKNOWN, UNKNOWN};
     registers_arguments(registers, raw->arguments);
-    const struct call_plan *plan = &tracer->observer->plans[raw->number];
-    if (!tracer->app_has_started && plan->row->role != ROLE_EXEC)
+    const struct call_plan *plan = &tracer->rank.observer->plans[raw->number];
+    if (!tracer->rank.app_has_started && plan->row->role != ROLE_EXEC)
         return;
     /* It continues a call that never stopped, and was not counted either. */
-    if (raw->number == SYS_restart_syscall && !tracer->observer->policy->count_uncaptured)
+    if (raw->number == SYSCALL_restart_syscall && !tracer->rank.observer->policy->count_uncaptured)
         return;
 
     actor->account->stopped_calls++;
     if (plan->observed) {
         raw_call_copy_inputs(raw, actor->tid);
-        observer_enter(tracer->observer, actor);
+        observer_enter(tracer->rank.observer, actor);
     } else {
-        observer_count(tracer->observer, actor->account, raw->number, 1);
+        observer_count(tracer->rank.observer, actor->account, raw->number, 1);
     }
     if (plan->row->role == ROLE_CLONE)
         birth_prepare(thread, registers);
@@ -75,11 +74,11 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
         if (present != STOP_CALL_ENTRY && present != STOP_CALL_EXIT)
             return;
     } else if (is_resumed) {
-        resumption_continue(tracer, thread, &registers);
+        resumption_continue(thread, &registers, tracer->recording.now);
         thread->state = THREAD_IN_CALL;
     } else {
         begin_call(tracer, thread, &registers);
-        if (!crash_watch_call(tracer, thread, &registers))
+        if (!crash_watch_call(&tracer->crash_watch, thread, &registers))
             return;
     }
     thread_resume(tracer, thread, 0);
@@ -90,18 +89,18 @@ void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
     struct actor *actor = &thread->actor;
     thread->state = THREAD_RUNNING;
     thread->resumption.is_active = false;
-    passed_files_notice(tracer->observer, actor, result);
+    passed_files_notice(tracer->rank.observer, actor, result);
     if (!actor->call.is_open)
         return;
     actor->raw.stopped = true;
-    actor->raw.end = tracer->now;
+    actor->raw.end = tracer->recording.now;
     actor->raw.result = result;
-    if (tracer->app_has_started) {
+    if (tracer->rank.app_has_started) {
         raw_call_copy_outputs(&actor->raw, actor->tid);
-        observer_exit(tracer->observer, actor);
+        observer_exit(tracer->rank.observer, actor);
     } else {
         /* One of our own tries along PATH. */
-        observer_withdraw(tracer->observer, actor);
+        observer_withdraw(tracer->rank.observer, actor);
         actor->account->stopped_calls--;
     }
 }
@@ -111,7 +110,7 @@ bool call_returned(struct tracer *tracer, struct thread *thread, struct register
     bool changed = thread->resumption.is_active;
     if (thread->birth.is_expected)
         changed |= birth_conclude(thread, registers);
-    if (resumption_suspend(tracer, thread, registers)) {
+    if (resumption_suspend(&tracer->rank, thread, registers)) {
         thread->state = THREAD_SUSPENDED;
         return changed || thread->resumption.is_ours;
     }

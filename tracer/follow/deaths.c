@@ -1,6 +1,5 @@
 /* Threads and processes that end. The launcher cannot see a rank's death until we reap it. */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,39 +15,24 @@ void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop 
     int64_t peak = process ? process_peak_bytes(stop->tid) : UNKNOWN;
     if (process && peak > process->peak_bytes)
         process->peak_bytes = peak;
-    crash_watch_exit(tracer, thread);
+    crash_watch_exit(&tracer->crash_watch, thread);
     birth_claim_for_dying(tracer, thread);
     thread->state = THREAD_EXITING;
     thread_resume(tracer, thread, 0);
 }
 
-static void end_process(struct tracer *tracer, struct process *process, int wait_status)
+static void end_rank(struct tracer *tracer, int wait_status)
 {
-    struct account *account = &process->account;
-    aio_forget_process(tracer->observer, account);
-    account_report(account, tracer->journal, tracer->now);
-    struct record record = account_record(account, RECORD_PROCESS_END, account->pid, tracer->now);
-    record.process_end.wait_status = wait_status;
-    record.process_end.peak_bytes = process->peak_bytes;
-    process_cpu_times(account->pid, &record.process_end.user_ns, &record.process_end.system_ns);
-    journal_add(tracer->journal, &record);
-    int_map_remove(&tracer->processes, account->number);
-    account_release(account);
-    free(process);
-}
-
-static void hold_rank(struct tracer *tracer, int wait_status)
-{
-    bool is_last = tracer->threads.count == 0;
+    bool is_last = tracer->rank.threads.count == 0;
     if (is_last) {
-        outlet_end(tracer->outlet, tracer->now);
+        outlet_end(tracer->recording.outlet, tracer->recording.now);
     } else {
-        journal_begin_calls_before(tracer->journal, INT64_MAX);
-        tracer_report_counts(tracer);
-        outlet_flush_before_hold(tracer->outlet);
+        journal_begin_calls_before(tracer->recording.journal, INT64_MAX);
+        recording_report_counts(&tracer->recording);
+        outlet_flush_before_exit(tracer->recording.outlet);
     }
-    sender_hold_rank(tracer->sender, wait_status, is_last);
-    tracer->rank_pid = 0;
+    sender_delay_exit(tracer->recording.sender, wait_status, is_last);
+    tracer->rank.pid = 0;
     /* The launcher waits for whoever holds its pipes, and a daemon may keep us for long. */
     int nothing =
         is_last && !WIFSIGNALED(wait_status) ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -66,10 +50,10 @@ static void hold_rank(struct tracer *tracer, int wait_status)
 void on_death(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
     struct process *process = thread->process;
-    thread_destroy(tracer, thread);
+    thread_destroy(&tracer->rank, thread);
     if (process && process->thread_count == 0)
-        end_process(tracer, process, stop->wait_status);
-    if (stop->tid == tracer->rank_pid)
-        hold_rank(tracer, stop->wait_status);
+        process_end(&tracer->rank, process, stop->wait_status, tracer->recording.now);
+    if (stop->tid == tracer->rank.pid)
+        end_rank(tracer, stop->wait_status);
     stop_consume(stop);
 }

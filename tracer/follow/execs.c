@@ -17,13 +17,11 @@ static struct thread *take_over_as_leader(struct tracer *tracer, struct thread *
     pid_t pid = leader->actor.tid;
     unsigned long former_tid = pid;
     ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid);
-    struct thread *thread = int_map_get(&tracer->threads, former_tid);
+    struct thread *thread = thread_find(&tracer->rank, former_tid);
     if (!thread || thread == leader)
         return leader;
-    thread_destroy(tracer, leader);
-    int_map_remove(&tracer->threads, former_tid);
-    int_map_put(&tracer->threads, pid, thread);
-    thread->actor.tid = pid;
+    thread_destroy(&tracer->rank, leader);
+    thread_change_id(&tracer->rank, thread, pid);
     return thread;
 }
 
@@ -39,15 +37,17 @@ static void record_program(struct tracer *tracer, struct account *account)
     account->program =
         path_size >= 0 ? copy_bytes(path, path_size) : copy_string(size > 0 ? arguments : "");
 
-    struct record record = account_record(account, RECORD_PROGRAM, account->pid, tracer->now);
+    struct record record =
+        account_record(account, RECORD_PROGRAM, account->pid, tracer->recording.now);
     record.program.path = text_of(account->program);
     record.program.arguments = (struct text){arguments, size > 0 ? size : 0};
-    journal_add(tracer->journal, &record);
+    journal_add(tracer->recording.journal, &record);
     if (path_size < 0 && size > 0)
-        blind_spots_note(&tracer->observer->blind_spots, account, NOTE_UNREADABLE,
+        blind_spots_note(&tracer->rank.observer->blind_spots, account, NOTE_UNREADABLE,
                          record.program.path);
     else if (program_wants_privilege(account->pid))
-        blind_spots_note(&tracer->observer->blind_spots, account, NOTE_SETUID, record.program.path);
+        blind_spots_note(&tracer->rank.observer->blind_spots, account, NOTE_SETUID,
+                         record.program.path);
 }
 
 static void drop_closed_descriptors(struct actor *actor)
@@ -61,7 +61,7 @@ static void drop_closed_descriptors(struct actor *actor)
 static void relearn_after_foreign_code(struct tracer *tracer, struct thread *thread)
 {
     struct actor *actor = &thread->actor;
-    observer_forget_files(tracer->observer, actor);
+    observer_forget_files(tracer->rank.observer, actor);
     struct open_file *directory = descriptor_describe_working_directory(actor->tid);
     working_directory_change(actor->directory, directory);
     open_file_release(directory);
@@ -73,9 +73,9 @@ void on_exec(struct tracer *tracer, struct thread *thread, const struct stop *st
     /* Newer kernels refuse requests for a thread whose id has changed until this is done. */
     stop_consume(stop);
     thread = take_over_as_leader(tracer, thread);
-    tracer->app_has_started = true;
+    tracer->rank.app_has_started = true;
     call_finish(tracer, thread, 0);
-    aio_forget_process(tracer->observer, thread->actor.account);
+    aio_forget_process(tracer->rank.observer, thread->actor.account);
     record_program(tracer, thread->actor.account);
     fast_thread_exec(&thread->fast);
     library_thread_exec(&thread->library, thread->fast.is_sandboxed);

@@ -32,6 +32,23 @@ static void set_ticks(int64_t period_ns)
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
+void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
+{
+    enum __ptrace_request request = PTRACE_CONT;
+    if (thread->state == THREAD_IN_CALL)
+        request = PTRACE_SYSCALL;
+    else if (thread->state == THREAD_ENTERING_HANDLER)
+        request = PTRACE_SINGLESTEP;
+    thread->fast.is_watched = request != PTRACE_CONT || thread->state == THREAD_EXITING;
+    if (tracer->recording.lockstep_until)
+        lockstep_store(&tracer->recording);
+    fast_thread_force_stop(&thread->fast,
+                           thread->state == THREAD_SUSPENDED || tracer->recording.lockstep_until);
+    fast_path_refresh_hints(tracer->rank.fast_path);
+    /* This fails only if the thread has been killed, which the loop hears of next. */
+    ptrace(request, thread->actor.tid, NULL, (void *)(intptr_t)signal);
+}
+
 static void on_job_control(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
     (void)tracer, (void)thread;
@@ -56,20 +73,14 @@ static stop_handler *const handlers[] = {
     [STOP_DEATH] = on_death,
 };
 
-void tracer_drain(struct tracer *tracer)
-{
-    tracer->now =
-        tracer->library ? library_drain(tracer->library) : fast_path_drain(tracer->fast_path);
-}
-
 static void dispatch(struct tracer *tracer, const struct stop *stop)
 {
     if (stop->kind == STOP_NONE || stop->kind == STOP_NO_THREADS)
         return;
-    tracer_drain(tracer);
-    struct thread *thread = int_map_get(&tracer->threads, stop->tid);
+    recording_drain(&tracer->recording);
+    struct thread *thread = thread_find(&tracer->rank, stop->tid);
     if (!thread)
-        thread = thread_create(tracer, stop->tid);
+        thread = thread_create(&tracer->rank, stop->tid);
     bool is_dying = stop->kind == STOP_EXITING || stop->kind == STOP_DEATH;
     if (thread->state == THREAD_UNCLAIMED && !is_dying) {
         thread->first_stop = *stop;
@@ -87,8 +98,7 @@ static void sweep(struct tracer *tracer)
 {
     pid_t *tids = NULL;
     size_t count = 0;
-    size_t cursor = 0;
-    for (const struct thread *thread; (thread = int_map_next(&tracer->threads, &cursor));)
+    FOR_EACH_THREAD (thread, &tracer->rank)
         ARRAY_APPEND(tids, count, thread->actor.tid);
     for (size_t i = 0; i < count; i++) {
         struct stop stop = stop_peek(tids[i], false);
@@ -97,31 +107,22 @@ static void sweep(struct tracer *tracer)
     free(tids);
 }
 
-void tracer_report_counts(struct tracer *tracer)
-{
-    fast_path_take_counts(tracer->fast_path);
-    library_report_counts(tracer->library);
-    size_t cursor = 0;
-    for (struct process *process; (process = int_map_next(&tracer->processes, &cursor));)
-        account_report(&process->account, tracer->journal, tracer->now);
-}
-
 static void tick(struct tracer *tracer, bool with_counts)
 {
-    tracer_drain(tracer);
-    fast_path_refresh_hints(tracer->fast_path);
+    recording_drain(&tracer->recording);
+    fast_path_refresh_hints(tracer->rank.fast_path);
     birth_adopt_orphans(tracer);
     if (with_counts)
-        tracer_report_counts(tracer);
-    journal_begin_calls_before(tracer->journal, tracer->now - LONG_CALL_NS);
-    outlet_flush(tracer->outlet);
+        recording_report_counts(&tracer->recording);
+    journal_begin_calls_before(tracer->recording.journal, tracer->recording.now - LONG_CALL_NS);
+    outlet_flush(tracer->recording.outlet);
 }
 
 void tracer_run(struct tracer *tracer)
 {
-    tracer->now = monotonic_ns();
-    struct thread *first = thread_create(tracer, tracer->rank_pid);
-    thread_adopt(tracer, first);
+    tracer->recording.now = monotonic_ns();
+    struct thread *first = thread_create(&tracer->rank, tracer->rank.pid);
+    thread_adopt(&tracer->rank, first, tracer->recording.now);
     first->state = THREAD_RUNNING;
     set_ticks(TICK_NS);
     live_begin();
@@ -130,19 +131,19 @@ void tracer_run(struct tracer *tracer)
     size_t stops_since_sweep = 0;
     for (struct stop stop; (stop = stop_peek(ANY_THREAD, true)).kind != STOP_NO_THREADS;) {
         dispatch(tracer, &stop);
-        size_t thread_count = tracer->threads.count;
+        size_t thread_count = tracer->rank.threads.count;
         if (thread_count > 1 && ++stops_since_sweep > thread_count + STOPS_BETWEEN_SWEEPS) {
             stops_since_sweep = 0;
             sweep(tracer);
         }
-        live_read_mail(tracer);
+        live_read_mail(&tracer->live);
         if (tick_is_due) {
             tick_is_due = false;
             tick(tracer, ++ticks % TICKS_BETWEEN_COUNTS == 0);
         }
     }
     set_ticks(0);
-    outlet_end(tracer->outlet, monotonic_ns());
-    int_map_clear(&tracer->threads, NULL);
-    int_map_clear(&tracer->processes, NULL);
+    outlet_end(tracer->recording.outlet, monotonic_ns());
+    int_map_clear(&tracer->rank.threads, NULL);
+    int_map_clear(&tracer->rank.processes, NULL);
 }

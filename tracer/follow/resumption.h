@@ -4,12 +4,11 @@
  * are the app's own, so that a real signal can still end it as it would have untraced. */
 #pragma once
 
-#include "tracer/follow/tracer.h"
+#include "tracer/threads/rank.h"
 
-/* Whether the kernel will make a call with this result again. */
-bool is_restart_code(int64_t result);
 /* At a call's exit. Returns true if the call is to be made again, by the kernel or by us. Else the
  * registers hold the result of the whole call. */
-bool resumption_suspend(struct tracer *tracer, struct thread *thread, struct registers *registers);
+bool resumption_suspend(const struct traced_rank *rank, struct thread *thread,
+                        struct registers *registers);
 /* At the entry of the next attempt. */
-void resumption_continue(struct tracer *tracer, struct thread *thread, struct registers *registers);
+void resumption_continue(struct thread *thread, struct registers *registers, int64_t now);

@@ -8,11 +8,11 @@
 
 static void record_signal(struct tracer *tracer, const struct thread *thread, const siginfo_t *info)
 {
-    struct record record =
-        account_record(thread->actor.account, RECORD_SIGNAL, thread->actor.tid, tracer->now);
+    struct record record = account_record(thread->actor.account, RECORD_SIGNAL, thread->actor.tid,
+                                          tracer->recording.now);
     record.signal.number = info->si_signo;
     record.signal.code = info->si_code;
-    journal_add(tracer->journal, &record);
+    journal_add(tracer->recording.journal, &record);
 }
 
 /* Returns true if it changed `registers`. */
@@ -51,7 +51,7 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
     enum signal_effect effect =
         is_ours ? SIGNAL_IS_IGNORED : signal_state_effect(&signals, stop->signal);
     if (effect == SIGNAL_IS_IGNORED)
-        thread->process->disturbed_at = tracer->now;
+        thread->process->disturbed_at = tracer->recording.now;
 
     enum recorder_stage where = fast_thread_return_to_app(&thread->fast, &registers);
     if (where == AFTER_CALL)
@@ -66,9 +66,9 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
     if (!is_ours)
         record_signal(tracer, thread, &info);
     /* When a batch job is cancelled, srun has SIGKILL follow Slurm's SIGTERM within moments. */
-    if (stop->signal == SIGTERM && effect == SIGNAL_KILLS && tracer->processes.count == 1)
-        lockstep_begin(tracer);
-    if (crash_watch_signal(tracer, thread, &info, effect, &registers))
+    if (stop->signal == SIGTERM && effect == SIGNAL_KILLS && tracer->rank.processes.count == 1)
+        lockstep_begin(&tracer->recording);
+    if (crash_watch_signal(&tracer->crash_watch, thread, &info, effect, &registers))
         thread_resume(tracer, thread, is_ours ? 0 : stop->signal);
 }
 

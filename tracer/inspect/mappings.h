@@ -1,22 +1,34 @@
-/* A traced thread's address space, from /proc. */
+/* A thread's address space, from /proc. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-struct mapping {
+struct region {
     uint64_t start, end, file_offset;
-    bool is_file_code;        /* a file's private, executable, unwritable pages */
-    uint64_t free_page_below; /* the nearest one that is free, or 0 */
-    char path[PATH_MAX];
+    bool is_readable, is_writable, is_code, is_shared, has_inode;
+    char *path;        /* empty if anonymous */
+    const char *facts; /* from smaps: the lines that follow the region's own; otherwise "" */
 };
 
-/* The mapping that holds `address`. */
-bool mapping_find(pid_t tid, uint64_t address, struct mapping *mapping);
-/* What its file has at `address`. */
-bool mapping_read_file(pid_t tid, const struct mapping *mapping, uint64_t address, void *bytes,
+struct mappings {
+    char *text; /* regions point into it */
+    size_t count;
+    struct region *regions; /* in rising order */
+};
+
+/* `file` is "maps" or "smaps". There are no regions if it cannot be read. */
+struct mappings mappings_read(pid_t tid, const char *file);
+void mappings_release(struct mappings *mappings);
+/* NULL if the address is not mapped. */
+const struct region *mappings_find(const struct mappings *mappings, uint64_t address);
+/* The nearest free page below the region, or 0. */
+uint64_t mappings_free_page_below(const struct mappings *mappings, const struct region *region);
+
+/* What the region's file has at `address`. */
+bool mapping_read_file(pid_t tid, const struct region *region, uint64_t address, void *bytes,
                        size_t size);
 /* Writes where the thread itself may not, as a debugger does. */
 bool mapping_write_code(pid_t tid, uint64_t address, const void *bytes, size_t size);

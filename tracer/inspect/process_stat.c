@@ -35,7 +35,8 @@ bool process_stat_read(pid_t pid, struct process_stat *stat)
     uint64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
     stat->parent = fields[FIELD_PARENT];
     stat->threads = fields[FIELD_THREADS];
-    stat->cpu_ns = (fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME]) * tick_ns;
+    stat->user_ns = fields[FIELD_USER_TIME] * tick_ns;
+    stat->system_ns = fields[FIELD_SYSTEM_TIME] * tick_ns;
     stat->started_ns = fields[FIELD_START_TIME] * tick_ns;
     stat->virtual_bytes = fields[FIELD_VIRTUAL_BYTES];
     stat->resident_bytes = fields[FIELD_RESIDENT_PAGES] * getpagesize();

@@ -10,7 +10,7 @@ struct process_stat {
     char state;
     pid_t parent;
     uint32_t threads;
-    uint64_t cpu_ns, started_ns; /* the second since boot */
+    uint64_t user_ns, system_ns, started_ns; /* the last since boot */
     uint64_t resident_bytes, virtual_bytes;
 };
 

@@ -7,13 +7,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/format/record.h"
 #include "tracer/inspect/proc.h"
 
 enum {
     STATUS_SIZE = 64 * 1024, /* a long list of groups comes before the fields that we need */
-    STAT_UTIME_FIELD = 14,
 };
 
 static const char *read_status(pid_t tid)
@@ -52,19 +50,6 @@ int64_t process_peak_bytes(pid_t tid)
 {
     uint64_t kibibytes = proc_field(read_status(tid), "\nVmHWM:", 10);
     return kibibytes ? (int64_t)kibibytes * 1024 : UNKNOWN;
-}
-
-void process_cpu_times(pid_t pid, int64_t *user_ns, int64_t *system_ns)
-{
-    char path[PROC_PATH_SIZE];
-    char text[1024];
-    proc_read(proc_path(path, pid, "stat"), text, sizeof text);
-    char *field = strrchr(text, ')'); /* ends the name, which is field 2 and may hold spaces */
-    for (int number = 2; field && number < STAT_UTIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    int64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
-    *user_ns = field ? strtoll(field, &field, 10) * tick_ns : UNKNOWN;
-    *system_ns = field ? strtoll(field, NULL, 10) * tick_ns : UNKNOWN;
 }
 
 bool program_wants_privilege(pid_t pid)

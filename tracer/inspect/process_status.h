@@ -23,9 +23,8 @@ struct signal_state {     /* of SIGNAL_BITs */
 struct signal_state signal_state_read(pid_t tid);
 enum signal_effect signal_state_effect(const struct signal_state *state, int signal);
 
-/* These give UNKNOWN if it cannot be read. The peak goes with the memory, the times at reaping. */
+/* UNKNOWN if it cannot be read, as once its memory has gone. */
 int64_t process_peak_bytes(pid_t tid);
-void process_cpu_times(pid_t pid, int64_t *user_ns, int64_t *system_ns);
 
 /* Whether the program just executed would have gained privilege if it were not traced. */
 bool program_wants_privilege(pid_t pid);

@@ -4,15 +4,16 @@
 #include <string.h>
 
 #include "common/base/memory.h"
-#include "common/base/whole_file.h"
+#include "tracer/inspect/mappings.h"
 #include "tracer/inspect/proc.h"
 
 bool process_uses_mpi(pid_t pid)
 {
-    char path[PROC_PATH_SIZE];
-    char *maps = read_whole_file(proc_path(path, pid, "maps"), &(size_t){0});
-    bool found = maps && strstr(maps, "/libmpi");
-    free(maps);
+    struct mappings mappings = mappings_read(pid, "maps");
+    bool found = false;
+    for (size_t i = 0; i < mappings.count && !found; i++)
+        found = strstr(mappings.regions[i].path, "/libmpi");
+    mappings_release(&mappings);
     return found;
 }
 

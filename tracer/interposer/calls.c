@@ -17,7 +17,7 @@ static const struct call_details no_details = {UNKNOWN, UNKNOWN, ABSENT, ABSENT,
 static inline uint64_t read_clock(void)
 {
     const struct interposer_settings *settings = &interposer_state.settings;
-    if (__builtin_expect(settings->uses_tsc, true))
+    if (__builtin_expect(settings->uses_cycles, true))
         return read_cycles();
     struct timespec now;
     ((int (*)(int, struct timespec *))settings->imports[IMPORT_clock_gettime])(CLOCK_MONOTONIC,
@@ -61,10 +61,10 @@ static inline struct site *look_up_site(struct slot *slot, uint64_t address, uin
 }
 
 __attribute__((cold)) static struct site *add_site(struct slot *slot, uint64_t address,
-                                                   uint32_t function, struct call_frame *frame)
+                                                   uint32_t function, struct saved_call *saved)
 {
     consult(ASK_SITE, (this_thread.level - 1) | function << 8, address,
-            (uint64_t)frame->stack_arguments, frame->caller_frame_pointer);
+            (uint64_t)saved->stack_arguments, saved->caller_frame_pointer);
     return look_up_site(slot, address, function);
 }
 
@@ -105,11 +105,11 @@ static inline void end_call(struct slot *slot, enum event_kind kind, uint64_t st
 }
 
 /* Returns the level's slot, which may be NULL. */
-static inline struct slot *become_busy(uint32_t level, const void *frame)
+static inline struct slot *become_busy(uint32_t level, const void *saved)
 {
     this_thread.level = level + 1;
     STAY_IN_ORDER();
-    this_thread.busy_frames[level] = (uint64_t)frame;
+    this_thread.busy_calls[level] = (uint64_t)saved;
     return this_thread.slots[level];
 }
 
@@ -120,7 +120,7 @@ static inline void become_idle(uint32_t level)
 }
 
 /* The C function inside a binding has the arguments in a form that we can read. */
-static void begin_inner_call(struct slot *slot, struct open_call *call, struct call_frame *frame)
+static void begin_inner_call(struct slot *slot, struct open_call *call, struct saved_call *saved)
 {
     struct open_call *binding = call - 1;
     call->site = binding->site;
@@ -129,7 +129,7 @@ static void begin_inner_call(struct slot *slot, struct open_call *call, struct c
     call->is_inner = binding->has_inner = true;
     if (!interposer_state.functions[call->function].mpi.role)
         return;
-    mpi_enter(slot, call, frame);
+    mpi_enter(slot, call, saved);
     binding->details = call->details;
     if (binding->mode == MODE_LOG) {
         make_room(slot);
@@ -138,13 +138,13 @@ static void begin_inner_call(struct slot *slot, struct open_call *call, struct c
 }
 
 static inline void begin_own_call(struct slot *slot, struct open_call *call,
-                                  struct call_frame *frame, struct site *site)
+                                  struct saved_call *saved, struct site *site)
 {
     call->site = site - slot->sites;
     call->mode = site->mode;
     site->count++;
     if (interposer_state.functions[call->function].mpi.role)
-        mpi_enter(slot, call, frame);
+        mpi_enter(slot, call, saved);
     if (call->mode == MODE_LOG)
         make_room(slot);
     call->start = read_clock();
@@ -153,7 +153,7 @@ static inline void begin_own_call(struct slot *slot, struct open_call *call,
 }
 
 /* Returns how much of the stack the call needs, or -1 if it is not followed. */
-static inline int64_t begin_call(struct slot *slot, struct call_frame *frame, uint32_t index)
+static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, uint32_t index)
 {
     const struct wrapped_function *function = &interposer_state.functions[index];
     struct open_call *call = &slot->calls[slot->depth];
@@ -161,10 +161,10 @@ static inline int64_t begin_call(struct slot *slot, struct call_frame *frame, ui
     const struct wrapped_function *caller =
         outer ? &interposer_state.functions[outer->function] : NULL;
     /* A traced function has jumped here in place of returning, so it is the caller. */
-    bool is_tail_call = outer && frame->return_address == (uint64_t)interposer_return;
-    uint64_t address = is_tail_call ? caller->target + 1 : frame->return_address;
+    bool is_tail_call = outer && saved->return_address == (uint64_t)interposer_return;
+    uint64_t address = is_tail_call ? caller->target + 1 : saved->return_address;
     struct site *site = look_up_site(slot, address, index);
-    if (!site && !(site = add_site(slot, address, index, frame)))
+    if (!site && !(site = add_site(slot, address, index, saved)))
         return -1;
     bool is_inner = outer && caller->treatment == TREAT_BINDING && caller->name == function->name &&
                     !outer->has_inner;
@@ -174,35 +174,35 @@ static inline int64_t begin_call(struct slot *slot, struct call_frame *frame, ui
         consult(TELL_LOSS, LOSS_TOO_DEEP, 0, 0, 0);
         return -1;
     }
-    call->frame = (uint64_t)frame;
+    call->saved = (uint64_t)saved;
     call->function = index;
     call->is_inner = call->has_inner = call->is_decoded = false;
     call->result = UNKNOWN;
     call->waited_start = call->waited_end = outer ? outer->waited_end : 0;
     call->details = no_details;
     if (is_inner)
-        begin_inner_call(slot, call, frame);
+        begin_inner_call(slot, call, saved);
     else
-        begin_own_call(slot, call, frame, site);
+        begin_own_call(slot, call, saved, site);
     slot->depth++;
     if (function->treatment == TREAT_ENTRY || function->treatment == TREAT_LONGJMP) {
         end_call(slot, EVENT_FORGET, call->start);
         return -1;
     }
     /* Our own frame holds just the copy that was made for the caller. */
-    return is_tail_call ? (int64_t)((outer->frame - (uint64_t)frame->stack_arguments) & -16)
+    return is_tail_call ? (int64_t)((outer->saved - (uint64_t)saved->stack_arguments) & -16)
                         : site->stack_bytes;
 }
 
 /* Ends the calls whose frames lie below the stack pointer that a longjmp goes to. */
-__attribute__((cold)) static void jump_out(struct call_frame *frame, uint64_t stack_pointer)
+__attribute__((cold)) static void jump_out(struct saved_call *saved, uint64_t stack_pointer)
 {
     for (uint32_t level = this_thread.level; level < LEVEL_LIMIT; level--) {
-        struct slot *slot = become_busy(level, frame);
-        while (slot && slot->depth && slot->calls[slot->depth - 1].frame < stack_pointer)
+        struct slot *slot = become_busy(level, saved);
+        while (slot && slot->depth && slot->calls[slot->depth - 1].saved < stack_pointer)
             end_call(slot, EVENT_ABANDON, read_clock());
         become_idle(level);
-        if (level == 0 || this_thread.busy_frames[level - 1] >= stack_pointer)
+        if (level == 0 || this_thread.busy_calls[level - 1] >= stack_pointer)
             return;
         messages_release_lock();
     }
@@ -211,49 +211,49 @@ __attribute__((cold)) static void jump_out(struct call_frame *frame, uint64_t st
 static uint64_t unwrapped(uint64_t address)
 {
     uint64_t offset = address - (uint64_t)interposer_stubs;
-    bool is_stub = offset < FUNCTION_LIMIT * STUB_SIZE && offset % STUB_SIZE == 0;
-    return is_stub ? interposer_state.functions[offset / STUB_SIZE].target : address;
+    bool is_stub = offset < FUNCTION_LIMIT * FUNCTION_STUB_SIZE && offset % FUNCTION_STUB_SIZE == 0;
+    return is_stub ? interposer_state.functions[offset / FUNCTION_STUB_SIZE].target : address;
 }
 
-__attribute__((cold)) static struct onward resolve(struct call_frame *frame, uint32_t index)
+__attribute__((cold)) static struct onward resolve(struct saved_call *saved, uint32_t index)
 {
     struct wrapped_function *resolver = &interposer_state.functions[index];
     resolver[1].target = ((uint64_t(*)(void))resolver->target)();
-    return return_at_once(frame, (uint64_t)interposer_stubs + (index + 1) * STUB_SIZE);
+    return return_at_once(saved, (uint64_t)interposer_stubs + (index + 1) * FUNCTION_STUB_SIZE);
 }
 
-struct onward interposer_enter(struct call_frame *frame, uint32_t index)
+struct onward interposer_enter(struct saved_call *saved, uint32_t index)
 {
     const struct wrapped_function *function = &interposer_state.functions[index];
     struct onward onward = {function->target, -1};
     if (function->treatment == TREAT_RESOLVER)
-        return resolve(frame, index);
+        return resolve(saved, index);
     if (function->treatment == TREAT_DLADDR)
-        frame->arguments[0] = unwrapped(frame->arguments[0]);
+        saved->arguments[0] = unwrapped(saved->arguments[0]);
     if (!thread_storage_is_ready() || this_thread.is_muted)
         return onward;
     uint32_t level = this_thread.level;
     if (level == LEVEL_LIMIT) {
         consult(TELL_LOSS, LOSS_TOO_DEEP, 0, 0, 0);
     } else if (function->mode != MODE_PASS) {
-        struct slot *slot = become_busy(level, frame);
+        struct slot *slot = become_busy(level, saved);
         if (slot || (slot = attach_slot(level)))
-            onward.stack_bytes = begin_call(slot, frame, index);
+            onward.stack_bytes = begin_call(slot, saved, index);
         become_idle(level);
     }
     if (function->treatment == TREAT_LONGJMP)
-        jump_out(frame, jump_buffer_stack_pointer((const uint64_t *)frame->arguments[0]));
+        jump_out(saved, jump_buffer_stack_pointer((const uint64_t *)saved->arguments[0]));
     return onward;
 }
 
-static inline void finish_call(struct slot *slot, struct call_frame *frame, uint64_t stamp)
+static inline void finish_call(struct slot *slot, struct saved_call *saved, uint64_t stamp)
 {
     struct open_call *call = &slot->calls[slot->depth - 1];
     const struct wrapped_function *function = &interposer_state.functions[call->function];
     if (function->treatment != TREAT_BINDING)
-        call->result = (int64_t)frame->result;
+        call->result = (int64_t)saved->result;
     if (function->mpi.role)
-        mpi_leave(slot, call, frame);
+        mpi_leave(slot, call, saved);
     if (call->is_inner) {
         call[-1].details = call->details;
         call[-1].result = call->result;
@@ -261,21 +261,21 @@ static inline void finish_call(struct slot *slot, struct call_frame *frame, uint
     end_call(slot, EVENT_RETURN, stamp);
 }
 
-void interposer_leave(struct call_frame *frame)
+void interposer_leave(struct saved_call *saved)
 {
     uint32_t level = this_thread.level;
     if (level == LEVEL_LIMIT)
         return;
-    struct slot *slot = become_busy(level, frame);
+    struct slot *slot = become_busy(level, saved);
     /* After a fork or a switch of stacks, the call is not the innermost one, or not there. */
     uint32_t depth = slot ? slot->depth : 0;
-    while (depth && slot->calls[depth - 1].frame != (uint64_t)frame)
+    while (depth && slot->calls[depth - 1].saved != (uint64_t)saved)
         depth--;
     if (depth) {
         uint64_t stamp = slot->calls[depth - 1].is_inner && depth == slot->depth ? 0 : read_clock();
         while (slot->depth > depth)
             end_call(slot, EVENT_FORGET, stamp);
-        finish_call(slot, frame, stamp);
+        finish_call(slot, saved, stamp);
     }
     become_idle(level);
 }

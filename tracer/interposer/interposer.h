@@ -3,14 +3,14 @@
 
 #include <sys/syscall.h>
 
-#include "tracer/arch/x86_64/interposer/cpu.h"
-#include "tracer/library/shared.h"
+#include "tracer/arch/interposer_entry.h"
+#include "tracer/shared/slots.h"
 
 #pragma GCC visibility push(hidden)
 
 struct thread_state {
     struct slot *slots[LEVEL_LIMIT]; /* the tracer clears them in a forked child */
-    uint64_t busy_frames[LEVEL_LIMIT];
+    uint64_t busy_calls[LEVEL_LIMIT];
     uint32_t level; /* how many of the slots the interposer is in the middle of */
     bool is_muted;  /* calls are made on our behalf, or cannot be recorded */
 };
@@ -24,15 +24,10 @@ static inline int64_t consult(enum interposer_question question, uint64_t a, uin
     return system_call(SYS_close, -1, question, a, b, c, d);
 }
 
-/* calls.c, for entry.S. */
-struct onward interposer_enter(struct call_frame *frame, uint32_t index);
-void interposer_leave(struct call_frame *frame);
-int interposer_personality(int version, int actions);
-
 /* mpi_calls.c: for a function with a row. The first fills the call's details, the second mends
  * them. */
-void mpi_enter(struct slot *slot, struct open_call *open, struct call_frame *frame);
-void mpi_leave(struct slot *slot, struct open_call *open, struct call_frame *frame);
+void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *saved);
+void mpi_leave(struct slot *slot, struct open_call *open, struct saved_call *saved);
 
 /* mpi_library.c: what differs between MPIs, and what we ask of them. */
 bool mpi_start(void);

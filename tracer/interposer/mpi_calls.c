@@ -3,7 +3,7 @@
 
 struct mpi_call {
     const struct mpi_signature *signature;
-    struct call_frame *frame;
+    struct saved_call *saved;
     struct slot *slot;
     struct open_call *open;
 };
@@ -14,7 +14,7 @@ struct mpi_call {
 
 static inline uint64_t *argument_of(const struct mpi_call *call, enum mpi_argument kind)
 {
-    return frame_argument(call->frame, call->signature->places[kind] - 1);
+    return saved_argument(call->saved, call->signature->places[kind] - 1);
 }
 
 static inline uint32_t site_id(const struct mpi_call *call)
@@ -113,9 +113,9 @@ static inline void supply_status(const struct mpi_call *call)
     ARGUMENT(call, STATUS) = (uint64_t)status;
 }
 
-void mpi_enter(struct slot *slot, struct open_call *open, struct call_frame *frame)
+void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *saved)
 {
-    const struct mpi_call call = {&interposer_state.functions[open->function].mpi, frame, slot,
+    const struct mpi_call call = {&interposer_state.functions[open->function].mpi, saved, slot,
                                   open};
     struct call_details *details = &open->details;
     /* A handler that has interrupted the interposer would wait for the tables for ever. */
@@ -256,12 +256,12 @@ static void take_failure(const struct mpi_call *call)
         forget_group(details);
 }
 
-void mpi_leave(struct slot *slot, struct open_call *open, struct call_frame *frame)
+void mpi_leave(struct slot *slot, struct open_call *open, struct saved_call *saved)
 {
-    const struct mpi_call call = {&interposer_state.functions[open->function].mpi, frame, slot,
+    const struct mpi_call call = {&interposer_state.functions[open->function].mpi, saved, slot,
                                   open};
     enum mpi_role role = call.signature->role;
-    if ((int32_t)frame->result != 0)
+    if ((int32_t)saved->result != 0)
         take_failure(&call);
     else if (role == MPI_ROLE_INIT || role == MPI_ROLE_FINALIZE)
         start_or_stop(&call);

@@ -1,6 +1,6 @@
 #include "tracer/library/call_sites.h"
 
-#include <search.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/memory.h"
@@ -41,18 +41,6 @@ static uint16_t measure_stack(const struct library_thread *thread, struct addres
     return size;
 }
 
-static int compare_sites(const void *left, const void *right)
-{
-    const struct call_site *a = left, *b = right;
-    if (a->offset != b->offset || a->function != b->function)
-        return a->offset != b->offset ? COMPARE(a->offset, b->offset)
-                                      : COMPARE(a->function, b->function);
-    if (!a->module.path || !b->module.path)
-        return COMPARE(a->module.path, b->module.path);
-    int order = strcmp(a->module.path, b->module.path);
-    return order ? order : strcmp(a->module.build_id, b->module.build_id);
-}
-
 static void announce(const struct library_thread *thread, const struct call_site *site)
 {
     const struct actor *actor = thread->actor;
@@ -80,12 +68,16 @@ static void destroy_site(void *untyped)
 static struct call_site *enter_site(struct library_thread *thread, struct call_site *site)
 {
     struct library *library = thread->library;
-    struct call_site *known =
-        *(struct call_site **)tsearch(site, &library->sites_by_place, compare_sites);
-    if (known != site) {
+    char *place = format_string("%p %" PRIx64 " %s %s", (const void *)site->function, site->offset,
+                                site->module.path ? site->module.build_id : "-",
+                                site->module.path ? site->module.path : "");
+    struct string_entry *entry = string_map_enter(&library->sites_by_place, text_of(place));
+    free(place);
+    if (entry->value) {
         destroy_site(site);
-        return known;
+        return entry->value;
     }
+    entry->value = site;
     ARRAY_APPEND(library->sites, library->site_count, site);
     site->id = library->site_count;
     if (site->mode >= MODE_COUNT)
@@ -128,6 +120,6 @@ const struct call_site *call_site_find(const struct library *library, uint32_t i
 
 void call_sites_release(struct library *library)
 {
-    tdestroy(library->sites_by_place, destroy_site);
+    string_map_clear(&library->sites_by_place, destroy_site);
     free(library->sites);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
-#include "tracer/library/shared.h"
+#include "tracer/shared/slots.h"
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <sys/syscall.h>
 
 #include "common/base/memory.h"
 #include "common/format/run_directory.h"
@@ -184,7 +183,7 @@ bool library_take_call(struct library_thread *thread, struct registers *register
         return false;
     if (range_has(thread->interposer->linker, registers_address(registers)))
         return loader_take_call(thread, registers);
-    if (registers_number(registers) == SYS_close) {
+    if (registers_number(registers) == SYSCALL_close) {
         uint64_t arguments[CALL_ARGUMENTS];
         registers_arguments(registers, arguments);
         registers_cancel_call(registers);

@@ -2,15 +2,15 @@
  * is no `struct library`, threads have no interposer, and all of this does nothing. */
 #pragma once
 
+#include "common/format/capture_settings.h"
 #include "common/format/snapshot.h"
-#include "common/launch/trace_options.h"
 #include "tracer/fast/fast_path.h"
-#include "tracer/library/shared.h"
+#include "tracer/shared/slots.h"
 
 struct function_selection;
 
 /* Sets *result to NULL if the options select no functions. Returns 0 or -1. */
-int functions_create(const struct trace_options *options, struct function_selection **result,
+int functions_create(const struct capture_settings *options, struct function_selection **result,
                      struct error *error);
 
 /* Takes over the selection, and gives NULL for none. */

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/embed.h"
@@ -150,7 +149,7 @@ static void open_interposer(struct library_thread *thread, struct registers *reg
     const uint64_t arguments[CALL_ARGUMENTS] = {
         path_address + strlen(thread->library->interposer_path) - strlen(INTERPOSER_NAME),
         MFD_CLOEXEC};
-    int64_t fd = inject_call(tid, registers, SYS_memfd_create, arguments);
+    int64_t fd = inject_call(tid, registers, SYSCALL_memfd_create, arguments);
     char path[PROC_PATH_SIZE];
     struct pool *pool = pool_open(proc_path(path, tid, "fd/%d", (int)fd), SLOT_SIZE);
     interposer->image = pool ? pool_slot_create(pool) : NULL;
@@ -172,7 +171,7 @@ static void anchor_slots(struct library_thread *thread, struct registers *regist
     const uint64_t arguments[CALL_ARGUMENTS] = {0, getpagesize(), PROT_READ | PROT_WRITE,
                                                 MAP_SHARED, fd};
     thread->interposer->settings.anchor =
-        inject_call(thread->actor->tid, registers, SYS_mmap, arguments);
+        inject_call(thread->actor->tid, registers, SYSCALL_mmap, arguments);
     thread->interposer->stage = INTERPOSER_ANCHORED;
 }
 
@@ -217,9 +216,9 @@ static void wrap_libraries(struct library_thread *thread, const char *path)
 static void start_interposer(struct library_thread *thread)
 {
     struct interposer *interposer = thread->interposer;
-    interposer->settings.uses_tsc = thread->library->clock->uses_tsc;
+    interposer->settings.uses_cycles = thread->library->clock->uses_cycles;
     bool has_clock =
-        interposer->settings.uses_tsc || interposer->settings.imports[IMPORT_clock_gettime];
+        interposer->settings.uses_cycles || interposer->settings.imports[IMPORT_clock_gettime];
     library_forget_address_space(thread->library);
     if (!has_clock || !find_interposer(interposer, library_address_space(thread)) ||
         !app_memory_write(thread->actor->tid, interposer->state, &interposer->settings,
@@ -249,16 +248,16 @@ bool loader_take_call(struct library_thread *thread, struct registers *registers
     int number = registers_number(registers);
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
-    if (stage == INTERPOSER_NAMED && (number == SYS_openat || number == SYS_open) &&
-        names_interposer(thread, arguments[number == SYS_openat])) {
-        open_interposer(thread, registers, arguments[number == SYS_openat]);
+    if (stage == INTERPOSER_NAMED && (number == SYSCALL_openat || number == SYSCALL_open) &&
+        names_interposer(thread, arguments[number == SYSCALL_openat])) {
+        open_interposer(thread, registers, arguments[number == SYSCALL_openat]);
         return true;
     }
-    if (number == SYS_close && stage == INTERPOSER_OPEN)
+    if (number == SYSCALL_close && stage == INTERPOSER_OPEN)
         anchor_slots(thread, registers, arguments[0]);
-    else if (number == SYS_close && stage == INTERPOSER_ANCHORED)
+    else if (number == SYSCALL_close && stage == INTERPOSER_ANCHORED)
         start_interposer(thread);
-    else if (number == SYS_close && stage == INTERPOSER_READY)
+    else if (number == SYSCALL_close && stage == INTERPOSER_READY)
         wrap_closing_library(thread, (int)arguments[0]);
     return stage == INTERPOSER_OPEN || stage == INTERPOSER_ANCHORED;
 }

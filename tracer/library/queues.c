@@ -1,7 +1,6 @@
 /* Reads a process's pending messages from the interposer's tables, while the process runs on. */
 #include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 
 #include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
@@ -146,7 +145,7 @@ static bool waits_for_sibling(const struct library_thread *thread)
 {
     struct thread_view view;
     if (thread_view_of_blocked(thread->actor->tid, &view) != THREAD_IS_BLOCKED ||
-        view.call != SYS_futex)
+        view.call != SYSCALL_futex)
         return false;
     int command = (int)view.arguments[1] & FUTEX_CMD_MASK;
     return (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && !view.arguments[3];

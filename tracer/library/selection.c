@@ -1,9 +1,9 @@
 #include "tracer/library/selection.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "common/base/string_map.h"
 
 enum {
     MPI_STACK_BYTES = 128, /* the longest argument lists, with Fortran's hidden lengths */
@@ -34,7 +34,7 @@ struct function_selection {
     /* By mode, then for C symbols and for MPI's names, which Fortran spells in either case. */
     struct pattern *patterns[MODE_LOG + 1][2];
     struct pattern *special[COUNT_OF(special_functions)], *unwrappable;
-    void *by_text; /* a tsearch tree */
+    struct string_map by_text[2];
     struct named **names;
     size_t name_count;
 };
@@ -48,7 +48,7 @@ static int compile(struct pattern *patterns[2], const char *option, const char *
     return error_add_context(error, "%s", option);
 }
 
-int functions_create(const struct trace_options *options, struct function_selection **result,
+int functions_create(const struct capture_settings *options, struct function_selection **result,
                      struct error *error)
 {
     *result = NULL;
@@ -69,13 +69,6 @@ int functions_create(const struct trace_options *options, struct function_select
     return 0;
 }
 
-static void destroy_named(void *untyped)
-{
-    struct named *named = untyped;
-    free(named->name.text);
-    free(named);
-}
-
 void functions_destroy(struct function_selection *selection)
 {
     if (!selection)
@@ -86,7 +79,8 @@ void functions_destroy(struct function_selection *selection)
     for (size_t i = 0; i < COUNT_OF(special_functions); i++)
         pattern_destroy(selection->special[i]);
     pattern_destroy(selection->unwrappable);
-    tdestroy(selection->by_text, destroy_named);
+    for (int is_mpi = 0; is_mpi < 2; is_mpi++)
+        string_map_clear(&selection->by_text[is_mpi], free);
     free(selection->names);
     free(selection);
 }
@@ -118,22 +112,15 @@ bool functions_takes_mpi_symbol(struct function_selection *selection, const char
     return is_taken;
 }
 
-static int compare_named(const void *left, const void *right)
-{
-    const struct function_name *a = left, *b = right;
-    return a->is_mpi != b->is_mpi ? a->is_mpi - b->is_mpi : strcmp(a->text, b->text);
-}
-
 static uint32_t number_of(struct function_selection *selection, const char *text, bool is_mpi)
 {
-    struct function_name name = {(char *)text, is_mpi};
-    struct named **found = tfind(&name, &selection->by_text, compare_named);
-    if (found)
-        return (*found)->number;
-    struct named *named = allocate(sizeof *named);
-    *named = (struct named){{copy_string(text), is_mpi}, selection->name_count};
-    tsearch(named, &selection->by_text, compare_named);
-    ARRAY_APPEND(selection->names, selection->name_count, named);
+    struct string_entry *entry = string_map_enter(&selection->by_text[is_mpi], text_of(text));
+    struct named *named = entry->value;
+    if (!named) {
+        named = entry->value = allocate(sizeof *named);
+        *named = (struct named){{(char *)entry->name.data, is_mpi}, selection->name_count};
+        ARRAY_APPEND(selection->names, selection->name_count, named);
+    }
     return named->number;
 }
 

@@ -1,5 +1,4 @@
-/* Turns a thread's slot into records. The app can overwrite a slot, so nothing in one is trusted.
- */
+/* Turns a thread's slot into records. The app can overwrite a slot, so none is trusted. */
 #pragma once
 
 #include "tracer/library/call_sites.h"

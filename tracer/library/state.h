@@ -1,6 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
+#include "common/base/string_map.h"
 #include "tracer/library/groups.h"
 #include "tracer/library/library.h"
 #include "tracer/stacks/address_space.h"
@@ -46,7 +47,7 @@ struct library {
     struct groups groups;
     struct call_site **sites; /* by id, less one */
     size_t site_count;
-    void *sites_by_place;       /* a tsearch tree */
+    struct string_map sites_by_place;
     struct int_map mpi_modules; /* by the hash of a path */
     const char *last_loss;
     /* Kept between questions, which come in bursts. */

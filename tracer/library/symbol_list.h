@@ -14,8 +14,7 @@ struct symbol_list {
     size_t names_section;
 };
 
-/* `type` is SHT_DYNSYM or SHT_SYMTAB. The list is empty if the file, which may be NULL, has none.
- */
+/* `type` is SHT_DYNSYM or SHT_SYMTAB. It is empty if the file, which may be NULL, has none. */
 struct symbol_list symbol_list_of(Elf *elf, unsigned type);
 /* NULL unless the module defines that symbol. */
 const char *symbol_list_name(const struct symbol_list *list, size_t index);

@@ -131,7 +131,7 @@ static bool redirect(struct library_thread *thread, const struct symbol_list *li
         int64_t index =
             enter_function(&table, function, ELF64_ST_TYPE(symbols[i].st_info) == STT_GNU_IFUNC);
         if (index >= 0)
-            symbols[i].st_value = thread->interposer->stubs + index * STUB_SIZE - bias;
+            symbols[i].st_value = thread->interposer->stubs + index * FUNCTION_STUB_SIZE - bias;
     }
     size_t added = (table.count - table.old_count) * sizeof *table.rows;
     is_sound = is_sound && table.rows &&

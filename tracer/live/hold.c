@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "tracer/live/mail.h"
-#include "tracer/live/pause.h"
-#include "tracer/live/program.h"
+#include "tracer/inspect/process_status.h"
+#include "tracer/live/sample.h"
+#include "tracer/threads/pause.h"
 
 /* For the aggregator's first word. It may be starting still, or it may be dead. */
 #define PATIENCE_NS (5 * SECOND_NS)
@@ -21,48 +21,63 @@ void hold_set_time(struct hold *hold, int64_t milliseconds)
         hold->deadline = monotonic_ns() + milliseconds * MILLISECOND_NS;
 }
 
-void hold_stop_threads(struct tracer *tracer, const struct process *process, bool blocked_too)
-{
-    struct thread **threads = process_threads(tracer, process);
-    for (size_t i = 0; threads[i]; i++)
-        if (blocked_too || thread_view_of_blocked(threads[i]->actor.tid,
-                                                  &(struct thread_view){0}) == THREAD_IS_RUNNING)
-            thread_request_stop(threads[i]);
-    free(threads);
-}
-
 /* Such a signal waits for a stopped thread, and stops any other. */
-static bool is_told_to_end(const struct tracer *tracer)
+static bool is_told_to_end(const struct live *live)
 {
     const uint64_t endings =
         SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGKILL);
-    size_t cursor = 0;
-    for (const struct thread *thread; (thread = int_map_next(&tracer->threads, &cursor));) {
+    FOR_EACH_THREAD (thread, live->rank) {
         struct stop stop = stop_peek(thread->actor.tid, false);
         if (stop.kind == STOP_SIGNAL && SIGNAL_BIT(stop.signal) & endings)
             return true;
     }
-    return signal_state_read(tracer->rank_pid).deliverable & endings;
+    return signal_state_read(live->rank->pid).deliverable & endings;
 }
 
-void hold_stay(struct tracer *tracer)
+void hold_stay(struct live *live)
 {
-    struct hold *hold = &tracer->live.hold;
-    int64_t limit = (int64_t)(tracer->live.options->crash_timeout_s * SECOND_NS);
+    struct hold *hold = &live->hold;
     if (!hold->deadline)
-        hold->deadline = monotonic_ns() + (limit < PATIENCE_NS ? limit : PATIENCE_NS);
+        hold->deadline =
+            monotonic_ns() + (hold->limit_ns < PATIENCE_NS ? hold->limit_ns : PATIENCE_NS);
     /* Some launchers kill the tracers along with the job. */
-    tracer_report_counts(tracer);
-    journal_begin_calls_before(tracer->journal, INT64_MAX);
-    outlet_flush(tracer->outlet);
+    recording_report_counts(live->recording);
+    recording_flush(live->recording);
 
     struct pause pause = {0};
     do {
-        mail_handle(tracer);
-        if (is_told_to_end(tracer))
+        live_handle_mail(live);
+        if (is_told_to_end(live))
             hold_set_time(hold, 0);
         pause.deadline = hold->deadline;
     } while (pause_wait(&pause));
     pause_end(&pause);
     hold->is_halted = false;
+}
+
+void hold_for_failure(struct live *live, const struct thread *thread,
+                      const struct failure_point *point, bool is_culprit)
+{
+    const struct failure *failure = &point->failure;
+    struct lead_thread lead = {thread, point->registers, failure->signal};
+    struct hold *hold = &live->hold;
+    hold->failed_process = thread->process;
+    hold->failed_thread = is_culprit ? &lead : NULL;
+    int64_t time = live->recording->now;
+
+    /* A process that is dying does nothing more. MPI's own threads merely wait. */
+    if (failure->signal)
+        process_request_stop(live->rank, thread->process, true);
+    struct text snapshot = sample_process(live->rank, thread->process,
+                                          SNAPSHOT_STACK | (is_culprit ? 0 : SNAPSHOT_ALL_THREADS),
+                                          hold->failed_thread);
+    sender_post(live->recording->sender,
+                &(struct message){MESSAGE_FAILED,
+                                  {failure->kind, failure->signal, (int64_t)failure->detail, time},
+                                  snapshot});
+    free((char *)snapshot.data);
+    process_request_stop(live->rank, thread->process, false);
+    hold_stay(live);
+    hold->failed_process = NULL;
+    hold->failed_thread = NULL;
 }

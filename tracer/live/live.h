@@ -1,13 +1,11 @@
-/* What a tracer does for its rank besides recording: it answers the aggregator's questions. These
- * are the hooks for tracer/follow/. */
+/* What a tracer does for its rank besides recording: it answers the aggregator's questions. */
 #pragma once
 
-#include "common/format/frame_encoder.h"
-#include "common/launch/trace_options.h"
+#include "tracer/recording/recording.h"
 
-struct tracer;
-
+/* While a crash is being looked into, a tracer resumes no thread and only reads its mail. */
 struct hold {
+    int64_t limit_ns; /* --crash-timeout */
     int64_t deadline; /* 0 until a rank is known to have failed */
     bool is_halted;   /* this rank is to stay still until then */
     /* If this rank has failed; the thread only if it is known. */
@@ -16,12 +14,15 @@ struct hold {
 };
 
 struct live {
-    const struct trace_options *options;
-    const struct stream_identity *identity;
+    const struct traced_rank *rank;
+    struct recording *recording;
+    const char *run_directory;
     struct hold hold;
 };
 
 /* Lets mail end the tracer's wait for a stop. */
 void live_begin(void);
 /* Call it between stops. Costs next to nothing while there is no mail. */
-void live_read_mail(struct tracer *tracer);
+void live_read_mail(struct live *live);
+/* Only handles the messages that have come. */
+void live_handle_mail(struct live *live);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "common/wire/question.h"
-#include "tracer/follow/tracer.h"
+#include "tracer/live/live.h"
 
 /* Runs between stops, with the rings just drained. Returns at most MESSAGE_PAYLOAD_MAX bytes, for
  * the caller to free. */
-typedef struct text answerer(struct tracer *tracer, const struct question *question);
+typedef struct text answerer(struct live *live, const struct question *question);
 
 /* A kind that this version does not know gets an empty answer. */
 answerer question_answer;

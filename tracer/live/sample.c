@@ -5,9 +5,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "tracer/follow/resumption.h"
-#include "tracer/live/pause.h"
-#include "tracer/live/program.h"
+#include "tracer/threads/pause.h"
+#include "tracer/threads/program.h"
 
 /* A thread can stop only once it has a core, and once the kernel has finished with it. */
 #define STOP_LIMIT_NS (3 * SECOND_NS)
@@ -37,7 +36,7 @@ static void leave_recorder(const struct thread *thread, struct thread_view *view
     fast_thread_see_app(&thread->fast, &registers);
     *address = registers_address(&registers);
     if (is_inside)
-        view->registers = frame_registers_of(&registers);
+        view->registers = dwarf_registers_of(&registers);
 }
 
 static enum outcome try_thread(struct capture *capture, const struct thread *thread)
@@ -55,7 +54,7 @@ static enum outcome try_thread(struct capture *capture, const struct thread *thr
     }
     if (thread_app_registers(thread, &registers)) {
         int64_t result = registers_result(&registers);
-        bool was_woken = result == -EINTR || is_restart_code(result);
+        bool was_woken = result == -EINTR || result_is_restart(result);
         view = thread_view_of_registers(tid, &registers, was_woken);
         name_resumed_call(thread, &view);
         capture_add_stopped(capture, &view);
@@ -81,11 +80,10 @@ static bool sample_thread(struct capture *capture, struct thread *thread, struct
     return outcome != GONE;
 }
 
-struct capture *sample_begin(const struct tracer *tracer, const struct process *process,
+struct capture *sample_begin(const struct traced_rank *rank, const struct process *process,
                              unsigned parts)
 {
-    const struct stream_identity *identity = tracer->live.identity;
-    return capture_begin(process ? process->account.pid : 0, identity->rank, identity->host, parts);
+    return capture_begin(process ? process->account.pid : 0, rank->number, rank->host, parts);
 }
 
 struct text sample_finish(struct capture *capture)
@@ -96,10 +94,10 @@ struct text sample_finish(struct capture *capture)
     return bytes;
 }
 
-static void add_queues(struct tracer *tracer, const struct process *process,
+static void add_queues(const struct traced_rank *rank, const struct process *process,
                        struct capture *capture)
 {
-    struct thread **threads = process_threads(tracer, process);
+    struct thread **threads = process_threads(rank, process);
     const struct library_thread **parts = NULL;
     size_t count = 0;
     for (size_t i = 0; threads[i]; i++)
@@ -109,15 +107,15 @@ static void add_queues(struct tracer *tracer, const struct process *process,
     free(threads);
 }
 
-struct text sample_process(struct tracer *tracer, const struct process *process, unsigned parts,
-                           const struct lead_thread *lead)
+struct text sample_process(const struct traced_rank *rank, const struct process *process,
+                           unsigned parts, const struct lead_thread *lead)
 {
-    struct capture *capture = sample_begin(tracer, process, parts);
-    if (parts && !tracer->app_has_started)
+    struct capture *capture = sample_begin(rank, process, parts);
+    if (parts && !rank->app_has_started)
         capture_note_trouble(capture, "it has not started");
     if (parts & SNAPSHOT_QUEUES)
-        add_queues(tracer, process, capture);
-    if (!(parts & SNAPSHOT_STACK) || !tracer->app_has_started)
+        add_queues(rank, process, capture);
+    if (!(parts & SNAPSHOT_STACK) || !rank->app_has_started)
         return sample_finish(capture);
 
     if (lead) {
@@ -127,7 +125,7 @@ struct text sample_process(struct tracer *tracer, const struct process *process,
     }
     bool found = lead;
     struct pause pause = {.deadline = monotonic_ns() + STOP_LIMIT_NS};
-    struct thread **threads = process_threads(tracer, process);
+    struct thread **threads = process_threads(rank, process);
     for (size_t i = 0; threads[i] && (!found || (parts & SNAPSHOT_ALL_THREADS)); i++)
         if (!lead || threads[i] != lead->thread)
             found |= sample_thread(capture, threads[i], &pause);

@@ -109,11 +109,6 @@ bool fd_table_is_closing(const struct fd_table *table)
     return table->closes_in_progress > 0;
 }
 
-uint8_t *fd_table_hints(const struct fd_table *table)
-{
-    return table->hints;
-}
-
 void fd_table_use_hints(struct fd_table *table, uint8_t *hints)
 {
     table->hints = hints;

@@ -37,7 +37,6 @@ void fd_table_end_close(struct fd_table *table);
 bool fd_table_is_closing(const struct fd_table *table);
 
 /* The recorder's FD_HINT_COUNT hints for this table, or NULL. The table does not own them. */
-uint8_t *fd_table_hints(const struct fd_table *table);
 void fd_table_use_hints(struct fd_table *table, uint8_t *hints);
 /* Makes the hint agree with the entry. Only while a thread is stopped in a call on that
  * descriptor: otherwise the recorder is ahead of the table. */

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "common/format/record.h"
-#include "tracer/model/fd_hint.h"
+#include "tracer/shared/fd_hint.h"
 
 enum file_kind {
     FILE_UNTRIED, /* no transfer has shown yet which of the next three it is */

@@ -25,32 +25,32 @@ static char *find_lanltrace(struct error *error)
     return NULL;
 }
 
-static const char **build_command(const char *program, const struct trace_options *options,
+static const char **build_command(const char *program, const struct run_settings *run,
                                   bool loopback_only)
 {
     static char watch[128];
-    snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld", options->hang_timeout_s,
-             options->crash_timeout_s, options->max_cores);
-    const char **words = allocate((10 + 2 * options->described_directory_count) * sizeof *words);
+    snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld", run->watch.hang_timeout_s,
+             run->watch.crash_timeout_s, run->watch.max_cores);
+    const char **words = allocate((10 + 2 * run->described.count) * sizeof *words);
     const char **next = words;
     *next++ = program;
     *next++ = "aggregate";
-    *next++ = options->run_directory;
+    *next++ = run->directory;
     *next++ = watch;
     if (loopback_only)
         *next++ = "--loopback";
-    if (options->cpu_mask) {
+    if (run->cpu_mask) {
         *next++ = "--cpu-mask";
-        *next++ = options->cpu_mask;
+        *next++ = run->cpu_mask;
     }
-    if (options->job_id)
+    if (run->job_id)
         return words;
     *next++ = "--finish";
-    if (!options->render_text)
+    if (!run->render_text)
         *next++ = "--no-text";
-    for (size_t i = 0; i < options->described_directory_count; i++) {
+    for (size_t i = 0; i < run->described.count; i++) {
         *next++ = "--dir";
-        *next++ = options->described_directories[i];
+        *next++ = run->described.items[i];
     }
     return words;
 }
@@ -79,17 +79,17 @@ static _Noreturn void become_aggregator(const char **command, const char *run_di
     _exit(EXIT_FAILURE);
 }
 
-int aggregator_process_start(const struct trace_options *options, bool loopback_only,
+int aggregator_process_start(const struct run_settings *run, bool loopback_only,
                              struct error *error)
 {
     char *program = find_lanltrace(error);
     if (!program)
         return -1;
-    const char **command = build_command(program, options, loopback_only);
+    const char **command = build_command(program, run, loopback_only);
     pid_t child = fork();
     if (child == 0) {
         if (fork() == 0)
-            become_aggregator(command, options->run_directory);
+            become_aggregator(command, run->directory);
         _exit(EXIT_SUCCESS);
     }
     int result = child < 0 ? error_set_errno(error, "cannot start %s", program) : 0;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/launch/trace_options.h"
+#include "common/launch/settings.h"
 
 /* Starts `lanltrace aggregate`, from beside this program, as nobody's child and holding none of
  * the job's descriptors. Call it while the process has one thread. Returns 0 or -1. */
-int aggregator_process_start(const struct trace_options *options, bool loopback_only,
+int aggregator_process_start(const struct run_settings *run, bool loopback_only,
                              struct error *error);

@@ -9,20 +9,17 @@
 #include "common/format/run_directory.h"
 #include "tracer/send/launch.h"
 
-static int create_run(const struct trace_options *options, char job_id[JOB_ID_SIZE],
+static int create_run(const char *run_directory, struct job *job, char job_id[JOB_ID_SIZE],
                       struct error *error)
 {
-    if (run_directory_create(options->run_directory, error) < 0)
+    if (run_directory_create(run_directory, error) < 0)
         return -1;
-    struct job *job = job_create(options);
     if (*job_id) {
         free(job->id);
         job->id = copy_string(job_id);
     }
     snprintf(job_id, JOB_ID_SIZE, "%s", job->id);
-    int result = job_save(job, options->run_directory, error);
-    job_destroy(job);
-    return result;
+    return job_save(job, run_directory, error);
 }
 
 static int refuse_stale_run(const char *run_directory, const char *job_id, struct error *error)
@@ -38,14 +35,14 @@ static int refuse_stale_run(const char *run_directory, const char *job_id, struc
                      run_directory);
 }
 
-int claim_run(const struct trace_options *options, struct rank rank, char job_id[JOB_ID_SIZE],
-              struct error *error)
+int claim_run(const char *run_directory, struct job *job, struct rank rank,
+              char job_id[JOB_ID_SIZE], struct error *error)
 {
     if (rank.count == 1 || !launch_id(job_id))
         *job_id = '\0';
     if (rank.number == 0)
-        return create_run(options, job_id, error);
-    if (run_directory_refuse_foreign(options->run_directory, error) < 0)
+        return create_run(run_directory, job, job_id, error);
+    if (run_directory_refuse_foreign(run_directory, error) < 0)
         return -1;
-    return refuse_stale_run(options->run_directory, job_id, error);
+    return refuse_stale_run(run_directory, job_id, error);
 }

@@ -1,11 +1,11 @@
 /* Which run a tracer that was placed by hand belongs to. */
 #pragma once
 
+#include "common/format/job.h"
 #include "common/launch/rank.h"
-#include "common/launch/trace_options.h"
 #include "common/wire/contact.h"
 
 /* Rank 0 makes the run directory; the others refuse one that is already in use. `job_id` is left
  * empty if only the aggregator can tell it. Returns 0 or -1. */
-int claim_run(const struct trace_options *options, struct rank rank, char job_id[JOB_ID_SIZE],
-              struct error *error);
+int claim_run(const char *run_directory, struct job *job, struct rank rank,
+              char job_id[JOB_ID_SIZE], struct error *error);

@@ -26,7 +26,7 @@ enum {
 
 enum stage {
     STAGE_RUNNING,
-    STAGE_HOLDING,
+    STAGE_DELAYING_EXIT,
     STAGE_STOPPING,
 };
 
@@ -77,8 +77,8 @@ static uint64_t patience(const struct courier *courier, enum stage stage)
         return backlog_released(courier->backlog) < courier->wanted_urgently
                    ? PATIENCE_IN_A_HURRY_MS
                    : PATIENCE_MS;
-    if (stage == STAGE_HOLDING && courier->wait_status != 0 && destination->identity.ranks != 1 &&
-        !status->promised)
+    if (stage == STAGE_DELAYING_EXIT && courier->wait_status != 0 &&
+        destination->identity.ranks != 1 && !status->promised)
         return PATIENCE_IN_A_HURRY_MS;
     /* Until rank 0 has started there is not even a run directory to fall back on. */
     if (destination->placed_by_hand && !status->found && courier->wait_status == 0)
@@ -227,13 +227,13 @@ static bool await_stage(struct courier *courier, enum stage stage, struct uplink
     return done;
 }
 
-bool courier_hold(struct courier *courier, int wait_status, bool stream_ended,
-                  const char **closing_words)
+bool courier_delay_exit(struct courier *courier, int wait_status, bool stream_ended,
+                        const char **closing_words)
 {
     struct uplink_status outcome;
     courier->wait_status = wait_status;
     courier->stream_ended = stream_ended;
-    await_stage(courier, STAGE_HOLDING, &outcome);
+    await_stage(courier, STAGE_DELAYING_EXIT, &outcome);
     *closing_words = outcome.closing_words;
     return outcome.released;
 }

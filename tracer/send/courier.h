@@ -17,10 +17,10 @@ struct courier *courier_start(struct destination *destination, struct backlog *b
  * can take no more. */
 void courier_deliver(struct courier *courier, bool urgent);
 
-/* Delivers the backlog, reports the rank's end, and waits for as long as that rank may be held.
+/* Delivers the backlog, reports the rank's end, and waits for as long as its exit may be delayed.
  * Returns whether the aggregator answered, and in *closing_words its lines for the user or NULL. */
-bool courier_hold(struct courier *courier, int wait_status, bool stream_ended,
-                  const char **closing_words);
+bool courier_delay_exit(struct courier *courier, int wait_status, bool stream_ended,
+                        const char **closing_words);
 
 /* Delivers what it can, and frees the courier. Returns false if its thread is stuck in a file
  * system, and so may still use the backlog and the destination. */

@@ -1,12 +1,12 @@
 #include "tracer/send/launch.h"
 
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/digest.h"
 #include "common/base/memory.h"
 
 enum {
@@ -115,11 +115,11 @@ bool launch_id(char id[JOB_ID_SIZE])
     if (!name)
         return false;
     struct sha256_ctx hash;
-    uint8_t digest[ID_BYTES];
+    struct digest digest;
     sha256_init(&hash);
     sha256_update(&hash, strlen(name), (const uint8_t *)name);
-    sha256_digest(&hash, sizeof digest, digest);
-    base16_encode_update(id, sizeof digest, digest);
+    TAKE_DIGEST(sha256_digest, &hash, &digest);
+    base16_encode_update(id, ID_BYTES, digest.bytes);
     id[2 * ID_BYTES] = '\0';
     free(name);
     return true;

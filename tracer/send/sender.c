@@ -32,9 +32,10 @@ struct sender {
 /* Found before the tracer forks away from the launcher's process, and inherited by it. */
 static char claimed_job_id[JOB_ID_SIZE];
 
-int sender_prepare_run(const struct trace_options *options, struct rank rank, struct error *error)
+int sender_claim_run(const char *run_directory, struct job *job, struct rank rank,
+                     struct error *error)
 {
-    return options->job_id ? 0 : claim_run(options, rank, claimed_job_id, error);
+    return claim_run(run_directory, job, rank, claimed_job_id, error);
 }
 
 static uint64_t spool_limit(void)
@@ -52,14 +53,12 @@ static uint64_t spool_limit(void)
     return mebibytes << 20;
 }
 
-static void describe_destination(struct destination *destination,
-                                 const struct trace_options *options,
+static void describe_destination(struct destination *destination, const struct run_settings *run,
                                  const struct stream_identity *identity)
 {
-    destination->run_directory = options->run_directory;
-    destination->placed_by_hand = !options->job_id;
-    snprintf(destination->job_id, JOB_ID_SIZE, "%s",
-             options->job_id ? options->job_id : claimed_job_id);
+    destination->run_directory = run->directory;
+    destination->placed_by_hand = !run->job_id;
+    snprintf(destination->job_id, JOB_ID_SIZE, "%s", run->job_id ? run->job_id : claimed_job_id);
     destination->identity = (struct peer_identity){
         .role = *destination->job_id ? PEER_TRACER : PEER_UNSURE_TRACER,
         .rank = identity->rank,
@@ -69,16 +68,15 @@ static void describe_destination(struct destination *destination,
     snprintf(destination->identity.host, HOST_NAME_SIZE, "%s", identity->host);
 }
 
-struct sender *sender_create(const struct trace_options *options,
-                             const struct stream_identity *identity)
+struct sender *sender_create(const struct run_settings *run, const struct stream_identity *identity)
 {
     struct sender *sender = allocate(sizeof *sender);
     sender->jammed_at = UINT64_MAX;
-    describe_destination(&sender->destination, options, identity);
+    describe_destination(&sender->destination, run, identity);
 
     struct error error;
     if (identity->rank == 0 &&
-        aggregator_process_start(options, launch_is_on_one_host(identity->ranks), &error) < 0)
+        aggregator_process_start(run, launch_is_on_one_host(identity->ranks), &error) < 0)
         tell_user("%s; each rank will store its own records", error.text);
     sender->backlog = backlog_create(spool_create(sender->destination.job_id, spool_limit()));
     sender->mail.reader = pthread_self();
@@ -186,13 +184,13 @@ static void report_leftovers(struct sender *sender)
     free(what);
 }
 
-static void hold(struct sender *sender, int wait_status, bool stream_ended)
+static void delay_exit(struct sender *sender, int wait_status, bool stream_ended)
 {
     const struct destination *destination = &sender->destination;
     const char *closing_words = NULL;
     bool answered = false;
     if (sender->courier)
-        answered = courier_hold(sender->courier, wait_status, stream_ended, &closing_words);
+        answered = courier_delay_exit(sender->courier, wait_status, stream_ended, &closing_words);
     else
         deliver_without_courier(sender);
     if (closing_words)
@@ -204,11 +202,11 @@ static void hold(struct sender *sender, int wait_status, bool stream_ended)
                   destination->run_directory);
 }
 
-void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_submitted)
+void sender_delay_exit(struct sender *sender, int wait_status, bool last_frame_submitted)
 {
     struct error ignored;
     backlog_secure(sender->backlog, &ignored);
-    hold(sender, wait_status, last_frame_submitted);
+    delay_exit(sender, wait_status, last_frame_submitted);
     report_leftovers(sender);
     if (!last_frame_submitted)
         backlog_mark_settled(sender->backlog);

@@ -6,21 +6,23 @@
 
 #include "common/base/error.h"
 #include "common/format/frame_encoder.h"
+#include "common/format/job.h"
 #include "common/launch/rank.h"
-#include "common/launch/trace_options.h"
+#include "common/launch/settings.h"
 #include "common/wire/message.h"
 
 struct sender;
 
-/* Called in the process that will become the app, before the tracer forks away; changes nothing in
- * that process. For hand-placed tracers, rank 0 makes the run directory here. A failure stops the
- * rank before the app starts. options->run_directory is absolute. Returns 0 or -1. */
-int sender_prepare_run(const struct trace_options *options, struct rank rank, struct error *error);
+/* For a tracer that was placed by hand. Called in the process that will become the app, before the
+ * tracer forks away; changes nothing in that process. Rank 0 makes the run directory, which is
+ * absolute, for `job`. A failure stops the rank before the app starts. Returns 0 or -1. */
+int sender_claim_run(const char *run_directory, struct job *job, struct rank rank,
+                     struct error *error);
 
 /* Called in the tracer. Rank 0 also starts the aggregator. Never waits for it, and never fails:
  * trouble shows as frames that cannot be kept. The arguments outlive the sender.
  * Descriptors 0 to 2 must be open, and SIGXFSZ ignored. */
-struct sender *sender_create(const struct trace_options *options,
+struct sender *sender_create(const struct run_settings *run,
                              const struct stream_identity *identity);
 
 /* Takes a copy of the frame, quickly. Returns false, with the cause, if it had to be dropped. */
@@ -38,9 +40,9 @@ struct message *sender_take_mail(struct sender *sender);
 void sender_post(struct sender *sender, const struct message *message);
 
 /* The process that the launcher started has died, and the launcher learns of it when this returns.
- * Holds it, within a time limit, as its status and rank call for. Unless `last_frame_submitted`,
+ * Delays that, within a time limit, as its status and rank call for. Unless `last_frame_submitted`,
  * descendants live on and more frames will follow. */
-void sender_hold_rank(struct sender *sender, int wait_status, bool last_frame_submitted);
+void sender_delay_exit(struct sender *sender, int wait_status, bool last_frame_submitted);
 
 /* After the last frame: delivers the rest, or leaves it where `lanltrace finish` collects it. */
 void sender_destroy(struct sender *sender);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
-#include "common/base/whole_file.h"
 #include "common/elf/elf_file.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/proc.h"
@@ -17,35 +16,18 @@ enum {
 
 struct address_space {
     pid_t tid;
-    char *maps; /* regions point into it */
-    size_t region_count;
-    struct region *regions;
+    struct mappings mappings;
+    struct loaded_module **modules;     /* of each region, once it is asked for */
     uint64_t block_ends[CACHED_BLOCKS]; /* 0 for an empty one */
     char blocks[CACHED_BLOCKS][BLOCK_SIZE];
 };
-
-/* "START-END rwxp OFFSET DEVICE INODE   PATH". There can be thousands, so no sscanf. */
-static struct region parse_region(char *line)
-{
-    struct region region = {.start = strtoull(line, &line, 16)};
-    region.end = strtoull(line + 1, &line, 16);
-    region.is_code = line[3] == 'x';
-    region.is_private_data = line[1] == 'r' && line[4] == 'p';
-    region.file_offset = strtoull(line + 5, &line, 16);
-    for (int field = 0; field < 2; field++)
-        line += 1 + strcspn(line + 1, " ");
-    region.path = line + strspn(line, " ");
-    return region;
-}
 
 struct address_space *address_space_create(pid_t tid)
 {
     struct address_space *space = allocate(sizeof *space);
     space->tid = tid;
-    char path[PROC_PATH_SIZE];
-    space->maps = read_whole_file(proc_path(path, tid, "maps"), &(size_t){0});
-    for (char *rest = space->maps, *line; (line = strsep(&rest, "\n")) && rest;)
-        ARRAY_APPEND(space->regions, space->region_count, parse_region(line));
+    space->mappings = mappings_read(tid, "maps");
+    space->modules = allocate(space->mappings.count * sizeof(struct loaded_module *));
     return space;
 }
 
@@ -53,8 +35,8 @@ void address_space_destroy(struct address_space *space)
 {
     if (!space)
         return;
-    for (size_t i = 0; i < space->region_count; i++) {
-        struct loaded_module *module = space->regions[i].module;
+    for (size_t i = 0; i < space->mappings.count; i++) {
+        struct loaded_module *module = space->modules[i];
         if (!module)
             continue;
         dwarf_cfi_end(module->cfi);
@@ -63,34 +45,19 @@ void address_space_destroy(struct address_space *space)
         free(module->path);
         free(module);
     }
-    free(space->regions);
-    free(space->maps);
+    free(space->modules);
+    mappings_release(&space->mappings);
     free(space);
-}
-
-static int compare_with_region(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const struct region *region = item;
-    return address < region->start ? -1 : address >= region->end;
-}
-
-static struct region *find_region(const struct address_space *space, uint64_t address)
-{
-    if (!space->regions)
-        return NULL;
-    return bsearch(&address, space->regions, space->region_count, sizeof *space->regions,
-                   compare_with_region);
 }
 
 const struct region *address_space_region(const struct address_space *space, uint64_t address)
 {
-    return find_region(space, address);
+    return mappings_find(&space->mappings, address);
 }
 
 const struct region *address_space_region_at(const struct address_space *space, size_t index)
 {
-    return index < space->region_count ? &space->regions[index] : NULL;
+    return index < space->mappings.count ? &space->mappings.regions[index] : NULL;
 }
 
 /* For the vDSO, and a file that has been replaced: what is mapped holds the tables too. */
@@ -98,11 +65,11 @@ static void rebuild_from_memory(const struct address_space *space, const char *p
                                 struct loaded_module *module)
 {
     size_t size = 0;
-    for (size_t i = 0; i < space->region_count; i++) {
-        const struct region *region = &space->regions[i];
+    for (size_t i = 0; i < space->mappings.count; i++) {
+        const struct region *region = &space->mappings.regions[i];
         size_t length = region->end - region->start, end = region->file_offset + length;
-        if (strcmp(region->path, path) != 0 || !region->is_private_data || end <= size ||
-            end > IMAGE_SIZE_MAX)
+        if (strcmp(region->path, path) != 0 || !region->is_readable || region->is_shared ||
+            end <= size || end > IMAGE_SIZE_MAX)
             continue;
         module->image = reallocate(module->image, end);
         memset(module->image + size, 0, end - size);
@@ -147,12 +114,11 @@ static struct loaded_module *load_module(const struct address_space *space,
 
 const struct loaded_module *address_space_module(struct address_space *space, uint64_t address)
 {
-    struct region *region = find_region(space, address);
+    const struct region *region = address_space_region(space, address);
     if (!region || !region->is_code || !region->path[0])
         return NULL;
-    if (!region->module)
-        region->module = load_module(space, region);
-    return region->module;
+    struct loaded_module **module = &space->modules[region - space->mappings.regions];
+    return *module ? *module : (*module = load_module(space, region));
 }
 
 bool address_space_read(void *untyped, uint64_t address, void *bytes, size_t size)

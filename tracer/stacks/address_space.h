@@ -6,12 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct region {
-    uint64_t start, end, file_offset;
-    bool is_code, is_private_data; /* the second: readable, and not shared */
-    char *path;                    /* empty if anonymous */
-    struct loaded_module *module;
-};
+#include "tracer/inspect/mappings.h"
 
 struct loaded_module {
     char *path;

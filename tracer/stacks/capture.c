@@ -8,8 +8,8 @@
 #include "common/elf/elf_file.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/inspect/process_stat.h"
-#include "tracer/library/shared.h"
-#include "tracer/stacks/frame_search.h"
+#include "tracer/shared/slots.h"
+#include "tracer/stacks/caller_search.h"
 #include "tracer/stacks/variable_memory.h"
 
 enum {
@@ -50,7 +50,7 @@ struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsign
     snapshot->live_threads = stat.threads;
     snapshot->resident_bytes = stat.resident_bytes;
     snapshot->virtual_bytes = stat.virtual_bytes;
-    snapshot->cpu_ns = stat.cpu_ns;
+    snapshot->cpu_ns = stat.user_ns + stat.system_ns;
     snapshot->age_ns = clock_ns(CLOCK_BOOTTIME) - stat.started_ns;
     return capture;
 }
@@ -91,7 +91,7 @@ static struct walk walk_stack(struct address_space *space, const struct thread_v
         }
         step = unwind_step(space, rules, &cursor, &caller);
         if (step == UNWIND_NEEDS_REGISTER) {
-            walk.lacked_registers |= frame_search(space, rules, &cursor) != FRAME_CERTAIN;
+            walk.lacked_registers |= caller_search(space, rules, &cursor) != FRAME_CERTAIN;
             step = unwind_step(space, rules, &cursor, &caller);
         }
         if (!is_in_interposer(space, &cursor))
@@ -165,7 +165,7 @@ bool capture_add_blocked(struct capture *capture, const struct thread_view *view
         return false;
     bool lacked_registers;
     struct thread_stack thread = read_thread(capture, view, &lacked_registers);
-    bool holds = !(view->may_be_stopped && lacked_registers) && thread_view_still_holds(view);
+    bool holds = !(view->may_be_stopped && lacked_registers) && thread_view_is_current(view);
     if (holds)
         keep_thread(capture, thread);
     else

@@ -4,11 +4,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
-#include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "common/base/whole_file.h"
+#include "filters/arch/native.h"
 #include "filters/syscall.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
@@ -18,7 +17,7 @@ struct thread_view thread_view_of_registers(pid_t tid, const struct registers *r
                                             bool in_call)
 {
     struct thread_view view = {.tid = tid,
-                               .registers = frame_registers_of(registers),
+                               .registers = dwarf_registers_of(registers),
                                .call = in_call ? registers_number(registers) : NOT_IN_CALL};
     registers_arguments(registers, view.arguments);
     return view;
@@ -42,11 +41,12 @@ static enum thread_activity read_call(pid_t tid, struct thread_view *view)
     long call = strtol(text, &next, 10);
     if (next == text)
         return THREAD_IS_RUNNING;
-    *view = (struct thread_view){.tid = tid, .call = call < 0 ? NOT_IN_CALL : (int)call};
+    *view = (struct thread_view){.tid = tid,
+                                 .call = call < 0 ? NOT_IN_CALL : syscall_from_native((int)call)};
     for (int i = 0; call >= 0 && i < CALL_ARGUMENTS; i++)
         view->arguments[i] = strtoull(next, &next, 16);
     uint64_t stack = strtoull(next, &next, 16), address = strtoull(next, NULL, 16);
-    view->registers = frame_registers_of_blocked(stack, address, call < 0 ? NULL : view->arguments);
+    view->registers = dwarf_registers_of_blocked(stack, address, call < 0 ? NULL : view->arguments);
     return stack ? THREAD_IS_BLOCKED : THREAD_IS_GONE;
 }
 
@@ -58,7 +58,7 @@ enum thread_activity thread_view_of_blocked(pid_t tid, struct thread_view *view)
     return activity;
 }
 
-bool thread_view_still_holds(const struct thread_view *view)
+bool thread_view_is_current(const struct thread_view *view)
 {
     struct thread_view now;
     return read_call(view->tid, &now) == THREAD_IS_BLOCKED &&
@@ -67,13 +67,9 @@ bool thread_view_still_holds(const struct thread_view *view)
 
 bool thread_view_wait_resumes(const struct thread_view *view)
 {
-    static const int waits[] = {SYS_pause, SYS_rt_sigsuspend, SYS_nanosleep, SYS_clock_nanosleep,
-                                SYS_futex, SYS_poll,          SYS_ppoll,     SYS_select,
-                                SYS_wait4, SYS_waitid,        SYS_pselect6,  SYS_restart_syscall};
-    for (size_t i = 0; i < COUNT_OF(waits); i++)
-        if (view->call == waits[i])
-            return true;
-    return view->call == SYS_read && descriptor_type(view->tid, (int)view->arguments[0]) == S_IFIFO;
+    return syscall_row(view->call)->traits & TRAIT_WAITS ||
+           (view->call == SYSCALL_read &&
+            descriptor_type(view->tid, (int)view->arguments[0]) == S_IFIFO);
 }
 
 /* After any stop, a timed wait goes on as restart_syscall. The code may still say what it was. */
@@ -81,7 +77,7 @@ const char *thread_view_call_name(const struct thread_view *view)
 {
     uint8_t code[SYSTEM_CALL_CODE_SIZE];
     uint64_t start = view->registers.values[PROGRAM_COUNTER] - sizeof code;
-    bool is_resumed = view->call == SYS_restart_syscall &&
+    bool is_resumed = view->call == SYSCALL_restart_syscall &&
                       app_memory_read(view->tid, start, code, sizeof code) &&
                       code_system_call(code) >= 0;
     return syscall_row(is_resumed ? code_system_call(code) : view->call)->name;

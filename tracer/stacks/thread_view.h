@@ -1,7 +1,7 @@
 /* What is known of one thread, to unwind it from. */
 #pragma once
 
-#include "tracer/arch/x86_64/unwinding.h"
+#include "tracer/arch/unwinding.h"
 
 enum {
     NOT_IN_CALL = -1
@@ -9,7 +9,7 @@ enum {
 
 struct thread_view {
     pid_t tid;
-    struct frame_registers registers; /* the app's own; the stack pointer and address at least */
+    struct dwarf_registers registers; /* the app's own; the stack pointer and address at least */
     int call;                         /* the system call that it is blocked in, or NOT_IN_CALL */
     uint64_t arguments[CALL_ARGUMENTS];
     uint64_t switches;   /* how often it had left the CPU */
@@ -30,7 +30,7 @@ enum thread_activity {
 /* Asks /proc, which never wakes the thread. Only THREAD_IS_BLOCKED fills in the view. */
 enum thread_activity thread_view_of_blocked(pid_t tid, struct thread_view *view);
 /* Whether it has not run since then, so that its stack, read meanwhile, belongs to the view. */
-bool thread_view_still_holds(const struct thread_view *view);
+bool thread_view_is_current(const struct thread_view *view);
 
 /* Whether it waits in a call that the kernel takes up again after a stop, with nothing lost. */
 bool thread_view_wait_resumes(const struct thread_view *view);

@@ -17,7 +17,7 @@ int unwind_base_register(Dwarf_Frame *rules)
     if (dwarf_frame_cfa(rules, &ops, &count) != 0 || count == 0)
         return -1;
     uint64_t number = ops->atom == DW_OP_bregx ? ops->number : ops->atom - 0U - DW_OP_breg0;
-    return number < FRAME_REGISTERS ? (int)number : -1;
+    return number < DWARF_REGISTERS ? (int)number : -1;
 }
 
 struct branch unwind_call_before(struct address_space *space, uint64_t address)
@@ -43,13 +43,12 @@ static bool return_through(struct address_space *space, uint64_t slot, struct un
     return true;
 }
 
-/* For generated code, and a call through a bad pointer: a bare return address, or a frame pointer.
- */
+/* For generated code, and a call through a bad pointer: a return address or a frame pointer. */
 static enum unwind_step step_without_rules(struct address_space *space,
                                            struct unwind_cursor *cursor,
                                            struct unwind_cursor *caller)
 {
-    const struct frame_registers *own = &cursor->frame.registers;
+    const struct dwarf_registers *own = &cursor->frame.registers;
     uint64_t stack = own->values[STACK_POINTER], base = own->values[FRAME_POINTER], saved_base;
     if (!cursor->is_after_call && return_through(space, stack, cursor, caller))
         return UNWIND_MOVED;
@@ -64,7 +63,7 @@ static enum unwind_step step_without_rules(struct address_space *space,
 /* Returns false if there is no rule for it. libdw's own idea of which registers a call keeps is
  * wrong in some releases, so that is left to the caller. */
 static bool restore_register(const struct expression_scope *scope, Dwarf_Frame *rules, int number,
-                             struct frame_registers *registers)
+                             struct dwarf_registers *registers)
 {
     Dwarf_Op room[3], *ops;
     size_t count;
@@ -80,8 +79,8 @@ static bool restore_register(const struct expression_scope *scope, Dwarf_Frame *
 enum unwind_step unwind_step(struct address_space *space, Dwarf_Frame *rules,
                              struct unwind_cursor *cursor, struct unwind_cursor *caller)
 {
-    const struct frame_registers *own = &cursor->frame.registers;
-    struct frame_registers *restored = &caller->frame.registers;
+    const struct dwarf_registers *own = &cursor->frame.registers;
+    struct dwarf_registers *restored = &caller->frame.registers;
     *caller = (struct unwind_cursor){.frame.registers = *own, .is_after_call = true};
     restored->known &= CALLEE_SAVED_REGISTERS;
     if (!rules)

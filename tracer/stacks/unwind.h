@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common/elf/dwarf_expression.h"
-#include "tracer/arch/x86_64/unwinding.h"
+#include "tracer/arch/unwinding.h"
 #include "tracer/stacks/address_space.h"
 
 struct unwind_cursor {
-    struct frame_state frame;
+    struct unwind_state frame;
     bool is_after_call; /* the program counter is a return address */
     bool is_signal;     /* known after a step from it */
 };

@@ -5,7 +5,7 @@
 
 #include "common/base/memory.h"
 #include "common/elf/dwarf_expression.h"
-#include "tracer/arch/x86_64/unwinding.h"
+#include "tracer/arch/unwinding.h"
 
 enum {
     FRAME_END_SIZE = 8 * 1024, /* of a large frame, only the two ends: arrays lie between */
@@ -39,7 +39,7 @@ static void collect(struct collector *collector, uint64_t start, uint64_t size)
     uint64_t end = start;
     for (const struct region *region; end - start < size &&
                                       (region = address_space_region(collector->space, end)) &&
-                                      region->is_private_data;)
+                                      region->is_readable && !region->is_shared;)
         end = region->end - start < size ? region->end : start + size;
     size = end - start;
     if (!size || snapshot->piece_count == PIECES_MAX || collector->bytes + size > BYTES_MAX ||
@@ -55,7 +55,7 @@ static void collect(struct collector *collector, uint64_t start, uint64_t size)
     collector->bytes += size;
 }
 
-static void collect_frame(struct collector *collector, const struct frame_state *state)
+static void collect_frame(struct collector *collector, const struct unwind_state *state)
 {
     uint64_t stack = state->registers.values[STACK_POINTER];
     if (state->cfa < stack)
@@ -94,7 +94,7 @@ static void collect_statics(struct collector *collector, const struct loaded_mod
                  segment.p_memsz < STATIC_SIZE ? segment.p_memsz + WORD_SIZE : STATIC_SIZE);
 }
 
-static void collect_targets(struct collector *collector, const struct frame_state *state)
+static void collect_targets(struct collector *collector, const struct unwind_state *state)
 {
     for (int number = 0; number < PROGRAM_COUNTER; number++)
         if (register_is_known(&state->registers, number))

@@ -26,7 +26,8 @@ traces() {
     assert_equal "$(events run 'select(.op == "write" and .path == $here + "/data") | "\(.bytes) \(.within)"' | uniq -c | xargs)" \
         "10 4096 MPI_File_write_at"
     assert_equal "$(events run 'select(.call == "MPI_Recv") | "\(.bytes) \(.peer) \(.tag)"' | uniq -c | xargs)" "1000 24 0 7"
-    assert_equal "$(lanltrace calls run --format ssv | grep -vc '/messages\.c:')" 0
+    lanltrace calls run --format ssv >sites
+    assert_equal "$(grep -vc '/messages\.c:' sites)" 0
 }
 
 holds_failures() {

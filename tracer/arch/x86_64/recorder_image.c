@@ -1,11 +1,11 @@
-#include "tracer/arch/x86_64/recorder_image.h"
+#include "tracer/arch/recorder_image.h"
 
 #include <asm/prctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "common/base/embed.h"
-#include "tracer/arch/x86_64/recorder/frame.h"
+#include "tracer/arch/recorder_entry.h"
 
 enum {
     ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
@@ -79,7 +79,7 @@ enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *r
 {
     struct user_regs_struct *cpu = &registers->cpu;
     if (cpu->rip == labels->bounce ||
-        (ring && cpu->rip >= labels->enter && cpu->rip < labels->frame_saved)) {
+        (ring && cpu->rip >= labels->enter && cpu->rip < labels->registers_saved)) {
         if (cpu->rip >= labels->stack_switched)
             cpu->rsp = ring->app_stack;
         cpu->rip = cpu->r11;
@@ -90,18 +90,18 @@ enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *r
         return IN_APP;
 
     enum recorder_stage where = locate(ring, cpu);
-    struct recorder_frame frame = *recorder_frame_of(ring);
+    struct saved_registers saved = *saved_registers_of(ring);
     bool has_run = where >= AFTER_CALL;
-    cpu->rax = has_run ? (uint64_t)find_result(ring, cpu) : frame.number;
-    cpu->rip = frame.stub_call + (has_run ? SYSCALL_INSTRUCTION_SIZE : 0);
-    registers_set_call(registers, where == AFTER_CALL ? (int)frame.number : -1, frame.arguments);
+    cpu->rax = has_run ? (uint64_t)find_result(ring, cpu) : saved.number;
+    cpu->rip = saved.stub_call + (has_run ? SYSCALL_INSTRUCTION_SIZE : 0);
+    registers_set_call(registers, where == AFTER_CALL ? (int)saved.number : -1, saved.arguments);
     cpu->rsp = ring->app_stack;
-    cpu->eflags = cpu->r11 = frame.flags;
-    cpu->rbx = frame.rbx;
-    cpu->rbp = frame.rbp;
-    cpu->r12 = frame.r12;
-    cpu->r13 = frame.r13;
-    cpu->r14 = frame.r14;
-    cpu->r15 = frame.r15;
+    cpu->eflags = cpu->r11 = saved.flags;
+    cpu->rbx = saved.rbx;
+    cpu->rbp = saved.rbp;
+    cpu->r12 = saved.r12;
+    cpu->r13 = saved.r13;
+    cpu->r14 = saved.r14;
+    cpu->r15 = saved.r15;
     return where;
 }

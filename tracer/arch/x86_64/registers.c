@@ -1,4 +1,4 @@
-#include "tracer/arch/x86_64/registers.h"
+#include "tracer/arch/registers.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -9,7 +9,6 @@
 enum {
     CODE_SEGMENT_64_BIT = 0x33,
     X32_CALL_BIT = 0x40000000,
-    RED_ZONE_SIZE = 128,
 };
 
 bool registers_get(pid_t tid, struct registers *registers)

@@ -1,8 +1,8 @@
-#include "tracer/arch/x86_64/site_code.h"
+#include "tracer/arch/site_code.h"
 
 #include <Zydis/Zydis.h>
 
-#include "tracer/fast/ring.h"
+#include "tracer/shared/ring.h"
 
 enum {
     MOVE_TO_EAX = 0xb8,

@@ -1,4 +1,4 @@
-#include "tracer/arch/x86_64/unwinding.h"
+#include "tracer/arch/unwinding.h"
 
 #include <Zydis/Zydis.h>
 
@@ -9,20 +9,20 @@ struct instruction {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-struct frame_registers frame_registers_of(const struct registers *registers)
+struct dwarf_registers dwarf_registers_of(const struct registers *registers)
 {
     const struct user_regs_struct *cpu = &registers->cpu;
-    return (struct frame_registers){(1U << FRAME_REGISTERS) - 1,
+    return (struct dwarf_registers){(1U << DWARF_REGISTERS) - 1,
                                     {cpu->rax, cpu->rdx, cpu->rcx, cpu->rbx, cpu->rsi, cpu->rdi,
                                      cpu->rbp, cpu->rsp, cpu->r8, cpu->r9, cpu->r10, cpu->r11,
                                      cpu->r12, cpu->r13, cpu->r14, cpu->r15, cpu->rip}};
 }
 
-struct frame_registers frame_registers_of_blocked(uint64_t stack, uint64_t address,
+struct dwarf_registers dwarf_registers_of_blocked(uint64_t stack, uint64_t address,
                                                   const uint64_t arguments[CALL_ARGUMENTS])
 {
     static const int argument_registers[CALL_ARGUMENTS] = {5, 4, 1, 10, 8, 9};
-    struct frame_registers registers = {0};
+    struct dwarf_registers registers = {0};
     register_set(&registers, STACK_POINTER, stack);
     register_set(&registers, PROGRAM_COUNTER, address);
     for (int i = 0; arguments && i < CALL_ARGUMENTS; i++)

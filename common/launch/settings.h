@@ -1,0 +1,31 @@
+/* The parts of a trace's options that are passed on. Their strings are borrowed. */
+#pragma once
+
+#include "common/base/options.h"
+
+enum {
+    DEFAULT_CRASH_TIMEOUT_S = 60,
+    DEFAULT_MAX_CORES = 20,
+};
+
+/* What to do about hangs and crashes. */
+struct watch_settings {
+    double hang_timeout_s; /* or 0 */
+    double crash_timeout_s;
+    long max_cores;
+    bool crash_stacks;
+};
+
+/* Where a run goes, and how it is completed. */
+struct run_settings {
+    const char *directory;          /* -o, or NULL */
+    struct option_values described; /* --dir */
+    bool render_text;
+    /* Internal: `lanltrace` made the directory and will finish the run. NULL for tracers that were
+     * placed by hand. */
+    const char *job_id;
+    /* Internal: the affinity that `lanltrace` started with, as in "0-3,8", or NULL. On the launch
+     * host the aggregator stays within it. */
+    const char *cpu_mask;
+    struct watch_settings watch;
+};

@@ -1,0 +1,42 @@
+/* Where a run's frames are. Only this folder may include it. */
+#pragma once
+
+#include "reports/reader/frame_store.h"
+#include "reports/reader/run.h"
+
+struct frame_place {
+    uint64_t position;
+    uint32_t sequence;
+    uint32_t kinds;
+};
+
+struct stored_stream {
+    struct stream stream;
+    uint64_t id;
+    uint32_t kinds;             /* of all its frames */
+    struct frame_place *frames; /* in order, each once */
+    size_t frame_count;
+    uint64_t frames_before; /* in the streams that come before it */
+    uint64_t lost_frames;   /* left out before the last one that is here */
+};
+
+struct run {
+    struct job *job;
+    struct frame_store *store;
+    struct mounts mounts;
+    struct sites sites;
+    json_t *set_apart; /* for path_class_of; NULL unless the run is anonymised */
+    struct stored_stream **streams;
+    struct string_map hosts; /* of struct host */
+    struct run_size size;
+    uint64_t frame_count;
+    struct clock_model *clocks;
+    struct remarks clock_damage;
+    int64_t start; /* on rank 0's monotonic clock */
+    int64_t start_wall_ns;
+};
+
+static inline const struct stored_stream *stored_of(const struct stream *stream)
+{
+    return (const struct stored_stream *)stream;
+}

@@ -1,0 +1,99 @@
+/* The memory that the recorder, inside the app, shares with the tracer: one ring for each thread.
+ * The recorder only appends. The tracer empties a ring while its thread is stopped. */
+#pragma once
+
+#define RECORDER_ADDRESS 0x550000000000
+#define RECORDER_CODE_SIZE 0x2000
+#define RECORDER_SIZE 0x4000 /* the code, then the rules */
+#define POOL_ADDRESS (RECORDER_ADDRESS + 0x10000)
+#define POOL_SLOT_SIZE 0x100000
+
+/* Offsets in struct ring, for the assembler. */
+#define RING_ENTRY 0
+#define RING_SELF 8
+#define RING_APP_STACK 16
+#define RING_STACK_TOP 24
+#define RING_PHASE 32
+#define RING_PAUSE 36
+#define RING_RESULT 40
+
+#define PHASE_OUTSIDE 0
+#define PHASE_CALLING 1
+#define PHASE_RETURNED 2
+
+#ifndef __ASSEMBLER__
+
+#include "filters/syscall.h"
+
+enum recorder_action {
+    ACTION_STOP,
+    ACTION_COUNT,
+    ACTION_RECORD,
+};
+
+/* A row of the syscall table, digested for the recorder. */
+struct recorder_rule {
+    uint8_t action;
+    uint8_t role;
+    uint8_t traits;
+    uint8_t fd_mask;     /* bit i: argument i is a descriptor */
+    uint8_t memory_mask; /* bit i: what argument i points at is copied */
+    uint8_t plain_hints; /* bit h: with hint h, a call that moves all it asks is done with */
+    int8_t position_index;
+    int8_t open_flags_index;
+    uint8_t arguments[CALL_ARGUMENTS];
+    uint16_t room; /* the largest record that it can need */
+};
+
+/* Followed, for each bit of memory_mask, by a uint64_t size and that many bytes, padded to 8. */
+struct ring_record {
+    uint32_t size;
+    uint16_t number;
+    uint16_t memory_mask;
+    uint64_t start, end; /* in the ring's clock */
+    int64_t result;
+    int64_t position_before, position_after;
+    uint64_t arguments[CALL_ARGUMENTS];
+};
+
+enum {
+    RING_STACK_WORDS = 128
+};
+
+struct ring {
+    uint64_t entry; /* where stubs jump: the recorder, or straight back to make the call stop */
+    uint64_t self;  /* these are addresses in the app */
+    uint64_t app_stack;
+    uint64_t stack_top;
+    uint32_t phase;
+    uint32_t pause; /* the tracer is changing code: neither enter a call nor leave the recorder */
+    int64_t result;
+    uint64_t head;    /* bytes of finished records */
+    uint64_t pending; /* head + 1 while the record at head is a call in progress */
+    uint64_t limit;
+    uint64_t hints;
+    uint64_t counted_start; /* of a fragile call that is only counted */
+    uint64_t discarded;
+    uint8_t hint;  /* of the call in progress, if it uses the file's position */
+    bool is_plain; /* the call in progress has one of its rule's plain hints */
+    bool uses_cycles;
+    uint64_t stack[RING_STACK_WORDS];
+    uint64_t counts[SYSCALL_LIMIT];
+    char records[];
+};
+
+enum {
+    RING_CAPACITY = POOL_SLOT_SIZE - sizeof(struct ring)
+};
+
+_Static_assert(offsetof(struct ring, self) == RING_SELF &&
+                   offsetof(struct ring, app_stack) == RING_APP_STACK &&
+                   offsetof(struct ring, stack_top) == RING_STACK_TOP &&
+                   offsetof(struct ring, phase) == RING_PHASE &&
+                   offsetof(struct ring, pause) == RING_PAUSE &&
+                   offsetof(struct ring, result) == RING_RESULT,
+               "the assembler's offsets");
+_Static_assert(sizeof(struct recorder_rule) * SYSCALL_LIMIT <= RECORDER_SIZE - RECORDER_CODE_SIZE,
+               "the rules fit");
+
+#endif

@@ -1,0 +1,213 @@
+/* What the interposer, a shared object inside the app, and the tracer both know.
+ *
+ * As the dynamic linker maps each library, the tracer points the symbols of the selected functions
+ * at the interposer's stubs, so every way of finding a function finds its stub. Each thread counts
+ * and logs its calls in a slot of shared memory, and consults the tracer about whatever is new. */
+#pragma once
+
+#define FUNCTION_LIMIT 16384
+#define FUNCTION_STUB_SIZE                                                                         \
+    16 /* aligned as functions are: C++ takes an odd address for a virtual one */
+
+#ifndef __ASSEMBLER__
+
+#include "common/format/library_call.h"
+#include "filters/mpi_function.h"
+
+#define INTERPOSER_NAME "/lanltrace-calls.so"
+#define ABSENT INT32_MIN
+
+enum {
+    SLOT_SIZE = 2 << 20, /* of address space; a thread touches what it uses */
+    SLOT_LIMIT = 4096,
+    SITE_LIMIT = 16384, /* of one thread */
+    SITE_INDEX_BITS = 15,
+    EVENT_CAPACITY = 4096,
+    DEPTH_LIMIT = 256,
+    WAITED_LIMIT = 16384, /* requests in one call */
+    /* A signal handler that interrupts the interposer records in the thread's next slot. */
+    LEVEL_LIMIT = 4,
+    REQUEST_BITS = 15,
+    CHANNEL_BITS = 15,
+    GROUP_BITS = 13,
+};
+
+/* The second argument of a close(-1), which the tracer answers itself. */
+enum interposer_question {
+    ASK_SLOT,   /* level, address of the thread's slot pointers -> index, or -1 */
+    ASK_SITE,   /* level and function << 8, address, caller's stack and frame pointers -> 0 or -1 */
+    ASK_ROOM,   /* level */
+    ASK_GROUP,  /* world ranks, how many are local, how many remote, a fixed id or 0 -> id */
+    ASK_COPY,   /* id, file name or 0 -> the id of a new group with the same ranks */
+    TELL_FREED, /* id */
+    TELL_LOSS,  /* enum loss */
+};
+
+enum loss {
+    LOSS_NO_SLOT,
+    LOSS_TOO_DEEP,
+};
+
+enum treatment {
+    TREAT_CALL,
+    TREAT_BINDING,  /* stands for the MPI function of the same name, whose call gives the details */
+    TREAT_ENTRY,    /* must find its caller's own stack and return address: not followed */
+    TREAT_LONGJMP,  /* the same, and it ends the calls that it leaves */
+    TREAT_DLADDR,   /* is asked about the function, never its stub */
+    TREAT_RESOLVER, /* of an indirect function, which has the next stub */
+};
+
+enum call_mode {
+    MODE_PASS,
+    MODE_TRACK, /* an MPI call that only the queues need */
+    MODE_COUNT,
+    MODE_LOG,
+};
+
+struct wrapped_function {
+    uint64_t target;
+    uint32_t name;        /* equal for equal names */
+    uint16_t stack_limit; /* the most bytes of arguments that it can take on the stack */
+    uint8_t treatment, mode;
+    struct mpi_signature mpi;
+};
+
+struct site {
+    uint64_t address; /* that the call returns to; 0 once its code has gone */
+    uint16_t function;
+    uint16_t stack_bytes; /* that may hold arguments */
+    uint32_t id : 30, mode : 2;
+    uint64_t count, bytes;
+    uint64_t ticks, shortest, longest;
+};
+
+struct call_details {
+    int64_t bytes, offset; /* or UNKNOWN */
+    int32_t comm, file;    /* ids; these and the rest may be ABSENT */
+    int32_t peer, tag, source, source_tag;
+};
+
+struct open_call {
+    uint64_t saved; /* the interposer's, on the stack */
+    uint64_t start;
+    uint16_t site, function;
+    uint8_t mode;
+    bool is_inner;  /* the C call that a binding makes */
+    bool has_inner; /* then `result` is that call's */
+    bool is_decoded;
+    int64_t result;
+    uint64_t ordinal;                  /* of a collective, on its group */
+    uint32_t waited_start, waited_end; /* its part of the slot's `waited` */
+    struct call_details details;
+};
+
+enum event_kind {
+    EVENT_ENTER,
+    EVENT_DETAILS, /* of the innermost call */
+    EVENT_RETURN,
+    EVENT_ABANDON, /* left by an exception or a longjmp */
+    EVENT_FORGET,  /* its end will not be seen */
+};
+
+struct event {
+    uint64_t stamp;
+    uint32_t kind, site;
+    int64_t result;
+    struct call_details details;
+};
+
+struct slot {
+    uint64_t head, tail; /* events written, and read */
+    uint32_t depth;
+    _Alignas(64) struct event events[EVENT_CAPACITY];
+    struct open_call calls[DEPTH_LIMIT];
+    uint16_t site_index[1 << SITE_INDEX_BITS]; /* from 1, by linear probing */
+    struct site sites[SITE_LIMIT];
+    uint64_t waited[WAITED_LIMIT];      /* request handles */
+    uint64_t statuses[WAITED_LIMIT][3]; /* in place of ignored ones */
+};
+
+_Static_assert(sizeof(struct slot) <= SLOT_SIZE, "a slot fits");
+
+static inline uint64_t hash_bits(uint64_t key, int bits)
+{
+    return key * 0x9e3779b97f4a7c15U >> (64 - bits);
+}
+
+/* The rows of the three tables below start with their key, which is 0 in an empty one. */
+struct group_row {
+    uint64_t handle; /* of a communicator or a file */
+    int32_t id, size;
+    uint64_t collectives; /* entered so far */
+};
+
+struct request_row {
+    uint64_t handle;
+    uint64_t order;   /* of its start */
+    uint64_t ordinal; /* of a collective */
+    uint32_t site_id;
+    bool is_active, is_persistent, is_cancelled;
+    struct call_details details;
+};
+
+/* Messages that were sent to a peer, or received from it, with one tag. */
+struct channel_row {
+    uint64_t key;
+    int32_t comm, peer, tag;
+    uint32_t site_id; /* this and `bytes` are the last send's */
+    int64_t bytes;
+    uint64_t sent, received;
+};
+
+enum mpi_flavor {
+    FLAVOR_UNKNOWN,
+    FLAVOR_OPEN_MPI,
+    FLAVOR_MPICH,
+};
+
+#define INTERPOSER_IMPORTS(X)                                                                      \
+    X(clock_gettime)                                                                               \
+    X(PMPI_Comm_f2c)                                                                               \
+    X(PMPI_Comm_group)                                                                             \
+    X(PMPI_Comm_remote_group)                                                                      \
+    X(PMPI_Comm_test_inter)                                                                        \
+    X(PMPI_Group_free)                                                                             \
+    X(PMPI_Group_size)                                                                             \
+    X(PMPI_Group_translate_ranks)                                                                  \
+    X(PMPI_Type_f2c)                                                                               \
+    X(PMPI_Type_size_x)
+
+enum import {
+#define AS_ENUMERATOR(name) IMPORT_##name,
+    INTERPOSER_IMPORTS(AS_ENUMERATOR) IMPORT_COUNT,
+};
+
+/* Written by the tracer. */
+struct interposer_settings {
+    uint64_t anchor; /* the first page of the file of slots */
+    uint64_t imports[IMPORT_COUNT];
+    bool uses_cycles;
+    uint8_t flavor;
+};
+
+struct message_flags {
+    bool is_running;     /* between MPI_Init and MPI_Finalize */
+    bool is_threaded;    /* MPI_THREAD_MULTIPLE */
+    bool has_overflowed; /* something was left out of the tables */
+};
+
+struct message_tables {
+    struct message_flags flags;
+    struct group_row groups[1 << GROUP_BITS];
+    struct request_row requests[1 << REQUEST_BITS];
+    struct channel_row channels[1 << CHANNEL_BITS];
+};
+
+/* The interposer's private memory, so a forked child has its own. */
+struct interposer_state {
+    struct interposer_settings settings;
+    struct wrapped_function functions[FUNCTION_LIMIT];
+    struct message_tables messages;
+};
+
+#endif

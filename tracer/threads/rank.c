@@ -1,0 +1,106 @@
+#include "tracer/threads/rank.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/memory.h"
+#include "tracer/inspect/descriptors.h"
+#include "tracer/inspect/process_stat.h"
+
+struct thread *thread_find(const struct traced_rank *rank, pid_t tid)
+{
+    return int_map_get(&rank->threads, tid);
+}
+
+struct thread *thread_create(struct traced_rank *rank, pid_t tid)
+{
+    struct thread *thread = allocate(sizeof *thread);
+    thread->actor.tid = tid;
+    thread->fast.fast_path = rank->fast_path;
+    thread->fast.actor = &thread->actor;
+    thread->fast.is_watched = true;
+    thread->library = (struct library_thread){.library = rank->library, .actor = &thread->actor};
+    int_map_put(&rank->threads, tid, thread);
+    return thread;
+}
+
+void thread_destroy(struct traced_rank *rank, struct thread *thread)
+{
+    struct actor *actor = &thread->actor;
+    fast_thread_end(&thread->fast);
+    if (actor->call.is_open)
+        observer_abandon(rank->observer, actor);
+    library_thread_end(&thread->library);
+    raw_call_release_copies(&actor->raw);
+    if (thread->process)
+        thread->process->thread_count--;
+    int_map_remove(&rank->threads, actor->tid);
+    fd_table_release(actor->files);
+    working_directory_release(actor->directory);
+    free(actor->call.path_buffer);
+    free(thread);
+}
+
+void thread_change_id(struct traced_rank *rank, struct thread *thread, pid_t tid)
+{
+    int_map_remove(&rank->threads, thread->actor.tid);
+    int_map_put(&rank->threads, thread->actor.tid = tid, thread);
+}
+
+void thread_found_process(struct traced_rank *rank, struct thread *thread,
+                          const struct process *parent, int64_t time)
+{
+    struct process *process = allocate(sizeof *process);
+    process->account.number = ++rank->process_count;
+    process->account.pid = thread->actor.tid;
+    process->thread_count = 1;
+    process->peak_bytes = UNKNOWN;
+    int_map_put(&rank->processes, process->account.number, process);
+    thread->process = process;
+    thread->actor.account = &process->account;
+
+    struct record record =
+        account_record(&process->account, RECORD_PROCESS_START, thread->actor.tid, time);
+    /* One whose parent died unheard is put under the rank's first process. */
+    record.process_start.parent = parent ? parent->account.number : process->account.number > 1;
+    process->parent_number = record.process_start.parent;
+    journal_add(rank->observer->journal, &record);
+    if (parent && parent->account.program)
+        process->account.program = copy_string(parent->account.program);
+    process->ran_foreign_code = parent && parent->ran_foreign_code;
+}
+
+void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time)
+{
+    struct actor *actor = &thread->actor;
+    thread_found_process(rank, thread, NULL, time);
+    actor->files = fd_table_create();
+    struct open_file *directory = descriptor_describe_working_directory(actor->tid);
+    actor->directory = working_directory_create(directory);
+    open_file_release(directory);
+    if (actor->tid != rank->pid)
+        return;
+    struct open_file *output = descriptor_describe(actor->tid, STDOUT_FILENO);
+    if (output)
+        output->is_stdout = true;
+    fd_table_install(actor->files, STDOUT_FILENO, output);
+    open_file_release(output);
+}
+
+void process_end(struct traced_rank *rank, struct process *process, int wait_status, int64_t time)
+{
+    struct account *account = &process->account;
+    aio_forget_process(rank->observer, account);
+    account_report(account, rank->observer->journal, time);
+    struct record record = account_record(account, RECORD_PROCESS_END, account->pid, time);
+    record.process_end.wait_status = wait_status;
+    record.process_end.peak_bytes = process->peak_bytes;
+    struct process_stat stat;
+    bool is_known = process_stat_read(account->pid, &stat);
+    record.process_end.user_ns = is_known ? (int64_t)stat.user_ns : UNKNOWN;
+    record.process_end.system_ns = is_known ? (int64_t)stat.system_ns : UNKNOWN;
+    journal_add(rank->observer->journal, &record);
+    int_map_remove(&rank->processes, account->number);
+    account_release(account);
+    free(process);
+}

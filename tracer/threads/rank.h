@@ -1,0 +1,35 @@
+/* The threads and processes of one rank. Times are those of the records that mark their lives. */
+#pragma once
+
+#include "tracer/threads/thread.h"
+
+struct traced_rank {
+    uint32_t number;
+    const char *host;
+    pid_t pid;                /* of the process that the launcher started; 0 once that has ended */
+    bool app_has_started;     /* until then, that process runs our own code */
+    struct int_map threads;   /* by id */
+    struct int_map processes; /* by number */
+    int64_t process_count;
+    /* Borrowed, for the threads. */
+    struct observer *observer;
+    struct fast_path *fast_path;
+    struct library *library; /* or NULL */
+};
+
+/* The body must add and remove none. */
+#define FOR_EACH_THREAD(name, rank) INT_MAP_FOR_EACH (struct thread, name, &(rank)->threads)
+#define FOR_EACH_PROCESS(name, rank) INT_MAP_FOR_EACH (struct process, name, &(rank)->processes)
+
+/* Or NULL. */
+struct thread *thread_find(const struct traced_rank *rank, pid_t tid);
+struct thread *thread_create(struct traced_rank *rank, pid_t tid);
+void thread_destroy(struct traced_rank *rank, struct thread *thread);
+void thread_change_id(struct traced_rank *rank, struct thread *thread, pid_t tid);
+/* Makes it the first thread of a new process, whose parent may be NULL. */
+void thread_found_process(struct traced_rank *rank, struct thread *thread,
+                          const struct process *parent, int64_t time);
+/* For a process that we did not see being made: learns what it has from /proc. */
+void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time);
+/* For one whose last thread has gone, and which is not yet reaped. */
+void process_end(struct traced_rank *rank, struct process *process, int wait_status, int64_t time);

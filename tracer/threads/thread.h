@@ -1,0 +1,69 @@
+/* A traced thread and its process, as ptrace shows them. */
+#pragma once
+
+#include "common/format/failure.h"
+#include "tracer/inspect/stop.h"
+#include "tracer/library/library.h"
+
+struct process {
+    struct account account;
+    int64_t parent_number;
+    int thread_count;
+    int64_t peak_bytes;
+    int64_t disturbed_at; /* when it last got a signal that it would not have got untraced */
+    bool ran_foreign_code;
+};
+
+enum thread_state {
+    THREAD_UNCLAIMED, /* stopped at birth before its parent said whose it is */
+    THREAD_NEW,       /* claimed, and its first stop is still to come */
+    THREAD_RUNNING,
+    THREAD_IN_CALL,
+    THREAD_SUSPENDED, /* its call was interrupted, and will be made again unless a handler runs */
+    THREAD_ENTERING_HANDLER,
+    THREAD_EXITING,
+};
+
+/* A call that is carried across wake-ups that the app must not see. */
+struct resumption {
+    bool is_active;
+    bool is_ours;       /* we rewound it; otherwise the kernel restarts it */
+    int64_t done;       /* bytes or events so far */
+    int64_t piece_size; /* what the present attempt asks for, once some are done */
+    int64_t attempt_start;
+    struct registers at_exit; /* the app's, as if the call had ended at its last interruption */
+};
+
+/* What a clone in progress was asked for. */
+struct birth {
+    bool is_expected;
+    int number;
+    uint64_t flags;
+    uint64_t files_version;
+};
+
+/* A failure, and where it found its thread. */
+struct failure_point {
+    struct failure failure;
+    struct registers registers;
+};
+
+struct thread {
+    struct actor actor;
+    struct fast_thread fast;
+    struct library_thread library;
+    struct process *process;
+    enum thread_state state;
+    struct resumption resumption;
+    struct birth birth;
+    struct birth born_of;
+    struct stop first_stop;       /* while unclaimed */
+    struct failure_point handled; /* the last that ran a handler */
+};
+
+/* A stopped thread to put first in a snapshot or a core, and the registers to show it with. */
+struct lead_thread {
+    const struct thread *thread;
+    struct registers registers;
+    int signal; /* that it is dying of, or 0 */
+};
