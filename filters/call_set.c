@@ -19,15 +19,15 @@ const char *default_filter_text(void)
     return default_filter;
 }
 
-/* A call that the first release lacked still answers to the name that it had there. */
-static bool matches_call(struct pattern *pattern, int number)
+/* A call that the first release lacked still answers to a filter that names it by its number. */
+static bool matches_call(struct pattern *pattern, const char *regex, int number)
 {
     char former[sizeof "syscall_511"];
     snprintf(former, sizeof former, "syscall_%u", number % (unsigned)SYSCALL_LIMIT);
     bool is_newer = number > SYSCALL_file_setattr ||
                     (number > SYSCALL_rseq && number < SYSCALL_pidfd_send_signal);
     return pattern_matches(pattern, text_of(syscall_row(number)->name)) ||
-           (is_newer && pattern_matches(pattern, text_of(former)));
+           (is_newer && strstr(regex, "syscall_") && pattern_matches(pattern, text_of(former)));
 }
 
 /* Returns how many calls the regex matches, or -1. */
@@ -38,7 +38,7 @@ static int select_matches(struct call_set *set, const char *regex, struct error 
         return -1;
     int matches = 0;
     for (int number = 0; number < SYSCALL_OUT_OF_RANGE; number++) {
-        if (matches_call(pattern, number)) {
+        if (matches_call(pattern, regex, number)) {
             set->selected[number] = true;
             matches++;
         }

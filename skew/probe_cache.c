@@ -123,7 +123,7 @@ static int compile(const struct cached_probe *entry, char *output, const char *l
         .command = command, .log = log, .time_limit_s = BUILD_TIME_LIMIT_S};
     enum quiet_command_outcome outcome = quiet_command_run(&build, error);
     if (outcome == QUIET_COMMAND_FAILED) {
-        /* conda's wrappers name a compiler that is installed separately. The system's will do. */
+        /* conda's mpicc names a compiler that is installed separately. The system's will do. */
         build.environment =
             (const char *const[]){"OMPI_CC", "cc", "MPICH_CC", "cc", "I_MPI_CC", "cc", NULL};
         outcome = quiet_command_run(&build, error);

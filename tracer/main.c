@@ -13,6 +13,7 @@
 #include "common/launch/trace_options.h"
 #include "tracer/attach/attach.h"
 #include "tracer/follow/tracer.h"
+#include "tracer/send/claim.h"
 #include "tracer/start.h"
 
 enum {
@@ -90,7 +91,8 @@ static int prepare(struct settings *settings, struct error *error)
     if (options->run.job_id)
         return 0;
     struct job *job = job_create(options->command, &options->capture);
-    int result = sender_claim_run(options->run.directory, job, settings->rank, error);
+    int result =
+        claim_run(options->run.directory, job, settings->rank, options->run.claimed_job_id, error);
     job_destroy(job);
     return result < 0 ? EXIT_USAGE : 0;
 }

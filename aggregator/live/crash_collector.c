@@ -91,7 +91,7 @@ static void release(void *context, struct answers answers)
 }
 
 /* Frees `lines`. */
-static void tell(struct crash_collector *collector, char *lines, inquiry_done *done)
+static void tell(struct crash_collector *collector, char *lines, query_done *done)
 {
     router_tell(collector->router, collector->crash.casualties[0].rank, lines, done, collector);
     free(lines);

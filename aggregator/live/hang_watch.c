@@ -37,7 +37,7 @@ void hang_watch_release(struct hang_watch *watch)
 
 void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header)
 {
-    if (header->kinds & (1U << RECORD_CALL | 1U << RECORD_CALL_END)) {
+    if (header->kinds & (KIND(RECORD_CALL) | KIND(RECORD_CALL_END))) {
         watch->quiet_ns = 0;
         watch->has_reported = false;
     }

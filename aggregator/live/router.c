@@ -16,20 +16,20 @@ struct line {
     bool has_ended;
 };
 
-struct inquiry {
-    struct inquiry *next;
+struct query {
+    struct query *next;
     struct message question; /* its first value is the serial number */
     struct int_map awaited;  /* ranks */
     struct answers answers;
     int64_t deadline;
-    inquiry_done *done;
+    query_done *done;
     void *context;
 };
 
 struct router {
     struct int_map lines;
     uint32_t rank_count;
-    struct inquiry *inquiries;
+    struct query *queries;
     int64_t last_serial;
 };
 
@@ -38,29 +38,29 @@ struct router *router_create(void)
     return allocate(sizeof(struct router));
 }
 
-static void remove_inquiry(struct inquiry **link)
+static void remove_query(struct query **link)
 {
-    struct inquiry *inquiry = *link;
-    *link = inquiry->next;
-    int_map_clear(&inquiry->awaited, NULL);
-    answers_release(&inquiry->answers);
-    free((char *)inquiry->question.payload.data);
-    free(inquiry);
+    struct query *query = *link;
+    *link = query->next;
+    int_map_clear(&query->awaited, NULL);
+    answers_release(&query->answers);
+    free((char *)query->question.payload.data);
+    free(query);
 }
 
 void router_destroy(struct router *router)
 {
-    while (router->inquiries)
-        remove_inquiry(&router->inquiries);
+    while (router->queries)
+        remove_query(&router->queries);
     int_map_clear(&router->lines, free);
     free(router);
 }
 
 void router_cancel(struct router *router, const void *context)
 {
-    for (struct inquiry **link = &router->inquiries; *link;)
+    for (struct query **link = &router->queries; *link;)
         if ((*link)->context == context)
-            remove_inquiry(link);
+            remove_query(link);
         else
             link = &(*link)->next;
 }
@@ -68,19 +68,19 @@ void router_cancel(struct router *router, const void *context)
 void router_tick(struct router *router)
 {
     int64_t now = monotonic_ns();
-    for (struct inquiry **link = &router->inquiries; *link;) {
+    for (struct query **link = &router->queries; *link;) {
         if ((*link)->awaited.count && now < (*link)->deadline) {
             link = &(*link)->next;
             continue;
         }
-        struct inquiry ended = **link;
+        struct query ended = **link;
         (*link)->answers = (struct answers){0};
-        remove_inquiry(link);
+        remove_query(link);
         if (ended.done)
             ended.done(ended.context, ended.answers);
         else
             answers_release(&ended.answers);
-        link = &router->inquiries; /* the call may have changed the list */
+        link = &router->queries; /* the call may have changed the list */
     }
 }
 
@@ -107,9 +107,9 @@ void router_join(struct router *router, const struct peer_identity *peer, struct
     if (router->rank_count < count)
         router->rank_count = count;
     /* One that comes back may have had the question, and a signal must not be sent twice. */
-    for (struct inquiry *inquiry = router->inquiries; inquiry; inquiry = inquiry->next)
-        if (is_new && int_map_get(&inquiry->awaited, peer->rank))
-            router_send(router, peer->rank, &inquiry->question);
+    for (struct query *query = router->queries; query; query = query->next)
+        if (is_new && int_map_get(&query->awaited, peer->rank))
+            router_send(router, peer->rank, &query->question);
 }
 
 bool router_has_line(const struct router *router, uint32_t rank, const struct channel *channel)
@@ -128,18 +128,17 @@ void router_end_rank(struct router *router, uint32_t rank)
 {
     struct line *line = int_map_get(&router->lines, rank);
     line->has_ended = true;
-    for (struct inquiry *inquiry = router->inquiries; inquiry; inquiry = inquiry->next)
-        if (int_map_remove(&inquiry->awaited, rank))
-            answers_add(&inquiry->answers, rank, true, (struct text){0});
+    for (struct query *query = router->queries; query; query = query->next)
+        if (int_map_remove(&query->awaited, rank))
+            answers_add(&query->answers, rank, true, (struct text){0});
     router_tick(router);
 }
 
 void router_take_answer(struct router *router, uint32_t rank, const struct message *answer)
 {
-    for (struct inquiry *inquiry = router->inquiries; inquiry; inquiry = inquiry->next)
-        if (inquiry->question.values[0] == answer->values[0] &&
-            int_map_remove(&inquiry->awaited, rank))
-            answers_add(&inquiry->answers, rank, false, answer->payload);
+    for (struct query *query = router->queries; query; query = query->next)
+        if (query->question.values[0] == answer->values[0] && int_map_remove(&query->awaited, rank))
+            answers_add(&query->answers, rank, false, answer->payload);
     router_tick(router);
 }
 
@@ -161,23 +160,23 @@ struct rank_set router_all_ranks(const struct router *router)
     return ranks;
 }
 
-static void ask_rank(struct router *router, struct inquiry *inquiry, uint32_t rank)
+static void ask_rank(struct router *router, struct query *query, uint32_t rank)
 {
     const struct line *line = int_map_get(&router->lines, rank);
     if (line && line->has_ended) {
-        answers_add(&inquiry->answers, rank, true, (struct text){0});
+        answers_add(&query->answers, rank, true, (struct text){0});
         return;
     }
-    int_map_put(&inquiry->awaited, rank, inquiry);
-    router_send(router, rank, &inquiry->question);
+    int_map_put(&query->awaited, rank, query);
+    router_send(router, rank, &query->question);
 }
 
 void router_ask(struct router *router, const struct question *question,
-                const struct rank_set *ranks, int64_t timeout_ms, inquiry_done *done, void *context)
+                const struct rank_set *ranks, int64_t timeout_ms, query_done *done, void *context)
 {
-    struct inquiry *inquiry = allocate(sizeof *inquiry);
-    *inquiry = (struct inquiry){
-        .next = router->inquiries,
+    struct query *query = allocate(sizeof *query);
+    *query = (struct query){
+        .next = router->queries,
         .question = {MESSAGE_QUESTION,
                      {++router->last_serial, question->kind, question->argument},
                      text_of(question->text ? copy_string(question->text) : NULL)},
@@ -185,14 +184,14 @@ void router_ask(struct router *router, const struct question *question,
         .done = done,
         .context = context,
     };
-    router->inquiries = inquiry;
+    router->queries = query;
     for (size_t i = 0; i < ranks->range_count; i++)
         for (uint32_t rank = ranks->ranges[i].first;
              rank <= ranks->ranges[i].last && rank < router->rank_count; rank++)
-            ask_rank(router, inquiry, rank);
+            ask_rank(router, query, rank);
 }
 
-void router_tell(struct router *router, uint32_t rank, const char *lines, inquiry_done *done,
+void router_tell(struct router *router, uint32_t rank, const char *lines, query_done *done,
                  void *context)
 {
     char *fitting = copy_bytes(lines, strnlen(lines, MESSAGE_PAYLOAD_MAX));

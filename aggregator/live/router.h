@@ -8,7 +8,7 @@
 struct router;
 
 struct router *router_create(void);
-/* Inquiries that are under way end without a call. */
+/* Queries that are under way end without a call. */
 void router_destroy(struct router *router);
 
 /* Of the tracers that claim one rank, as the ranks of a spawned job do, the first has the line. */
@@ -31,13 +31,12 @@ struct rank_set router_all_ranks(const struct router *router);
 bool router_send(struct router *router, uint32_t rank, const struct message *message);
 
 /* Takes the answers. */
-typedef void inquiry_done(void *context, struct answers answers);
+typedef void query_done(void *context, struct answers answers);
 /* Ranks that join meanwhile are asked too. `done` is called once, and never from here. */
 void router_ask(struct router *router, const struct question *question,
-                const struct rank_set *ranks, int64_t timeout_ms, inquiry_done *done,
-                void *context);
+                const struct rank_set *ranks, int64_t timeout_ms, query_done *done, void *context);
 /* Has that rank's tracer print the lines. `done` may be NULL. */
-void router_tell(struct router *router, uint32_t rank, const char *lines, inquiry_done *done,
+void router_tell(struct router *router, uint32_t rank, const char *lines, query_done *done,
                  void *context);
-/* Ends the inquiries of this context without a call. */
+/* Ends the queries of this context without a call. */
 void router_cancel(struct router *router, const void *context);

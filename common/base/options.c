@@ -89,7 +89,7 @@ static int take(const struct table *table, bool is_strict, int code, const char 
                 const char *help, struct error *error)
 {
     bool failed = code == '?' || code == ':';
-    int key = failed ? optopt : code;
+    int key = !failed ? code : optopt < 0 ? (unsigned char)optopt : optopt;
     const char letter[] = {'-', (char)key, '\0'};
     const struct option_row *found = find_row(table, key);
     if (key > 0 && key < FIRST_LONG)

@@ -217,7 +217,7 @@ static void pack_other(char **cursor, const struct record *record, int64_t gap)
 static void open_frame(struct frame_encoder *encoder, int64_t time)
 {
     encoder->header.first_time = time;
-    encoder->header.kinds = 1U << RECORD_SENDER;
+    encoder->header.kinds = KIND(RECORD_SENDER);
     encoder->header.calls = 0;
     encoder->previous_end_time = time;
     encoder->previous_call = NULL;
@@ -241,7 +241,7 @@ void frame_encoder_add(struct frame_encoder *encoder, const struct record *recor
 
     int64_t gap = (int64_t)(time - encoder->previous_end_time);
     encoder->previous_end_time = record_end_time(record) + (time - record->time);
-    encoder->header.kinds |= 1U << record->kind;
+    encoder->header.kinds |= KIND(record->kind);
     if (record_is_call(record))
         pack_call(encoder, record, gap);
     else

@@ -6,6 +6,8 @@
 #include "common/base/error.h"
 #include "common/format/capture_settings.h"
 
+#define JOB_ID_SIZE 65
+
 struct job {        /* owns all of its strings, which may hold any bytes */
     char *id;       /* random, but no secret */
     char **command; /* NULL-terminated: the launcher's whole line, or the program's */

@@ -87,7 +87,7 @@ enum note_kind {
     NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
     NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
     NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
-    NOTE_UNWRAPPED,     /* some or all of its library calls are not seen; subject: the reason */
+    NOTE_NO_STUBS,      /* some or all of its library calls are not seen; subject: the reason */
     NOTE_KINDS,
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/options.h"
+#include "common/format/job.h"
 
 enum {
     DEFAULT_CRASH_TIMEOUT_S = 60,
@@ -24,6 +25,7 @@ struct run_settings {
     /* Internal: `lanltrace` made the directory and will finish the run. NULL for tracers that were
      * placed by hand. */
     const char *job_id;
+    char claimed_job_id[JOB_ID_SIZE]; /* what those have found it to be, or empty */
     /* Internal: the affinity that `lanltrace` started with, as in "0-3,8", or NULL. On the launch
      * host the aggregator stays within it. */
     const char *cpu_mask;

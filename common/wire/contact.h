@@ -8,12 +8,12 @@
 
 #include "common/base/error.h"
 #include "common/format/clock_sample.h"
+#include "common/format/job.h"
 
 #define LOOPBACK_ADDRESS "127.0.0.1"
 
 enum {
     CONTACT_ADDRESSES_MAX = 32,
-    JOB_ID_SIZE = 65,
     SECRET_SIZE = 65,
     NONCE_SIZE = 16,
     PROOF_SIZE = 32,

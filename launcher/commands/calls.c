@@ -12,7 +12,7 @@ static const char help[] =
     "  --format FORMAT    default: the ending of FILE if that is a format, else text\n"
     "  -o, --output FILE  instead of standard output\n"
     "  --by-rank          a list for each rank, in place of one for all together\n"
-    "  --ranks LIST       only these ranks, as in 0-3,7\n\n"
+    "  -r, --ranks LIST   only these ranks, as in 0-3,7\n\n"
     "example:\n"
     "  lanltrace --count-calls 'MPI_.*' -o run1 mpirun -n 4 ./app\n"
     "  lanltrace calls run1\n";

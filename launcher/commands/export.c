@@ -18,7 +18,7 @@ static const char help[] =
     "Prints the calls of all ranks, on one clock.\n\n"
     "  --format FORMAT    default: the ending of FILE if that is a format, else jsonl\n"
     "  -o, --output FILE  instead of standard output\n"
-    "  --ranks LIST       only these ranks, such as 0-3,7\n"
+    "  -r, --ranks LIST   only these ranks, such as 0-3,7\n"
     "  --path REGEX       only calls whose absolute path contains a match\n"
     "  --call REGEX       only calls whose whole name matches\n"
     "  --from TIME        only calls that start then or later, in seconds since the run's start;\n"

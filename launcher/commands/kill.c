@@ -25,13 +25,6 @@ static int take_signal(const struct option_row *option, const char *value, struc
     return 0;
 }
 
-static char *counted_ranks(const struct rank_set *ranks)
-{
-    struct buffer list = {0};
-    put_counted_ranks(&list, ranks);
-    return buffer_take_string(&list);
-}
-
 static int name_unsignalled_ranks(const struct survey *survey, struct error *error)
 {
     struct rank_set missed = survey_silent_ranks(survey), ended = {0};
@@ -49,14 +42,16 @@ static int name_unsignalled_ranks(const struct survey *survey, struct error *err
         free(trouble);
         rank_set_add(&missed, snapshot->rank);
     }
-    char *ended_list = counted_ranks(&ended), *missed_list = counted_ranks(&missed);
+    struct buffer list = {0};
+    put_counted_ranks(&list, &ended);
     if (ended.range_count)
-        tell_user("%s had ended already", ended_list);
-    int result = missed.range_count
-                     ? error_set(error, "the signal may not have reached %s", missed_list)
-                     : 0;
-    free(ended_list);
-    free(missed_list);
+        tell_user("%.*s had ended already", (int)list.size, list.data);
+    list.size = 0;
+    put_counted_ranks(&list, &missed);
+    int result = missed.range_count ? error_set(error, "the signal may not have reached %.*s",
+                                                (int)list.size, list.data)
+                                    : 0;
+    buffer_release(&list);
     rank_set_release(&ended);
     rank_set_release(&missed);
     return result;

@@ -23,7 +23,7 @@ static const char help[] =
     "  --detail line|function  whether calls from different lines are told apart (default line)\n"
     "  --all-frames            also those above main, inside MPI, and without a name\n"
     "  --variables             parameters and locals, for code built with -g\n"
-    "  --full-report           processes, threads and variables in one text; files only with -o\n";
+    "  --full-report           processes, threads, variables and queues; files only with -o\n";
 
 struct settings {
     const char *directory;

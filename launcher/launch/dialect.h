@@ -53,7 +53,7 @@ struct dialect {
 
 extern const struct dialect open_mpi4_dialect, open_mpi5_dialect, hydra_dialect, srun_dialect,
     aprun_dialect, pals_dialect;
-/* MPICH-1's mpirun takes no wrapper. It runs our hook, which then serves as the launcher. */
+/* MPICH-1's mpirun takes no prefix. It runs our hook, which then serves as the launcher. */
 extern const struct dialect mpich1_dialect, mpich1_hook_dialect;
 /* For an mpiexec that we do not know: the options that the MPI standard reserves. */
 extern const struct dialect standard_dialect;

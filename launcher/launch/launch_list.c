@@ -186,7 +186,7 @@ static int parse_program(struct launch_entry *entry, char *const *words, size_t 
 {
     size_t tracer = find_placed_tracer(words, count), first = tracer < count ? tracer + 2 : 0;
     if (tracer < count)
-        words_add_range(&entry->wrapper, words, tracer);
+        words_add_range(&entry->prefix, words, tracer);
     if (count && (first == count || is_tracer(words[first])))
         return error_set(error, "the command already has a " TRACER_NAME " that is not followed by "
                                 "\"-- PROGRAM\"; give its options to lanltrace instead, or run the "
@@ -232,7 +232,7 @@ void launch_list_release(struct launch_list *list)
         struct launch_entry *entry = &list->entries[i];
         words_release(&entry->options);
         words_release(&entry->probe_options);
-        words_release(&entry->wrapper);
+        words_release(&entry->prefix);
         words_release(&entry->program);
         words_release(&entry->file_arguments);
         free(entry->directory);
@@ -254,7 +254,7 @@ void launch_entry_add_traced(const struct launch_entry *entry, char *const *trac
 {
     if (!entry->program.count)
         return;
-    words_add_range(line, entry->wrapper.items, entry->wrapper.count);
+    words_add_range(line, entry->prefix.items, entry->prefix.count);
     words_add_all(line, tracer);
     if (entry->executable) {
         words_add(line, "--executable");

@@ -9,7 +9,7 @@
 struct launch_entry {
     struct words options;       /* without the one that names `file` */
     struct words probe_options; /* those that the clock probe repeats */
-    struct words wrapper;       /* as in `numactl -l lanltrace-tracer -- PROGRAM`; mostly empty */
+    struct words prefix;        /* as in `numactl -l lanltrace-tracer -- PROGRAM`; mostly empty */
     struct words program;       /* with its arguments; empty if there are only options */
     bool wants_mpi_calls;       /* had -dbg=ltrace */
 

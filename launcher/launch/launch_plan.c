@@ -81,7 +81,7 @@ static int check_program(struct launch_plan *plan, struct launch_entry *entry,
     const char *directory = entry->directory ? entry->directory : "";
     if (!plan->first_program)
         plan->first_program = entry->program.items;
-    if (entry->wrapper.count ||
+    if (entry->prefix.count ||
         (!entry->search_path && is_beside_launcher(plan, entry->program.items[0])) ||
         locate_program(plan, entry, directory, entry->path_variable) ||
         locate_program(plan, entry, earlier->directory, earlier->path_variable) ||

@@ -92,13 +92,13 @@ static _Noreturn void serve_client(int link, relay_rewrite *rewrite, const void 
     _exit(EXIT_SUCCESS);
 }
 
-static _Noreturn void serve(int handlers, relay_rewrite *rewrite, const void *context)
+static _Noreturn void serve(int listener, relay_rewrite *rewrite, const void *context)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGCHLD, SIG_IGN);
-    for (int link; (link = TEMP_FAILURE_RETRY(accept4(handlers, NULL, NULL, SOCK_CLOEXEC))) >= 0;) {
+    for (int link; (link = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC))) >= 0;) {
         if (fork() == 0) {
-            close(handlers);
+            close(listener);
             serve_client(link, rewrite, context);
         }
         close(link);
@@ -115,17 +115,17 @@ struct relay *relay_create(relay_rewrite *rewrite, const void *context, struct e
     relay->client = format_string("%s/" RELAY_CLIENT_NAME, relay->directory);
     relay->address = address_beside(relay->client);
     char *self = made ? realpath("/proc/self/exe", NULL) : NULL;
-    int handlers = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (!self || symlink(self, relay->client) < 0 ||
-        bind(handlers, (struct sockaddr *)&relay->address, sizeof relay->address) < 0 ||
-        listen(handlers, SOMAXCONN) < 0 || (relay->server = fork()) < 0) {
+        bind(listener, (struct sockaddr *)&relay->address, sizeof relay->address) < 0 ||
+        listen(listener, SOMAXCONN) < 0 || (relay->server = fork()) < 0) {
         error_set_errno(error, "cannot set up the stand-in for rsh in /tmp");
         relay_destroy(relay);
         relay = NULL;
     } else if (relay->server == 0) {
-        serve(handlers, rewrite, context);
+        serve(listener, rewrite, context);
     }
-    close(handlers);
+    close(listener);
     free(self);
     return relay;
 }

@@ -148,7 +148,7 @@ static struct text scrub_text(struct scrubber *scrubber, const struct record *re
                               enum treatment treatment, struct text text)
 {
     if (treatment == AS_SUBJECT)
-        treatment = record->note.kind == NOTE_NO_FAST_PATH || record->note.kind == NOTE_UNWRAPPED
+        treatment = record->note.kind == NOTE_NO_FAST_PATH || record->note.kind == NOTE_NO_STUBS
                         ? AS_REASON
                         : AS_PATH;
     switch (treatment) {
@@ -201,6 +201,10 @@ static int64_t scrub_number(enum argument_type type, int64_t value)
     case ARG_ADDRESS:
     case ARG_MESSAGE_FLAGS:
         return 0;
+    case ARG_BUFFER: /* an earlier tracer may not have known the call, and kept the address */
+    case ARG_TIMEOUT:
+    case ARG_MESSAGE:
+        return value != 0;
     case ARG_MODE:
         return value & (S_IFMT | ALLPERMS);
     case ARG_FCNTL_VALUE:

@@ -14,7 +14,7 @@ static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_NO_FAST_PATH] = "the fast path was not used, so calls were slowed by ptrace",
     [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
-    [NOTE_UNWRAPPED] = "not all library calls could be traced",
+    [NOTE_NO_STUBS] = "not all library calls could be traced",
     [NOTE_KINDS] = "a note that this lanltrace does not know was skipped; a newer one reads it",
 };
 
@@ -48,7 +48,7 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
         return;
     rank_list_add(&notes->topics[kind].ranks, rank);
     if (subject.size)
-        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH || kind == NOTE_UNWRAPPED
+        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH || kind == NOTE_NO_STUBS
                                               ? escape_controls(subject)
                                               : quote_if_needed(subject));
 }

@@ -147,4 +147,5 @@ dry_run() {
 
 @test "a newer call is selected by its name, and by the number that it once went by" {
     assert_equal "$(lanltrace filter --filter 'listns|syscall_(335|471)' | xargs)" "listns rseq_slice_yield uretprobe"
+    assert_equal "$(lanltrace filter --filter '(?!listns$).*' | grep '^list' | xargs)" "listen listmount listxattr listxattrat"
 }

@@ -58,6 +58,8 @@ line"
         run -2 lanltrace "$command" --colour=red run
         assert_equal "$output" "lanltrace: --colour=red is not an option; see lanltrace $command --help"
     done
+    run -2 lanltrace export run -é
+    assert_equal "$output" $'lanltrace: -\xc3 is not an option; see lanltrace export --help'
     for command in export calls stacks queues ps kill; do
         for option in --rank --ranks; do
             run -1 lanltrace "$command" none "$option" 0

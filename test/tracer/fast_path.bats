@@ -98,6 +98,10 @@ writes_are_all_logged() {
     writes_are_all_logged intruders hooks_libc_while_forking 1 eager
 }
 
+@test "threads that never stop forking cannot keep it from being put back" {
+    writes_are_all_logged intruders hooks_libc_in_fork_storm 1 auto
+}
+
 @test "code that cannot be put back is reported, and the app runs on" {
     trace_with auto -- "$WORKLOADS/intruders" hides_and_sandboxes_itself
     assert_equal "$(stat -c %s auto/f) $(events auto.run 'select(.call == "write") | .bytes' | uniq -c | xargs)" "2400 300 8"

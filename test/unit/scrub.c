@@ -85,6 +85,8 @@ static void no_call_keeps_a_name_or_an_unused_register(void **state)
             assert_true(points_at_numbers(type) || !tells(call->texts[i]));
             if (number < SYSCALL_LIMIT && (type == ARG_NONE || type == ARG_HEX))
                 assert_int_equal(call->arguments[i], 0);
+            if (number < SYSCALL_LIMIT && type == ARG_BUFFER)
+                assert_int_equal(call->arguments[i], 1);
         }
     }
 }

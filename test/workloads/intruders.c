@@ -64,6 +64,7 @@ static void hooks_libc(void)
 
 static char *write_code, write_as_built[128];
 static atomic_bool is_done;
+static atomic_int forks;
 
 static void protect_write(int protection)
 {
@@ -103,6 +104,46 @@ static void hooks_libc_while_forking(void)
     }
     is_done = true;
     CHECK(pthread_join(forker, NULL) == 0);
+}
+
+static void *fork_at_full_speed(void *unused)
+{
+    while (!is_done) {
+        pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0); /* libc's would take turns */
+        if (child == 0)
+            _exit(0);
+        await_success(child);
+        forks++;
+    }
+    return unused;
+}
+
+/* Some thread is always forking, until the code has been put back. */
+static void hooks_libc_in_fork_storm(void)
+{
+    enum {
+        FORKERS = 48,
+        BALLAST = 64 << 20
+    };
+    char *ballast = mmap(NULL, BALLAST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(madvise(ballast, BALLAST, MADV_NOHUGEPAGE) == 0);
+    memset(ballast, 1, BALLAST);
+    write_code = dlsym(RTLD_NEXT, "write");
+    memcpy(write_as_built, write_code, sizeof write_as_built);
+    pthread_t forkers[FORKERS];
+    is_done = true; /* libc takes other paths once there has been a thread */
+    CHECK(pthread_create(forkers, NULL, fork_at_full_speed, NULL) == 0 &&
+          pthread_join(*forkers, NULL) == 0);
+    is_done = false;
+    write_some();
+    for (int i = 0; i < FORKERS; i++)
+        CHECK(pthread_create(&forkers[i], NULL, fork_at_full_speed, NULL) == 0);
+    while (forks < FORKERS)
+        usleep(1000);
+    unprotect_and_compare();
+    is_done = true;
+    for (int i = 0; i < FORKERS; i++)
+        CHECK(pthread_join(forkers[i], NULL) == 0);
 }
 
 static void uses_gs(void)
@@ -166,4 +207,4 @@ static void overwrites_ring(void)
 SCENARIOS(SCENARIO(loads_library), SCENARIO(generates_code), SCENARIO(hooks_libc),
           SCENARIO(uses_gs), SCENARIO(takes_address), SCENARIO(sandboxes_itself),
           SCENARIO(overwrites_ring), SCENARIO(hooks_libc_while_forking),
-          SCENARIO(hides_and_sandboxes_itself))
+          SCENARIO(hooks_libc_in_fork_storm), SCENARIO(hides_and_sandboxes_itself))

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "common/base/clock.h"
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/sites.h"
@@ -94,15 +95,14 @@ void install_step(struct fast_thread *thread, struct registers *registers)
 
 static bool retire(struct fast_thread *thread, const char *reason)
 {
-    if (thread->space->state == SPACE_RETIRED)
-        return true;
     if (!sites_restore(thread, 0, UINT64_MAX))
         return false;
+    if (thread->space->state != SPACE_RETIRED)
+        install_report_failure(thread, reason);
     thread->space->state = SPACE_RETIRED;
     for (struct fast_thread *other = thread->space->threads; other; other = other->next)
         if (other->reader) /* in case a site could not be put back */
             other->reader->ring->entry = recorder_entry(true);
-    install_report_failure(thread, reason);
     return true;
 }
 
@@ -131,6 +131,8 @@ bool install_guard(struct fast_thread *thread, struct registers *registers)
     const struct syscall *row = syscall_row(number);
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
+    if (row->role == ROLE_CLONE)
+        return monotonic_ns() >= thread->space->forks_wait_until;
     if (installs_filter(number, arguments)) {
         for (struct fast_thread *other = thread->space->threads; other; other = other->next)
             other->is_sandboxed = true;

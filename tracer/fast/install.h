@@ -6,7 +6,7 @@
 
 /* Takes the next step, in place of the call that the thread is entering. */
 void install_step(struct fast_thread *thread, struct registers *registers);
-/* At a call's entry: retires the space, or restores sites, if the call would pull them away.
+/* At the entry of a call of TRAIT_STOPS: retires the space, or restores sites that it threatens.
  * Returns false if the call must wait, because that cannot be done yet. May change `registers`. */
 bool install_guard(struct fast_thread *thread, struct registers *registers);
 /* Says in the process's summary why its calls stop. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
@@ -130,8 +131,7 @@ static enum outcome rewrite(struct fast_thread *thread, struct registers *regist
     struct code_window window;
     struct site_code code;
     uint64_t stub = find_free_stub(space, return_address);
-    if (space->rewritten_count == REWRITES_MAX || !is_files_code(region) ||
-        !read_window(&window, thread, region, return_address) ||
+    if (!is_files_code(region) || !read_window(&window, thread, region, return_address) ||
         !site_code_plan(&code, &window, registers_number(registers), stub))
         return REFUSED;
     if (!stub)
@@ -160,6 +160,7 @@ bool sites_count_stop(struct fast_thread *thread, struct registers *registers)
         int_map_put(sites, registers_address(registers), site);
     }
     if (!site || site->is_refused || site->is_rewritten ||
+        thread->space->rewritten_count == REWRITES_MAX ||
         ++site->stops < thread->fast_path->hot_after)
         return false;
     struct mappings mappings = mappings_read(thread->actor->tid, "maps");
@@ -196,12 +197,17 @@ bool sites_restore(struct fast_thread *stopped, uint64_t start, uint64_t end)
         struct site_code *code = &space->rewritten[i];
         if (!code->jump.size || code->jump.address >= end || code->return_address <= start)
             continue;
-        if (!is_paused && !(is_paused = space_pause(stopped)))
+        is_paused = is_paused || space_pause(stopped);
+        /* For a limited time, because a signal may take the thread away from its call. */
+        space->forks_wait_until = is_paused ? 0 : monotonic_ns() + SECOND_NS / 4;
+        if (!is_paused)
             return false;
-        /* A site that stays rewritten goes on working, through its stub. */
+        /* A site that stays rewritten goes on working: its stub makes the call stop. */
         if (!mapping_write_code(stopped->actor->tid, code->jump.address, code->jump.before,
-                                code->jump.size))
+                                code->jump.size)) {
+            space->state = SPACE_RETIRED;
             install_report_failure(stopped, "the program's code cannot be put back");
+        }
         code->jump.size = 0;
         free(int_map_remove(&space->sites, code->return_address));
     }

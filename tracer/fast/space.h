@@ -25,6 +25,7 @@ struct space {
     uint64_t *stub_pages;
     size_t stub_page_count;
     struct fast_thread *threads;
+    int64_t forks_wait_until; /* while code waits to be put back; or forks could starve that */
 };
 
 struct fast_path {

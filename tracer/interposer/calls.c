@@ -155,10 +155,10 @@ static inline void begin_own_call(struct slot *slot, struct open_call *call,
 /* Returns how much of the stack the call needs, or -1 if it is not followed. */
 static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, uint32_t index)
 {
-    const struct wrapped_function *function = &interposer_state.functions[index];
+    const struct stubbed_function *function = &interposer_state.functions[index];
     struct open_call *call = &slot->calls[slot->depth];
     const struct open_call *outer = slot->depth ? call - 1 : NULL;
-    const struct wrapped_function *caller =
+    const struct stubbed_function *caller =
         outer ? &interposer_state.functions[outer->function] : NULL;
     /* A traced function has jumped here in place of returning, so it is the caller. */
     bool is_tail_call = outer && saved->return_address == (uint64_t)interposer_return;
@@ -208,7 +208,7 @@ __attribute__((cold)) static void jump_out(struct saved_call *saved, uint64_t st
     }
 }
 
-static uint64_t unwrapped(uint64_t address)
+static uint64_t behind_stub(uint64_t address)
 {
     uint64_t offset = address - (uint64_t)interposer_stubs;
     bool is_stub = offset < FUNCTION_LIMIT * FUNCTION_STUB_SIZE && offset % FUNCTION_STUB_SIZE == 0;
@@ -217,19 +217,19 @@ static uint64_t unwrapped(uint64_t address)
 
 __attribute__((cold)) static struct onward resolve(struct saved_call *saved, uint32_t index)
 {
-    struct wrapped_function *resolver = &interposer_state.functions[index];
+    struct stubbed_function *resolver = &interposer_state.functions[index];
     resolver[1].target = ((uint64_t(*)(void))resolver->target)();
     return return_at_once(saved, (uint64_t)interposer_stubs + (index + 1) * FUNCTION_STUB_SIZE);
 }
 
 struct onward interposer_enter(struct saved_call *saved, uint32_t index)
 {
-    const struct wrapped_function *function = &interposer_state.functions[index];
+    const struct stubbed_function *function = &interposer_state.functions[index];
     struct onward onward = {function->target, -1};
     if (function->treatment == TREAT_RESOLVER)
         return resolve(saved, index);
     if (function->treatment == TREAT_DLADDR)
-        saved->arguments[0] = unwrapped(saved->arguments[0]);
+        saved->arguments[0] = behind_stub(saved->arguments[0]);
     if (!thread_storage_is_ready() || this_thread.is_muted)
         return onward;
     uint32_t level = this_thread.level;
@@ -249,7 +249,7 @@ struct onward interposer_enter(struct saved_call *saved, uint32_t index)
 static inline void finish_call(struct slot *slot, struct saved_call *saved, uint64_t stamp)
 {
     struct open_call *call = &slot->calls[slot->depth - 1];
-    const struct wrapped_function *function = &interposer_state.functions[call->function];
+    const struct stubbed_function *function = &interposer_state.functions[call->function];
     if (function->treatment != TREAT_BINDING)
         call->result = (int64_t)saved->result;
     if (function->mpi.role)

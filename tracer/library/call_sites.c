@@ -71,15 +71,14 @@ static struct call_site *enter_site(struct library_thread *thread, struct call_s
     char *place = format_string("%p %" PRIx64 " %s %s", (const void *)site->function, site->offset,
                                 site->module.path ? site->module.build_id : "-",
                                 site->module.path ? site->module.path : "");
-    struct string_entry *entry = string_map_enter(&library->sites_by_place, text_of(place));
+    struct string_entry *entry = string_map_enter(&library->sites, text_of(place));
     free(place);
     if (entry->value) {
         destroy_site(site);
         return entry->value;
     }
     entry->value = site;
-    ARRAY_APPEND(library->sites, library->site_count, site);
-    site->id = library->site_count;
+    site->id = library->sites.count;
     if (site->mode >= MODE_COUNT)
         announce(thread, site);
     return site;
@@ -88,7 +87,7 @@ static struct call_site *enter_site(struct library_thread *thread, struct call_s
 struct call_site *call_site_of(struct library_thread *thread, uint32_t function_index,
                                const struct caller *caller, uint16_t *stack_bytes)
 {
-    struct wrapped_function function;
+    struct stubbed_function function;
     uint64_t row = thread->interposer->state + offsetof(struct interposer_state, functions) +
                    function_index * sizeof function;
     if (function_index >= thread->interposer->function_count ||
@@ -115,11 +114,10 @@ struct call_site *call_site_of(struct library_thread *thread, uint32_t function_
 
 const struct call_site *call_site_find(const struct library *library, uint32_t id)
 {
-    return id - 1 < library->site_count ? library->sites[id - 1] : NULL;
+    return id - 1 < library->sites.count ? library->sites.entries[id - 1]->value : NULL;
 }
 
 void call_sites_release(struct library *library)
 {
-    string_map_clear(&library->sites_by_place, destroy_site);
-    free(library->sites);
+    string_map_clear(&library->sites, destroy_site);
 }

@@ -39,7 +39,7 @@ void library_note(const struct library_thread *thread, const char *reason)
 {
     const struct account *account = thread->actor->account;
     char *subject = format_string("%s (%s)", account->program, reason);
-    blind_spots_note(&thread->library->observer->blind_spots, account, NOTE_UNWRAPPED,
+    blind_spots_note(&thread->library->observer->blind_spots, account, NOTE_NO_STUBS,
                      text_of(subject));
     free(subject);
 }

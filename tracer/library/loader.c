@@ -197,7 +197,7 @@ static bool find_interposer(struct interposer *interposer, struct address_space 
 }
 
 /* With a NULL path, all but the program, which calls its own functions directly. */
-static void wrap_libraries(struct library_thread *thread, const char *path)
+static void redirect_libraries(struct library_thread *thread, const char *path)
 {
     const struct interposer *interposer = thread->interposer;
     struct address_space *space = library_address_space(thread);
@@ -208,7 +208,7 @@ static void wrap_libraries(struct library_thread *thread, const char *path)
             continue;
         if (path ? strcmp(region->path, path) == 0
                  : !program || strcmp(region->path, program->path) != 0)
-            symbols_wrap(thread, region->start);
+            symbols_redirect(thread, region->start);
     }
     library_forget_address_space(thread->library);
 }
@@ -228,17 +228,17 @@ static void start_interposer(struct library_thread *thread)
         return;
     }
     interposer->stage = INTERPOSER_READY;
-    wrap_libraries(thread, NULL);
+    redirect_libraries(thread, NULL);
 }
 
 /* The dynamic linker closes a library once it is mapped, and before any symbol is looked up. */
-static void wrap_closing_library(struct library_thread *thread, int fd)
+static void redirect_closing_library(struct library_thread *thread, int fd)
 {
     char link[PROC_PATH_SIZE];
     char *path = proc_link(proc_path(link, thread->actor->tid, "fd/%d", fd));
     library_forget_address_space(thread->library);
     if (path)
-        wrap_libraries(thread, path);
+        redirect_libraries(thread, path);
     free(path);
 }
 
@@ -258,6 +258,6 @@ bool loader_take_call(struct library_thread *thread, struct registers *registers
     else if (number == SYSCALL_close && stage == INTERPOSER_ANCHORED)
         start_interposer(thread);
     else if (number == SYSCALL_close && stage == INTERPOSER_READY)
-        wrap_closing_library(thread, (int)arguments[0]);
+        redirect_closing_library(thread, (int)arguments[0]);
     return stage == INTERPOSER_OPEN || stage == INTERPOSER_ANCHORED;
 }

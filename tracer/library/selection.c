@@ -23,20 +23,13 @@ static const struct {
 };
 
 /* These keep registers that the calling convention does not. */
-#define UNWRAPPABLE "_?mcount|__fentry__|_dl_mcount.*|__morestack.*|_ZGV[b-e][MN].*"
-
-struct named {
-    struct function_name name;
-    uint32_t number;
-};
+#define NEVER_STUBBED "_?mcount|__fentry__|_dl_mcount.*|__morestack.*|_ZGV[b-e][MN].*"
 
 struct function_selection {
     /* By mode, then for C symbols and for MPI's names, which Fortran spells in either case. */
     struct pattern *patterns[MODE_LOG + 1][2];
-    struct pattern *special[COUNT_OF(special_functions)], *unwrappable;
-    struct string_map by_text[2];
-    struct named **names;
-    size_t name_count;
+    struct pattern *special[COUNT_OF(special_functions)], *never_stubbed;
+    struct string_map names; /* of struct function_name, by a mark for is_mpi and then the text */
 };
 
 static int compile(struct pattern *patterns[2], const char *option, const char *regex,
@@ -64,7 +57,7 @@ int functions_create(const struct capture_settings *options, struct function_sel
     for (size_t i = 0; i < COUNT_OF(special_functions); i++)
         selection->special[i] =
             pattern_create(special_functions[i].regex, PATTERN_WHOLE_SYMBOL, error);
-    selection->unwrappable = pattern_create(UNWRAPPABLE, PATTERN_WHOLE_SYMBOL, error);
+    selection->never_stubbed = pattern_create(NEVER_STUBBED, PATTERN_WHOLE_SYMBOL, error);
     *result = selection;
     return 0;
 }
@@ -78,10 +71,8 @@ void functions_destroy(struct function_selection *selection)
             pattern_destroy(selection->patterns[mode][is_mpi]);
     for (size_t i = 0; i < COUNT_OF(special_functions); i++)
         pattern_destroy(selection->special[i]);
-    pattern_destroy(selection->unwrappable);
-    for (int is_mpi = 0; is_mpi < 2; is_mpi++)
-        string_map_clear(&selection->by_text[is_mpi], free);
-    free(selection->names);
+    pattern_destroy(selection->never_stubbed);
+    string_map_clear(&selection->names, free);
     free(selection);
 }
 
@@ -114,24 +105,22 @@ bool functions_takes_mpi_symbol(struct function_selection *selection, const char
 
 static uint32_t number_of(struct function_selection *selection, const char *text, bool is_mpi)
 {
-    struct string_entry *entry = string_map_enter(&selection->by_text[is_mpi], text_of(text));
-    struct named *named = entry->value;
-    if (!named) {
-        named = entry->value = allocate(sizeof *named);
-        *named = (struct named){{(char *)entry->name.data, is_mpi}, selection->name_count};
-        ARRAY_APPEND(selection->names, selection->name_count, named);
-    }
-    return named->number;
+    char *key = format_string("%d%s", is_mpi, text);
+    struct string_entry *entry = string_map_enter(&selection->names, text_of(key));
+    free(key);
+    struct function_name name = {(char *)entry->name.data + 1, is_mpi};
+    entry->value = entry->value ? entry->value : copy_bytes(&name, sizeof name);
+    return entry->index;
 }
 
 const struct function_name *functions_name(const struct function_selection *selection,
                                            uint32_t name)
 {
-    return name < selection->name_count ? &selection->names[name]->name : NULL;
+    return name < selection->names.count ? selection->names.entries[name]->value : NULL;
 }
 
 static void describe_mpi(struct function_selection *selection, const char *name, bool is_fortran,
-                         bool tracks, struct wrapped_function *function)
+                         bool tracks, struct stubbed_function *function)
 {
     struct mpi_signature signature = mpi_signature_of(name);
     function->mode = mode_of(selection, name, true);
@@ -144,7 +133,7 @@ static void describe_mpi(struct function_selection *selection, const char *name,
 }
 
 static void describe_other(struct function_selection *selection, const char *symbol, bool is_libc,
-                           struct wrapped_function *function)
+                           struct stubbed_function *function)
 {
     function->mode = mode_of(selection, symbol, false);
     function->stack_limit = is_libc ? LIBC_STACK_BYTES : UINT16_MAX;
@@ -153,24 +142,24 @@ static void describe_other(struct function_selection *selection, const char *sym
     for (size_t i = 0; i < COUNT_OF(special_functions); i++)
         if (pattern_matches(selection->special[i], text_of(symbol)))
             function->treatment = special_functions[i].treatment;
-    if (pattern_matches(selection->unwrappable, text_of(symbol)))
+    if (pattern_matches(selection->never_stubbed, text_of(symbol)))
         function->mode = MODE_PASS;
 }
 
 bool functions_describe(struct function_selection *selection, const char *symbol,
-                        const struct symbol_origin *origin, struct wrapped_function *function)
+                        const struct symbol_origin *origin, struct stubbed_function *function)
 {
-    *function = (struct wrapped_function){0};
+    *function = (struct stubbed_function){0};
     bool is_fortran = false;
     char *mpi_name = origin->is_mpi ? mpi_function_name(symbol, &is_fortran) : NULL;
     if (mpi_name)
         describe_mpi(selection, mpi_name, is_fortran, origin->tracks_mpi, function);
     else if (!origin->is_mpi || !is_mpi_name(symbol)) /* MPI knows its callbacks by address */
         describe_other(selection, symbol, origin->is_libc, function);
-    bool is_wrapped = function->mode != MODE_PASS || function->treatment == TREAT_LONGJMP ||
+    bool is_stubbed = function->mode != MODE_PASS || function->treatment == TREAT_LONGJMP ||
                       function->treatment == TREAT_DLADDR;
-    if (is_wrapped)
+    if (is_stubbed)
         function->name = number_of(selection, mpi_name ? mpi_name : symbol, mpi_name);
     free(mpi_name);
-    return is_wrapped;
+    return is_stubbed;
 }

@@ -23,7 +23,7 @@ struct symbol_origin {
 
 /* Fills in all but the target. Returns false if the symbol is to be left alone. */
 bool functions_describe(struct function_selection *selection, const char *symbol,
-                        const struct symbol_origin *origin, struct wrapped_function *function);
+                        const struct symbol_origin *origin, struct stubbed_function *function);
 /* NULL unless `name` came from functions_describe. */
 const struct function_name *functions_name(const struct function_selection *selection,
                                            uint32_t name);

@@ -45,9 +45,7 @@ struct library {
     struct slot_reader **readers;
     size_t reader_count;
     struct groups groups;
-    struct call_site **sites; /* by id, less one */
-    size_t site_count;
-    struct string_map sites_by_place;
+    struct string_map sites;    /* of struct call_site, by place; an id is its index plus one */
     struct int_map mpi_modules; /* by the hash of a path */
     const char *last_loss;
     /* Kept between questions, which come in bursts. */
@@ -70,7 +68,7 @@ bool loader_take_call(struct library_thread *thread, struct registers *registers
 
 /* symbols.c */
 /* Points the selected symbols of the library that has this code at stubs, unless that is done. */
-void symbols_wrap(struct library_thread *thread, uint64_t code_address);
+void symbols_redirect(struct library_thread *thread, uint64_t code_address);
 bool module_belongs_to_mpi(struct library *library, const struct loaded_module *module);
 
 /* consult.c: returns the answer. */

@@ -17,7 +17,7 @@
 
 /* The interposer's functions, of which the first `old_count` are in the app already. */
 struct function_table {
-    struct wrapped_function *rows;
+    struct stubbed_function *rows;
     uint32_t old_count, count;
     struct int_map by_key;
     bool is_full;
@@ -78,7 +78,7 @@ static void import_mpi(struct library_thread *thread, const struct symbol_list *
     app_memory_write(thread->actor->tid, thread->interposer->state, &settings, sizeof settings);
 }
 
-static uint64_t key_of(const struct wrapped_function *function)
+static uint64_t key_of(const struct stubbed_function *function)
 {
     return function->target ^ hash_bits(function->name, 64);
 }
@@ -96,17 +96,17 @@ static bool read_table(const struct library_thread *thread, struct function_tabl
 }
 
 /* Returns its index, or -1. Aliases share a stub, as does a library that is loaded again. */
-static int64_t enter_function(struct function_table *table, struct wrapped_function function,
+static int64_t enter_function(struct function_table *table, struct stubbed_function function,
                               bool is_indirect)
 {
-    const struct wrapped_function *known = int_map_get(&table->by_key, key_of(&function));
+    const struct stubbed_function *known = int_map_get(&table->by_key, key_of(&function));
     if (known && (known->treatment == TREAT_RESOLVER) == is_indirect)
         return known - table->rows;
     if (table->count + is_indirect >= FUNCTION_LIMIT) {
         table->is_full = true;
         return -1;
     }
-    struct wrapped_function *row = &table->rows[table->count];
+    struct stubbed_function *row = &table->rows[table->count];
     table->count += 1 + is_indirect;
     row[0] = row[is_indirect] = function;
     if (is_indirect)
@@ -123,7 +123,7 @@ static bool redirect(struct library_thread *thread, const struct symbol_list *li
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < list->count; i++) {
         const char *name = function_at(list, i);
-        struct wrapped_function function;
+        struct stubbed_function function;
         if (!name || !functions_describe(thread->library->selection, name, origin, &function))
             continue;
         is_sound = table.rows || read_table(thread, &table);
@@ -155,7 +155,7 @@ static void note_module(const struct library_thread *thread, const struct loaded
     free(reason);
 }
 
-void symbols_wrap(struct library_thread *thread, uint64_t code_address)
+void symbols_redirect(struct library_thread *thread, uint64_t code_address)
 {
     struct library *library = thread->library;
     struct address_space *space = library_address_space(thread);

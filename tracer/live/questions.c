@@ -74,7 +74,8 @@ static struct text answer_lockstep(struct live *live, const struct question *que
 
 struct text question_answer(struct live *live, const struct question *question)
 {
-    static answerer *const answerers[QUESTION_KINDS] = {
+    static struct text (*const answerers[QUESTION_KINDS])(struct live *,
+                                                          const struct question *) = {
         [QUESTION_SNAPSHOT] = answer_snapshot, [QUESTION_SIGNAL] = answer_signal,
         [QUESTION_HALT] = answer_halt,         [QUESTION_CORE] = answer_core,
         [QUESTION_TELL] = answer_tell,         [QUESTION_LOCKSTEP] = answer_lockstep,

@@ -4,8 +4,5 @@
 #include "tracer/live/live.h"
 
 /* Runs between stops, with the rings just drained. Returns at most MESSAGE_PAYLOAD_MAX bytes, for
- * the caller to free. */
-typedef struct text answerer(struct live *live, const struct question *question);
-
-/* A kind that this version does not know gets an empty answer. */
-answerer question_answer;
+ * the caller to free. A kind that this version does not know gets an empty answer. */
+struct text question_answer(struct live *live, const struct question *question);

@@ -36,7 +36,7 @@ void fd_table_begin_close(struct fd_table *table, int fd);
 void fd_table_end_close(struct fd_table *table);
 bool fd_table_is_closing(const struct fd_table *table);
 
-/* The recorder's FD_HINT_COUNT hints for this table, or NULL. The table does not own them. */
+/* Borrows the recorder's FD_HINT_COUNT hints, to keep them up. NULL gives them back. */
 void fd_table_use_hints(struct fd_table *table, uint8_t *hints);
 /* Makes the hint agree with the entry. Only while a thread is stopped in a call on that
  * descriptor: otherwise the recorder is ahead of the table. */

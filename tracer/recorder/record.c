@@ -18,7 +18,7 @@ enum {
     PLAIN_ARGUMENTS = 4,
 };
 
-static const struct store to_tracer = {NULL, 0};
+static const struct commit to_tracer = {NULL, 0};
 
 static uint64_t row_number(uint64_t native)
 {
@@ -81,7 +81,7 @@ static bool prepare_role(struct ring *ring, const struct recorder_rule *rule,
     return true;
 }
 
-__attribute__((noinline)) static struct store before_any_call(struct ring *ring)
+__attribute__((noinline)) static struct commit before_any_call(struct ring *ring)
 {
     const struct saved_registers *saved = saved_registers_of(ring);
     uint64_t number = row_number(saved->number);
@@ -90,7 +90,7 @@ __attribute__((noinline)) static struct store before_any_call(struct ring *ring)
     const struct recorder_rule *rule = rule_of(number);
     if (rule->action == ACTION_COUNT) {
         ring->counted_start = rule->traits & TRAIT_FRAGILE ? read_clock(ring) : 0;
-        return (struct store){&ring->counts[number], ring->counts[number] + 1};
+        return (struct commit){&ring->counts[number], ring->counts[number] + 1};
     }
     uint64_t head = ring->head;
     if (rule->action == ACTION_STOP || head > RING_CAPACITY || head + rule->room > ring->limit ||
@@ -106,11 +106,11 @@ __attribute__((noinline)) static struct store before_any_call(struct ring *ring)
     record->start = read_clock(ring);
     record->position_before =
         ring->hint == HINT_ASK_AROUND ? position_of(saved->arguments[0]) : UNKNOWN;
-    return (struct store){&ring->pending, head + 1};
+    return (struct commit){&ring->pending, head + 1};
 }
 
 /* Plain reads and writes are most calls, so both halves first try a short way for them. */
-struct store recorder_before(struct ring *ring, uint64_t native, uint32_t first_argument)
+struct commit recorder_before(struct ring *ring, uint64_t native, uint32_t first_argument)
 {
     uint64_t head = ring->head, number = row_number(native);
     ring->is_plain = number < SYSCALL_LIMIT && first_argument < FD_HINT_COUNT &&
@@ -129,7 +129,7 @@ struct store recorder_before(struct ring *ring, uint64_t native, uint32_t first_
     for (int i = 0; i < PLAIN_ARGUMENTS; i++)
         record->arguments[i] = saved_registers_of(ring)->arguments[i];
     ring->hint = HINT_QUIET;
-    return (struct store){&ring->pending, head + 1};
+    return (struct commit){&ring->pending, head + 1};
 }
 
 /* A call that failed may never have looked at its pointers. The kernel reads a signal mask before
@@ -279,13 +279,13 @@ static int64_t ask_position(struct ring *ring, uint64_t fd)
     return position;
 }
 
-__attribute__((noinline)) static struct store after_any_call(struct ring *ring)
+__attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
 {
     const struct saved_registers *saved = saved_registers_of(ring);
     const struct recorder_rule *rule = rule_of(row_number(saved->number));
     if (rule->action == ACTION_COUNT)
         return needs_tracer_after(ring, rule, saved) ? to_tracer
-                                                     : (struct store){&ring->discarded, 0};
+                                                     : (struct commit){&ring->discarded, 0};
 
     uint64_t head = ring->head;
     if (head > (uint64_t)RING_CAPACITY - rule->room)
@@ -307,10 +307,10 @@ __attribute__((noinline)) static struct store after_any_call(struct ring *ring)
             rule->open_flags_index >= 0 && (saved->arguments[rule->open_flags_index] & O_APPEND);
         *hint_of(ring, ring->result) = appends ? HINT_ASK_AFTER : HINT_ASK_ONCE;
     }
-    return (struct store){&ring->head, head + record->size};
+    return (struct commit){&ring->head, head + record->size};
 }
 
-struct store recorder_after(struct ring *ring, int64_t result)
+struct commit recorder_after(struct ring *ring, int64_t result)
 {
     uint64_t head = ring->head;
     if (!ring->is_plain || result < 0 ||
@@ -320,5 +320,5 @@ struct store recorder_after(struct ring *ring, int64_t result)
     struct ring_record *record = (struct ring_record *)(ring->records + head);
     record->end = read_cycles();
     record->result = result;
-    return (struct store){&ring->head, head + sizeof *record};
+    return (struct commit){&ring->head, head + sizeof *record};
 }

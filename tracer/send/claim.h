@@ -1,9 +1,8 @@
-/* Which run a tracer that was placed by hand belongs to. */
+/* Which run a tracer that was placed by hand belongs to. Ask before it forks away from the app. */
 #pragma once
 
 #include "common/format/job.h"
 #include "common/launch/rank.h"
-#include "common/wire/contact.h"
 
 /* Rank 0 makes the run directory; the others refuse one that is already in use. `job_id` is left
  * empty if only the aggregator can tell it. Returns 0 or -1. */

@@ -7,7 +7,6 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "tracer/send/aggregator_process.h"
-#include "tracer/send/claim.h"
 #include "tracer/send/courier.h"
 #include "tracer/send/launch.h"
 #include "tracer/send/rank_file.h"
@@ -29,15 +28,6 @@ struct sender {
     bool leftovers_reported;
 };
 
-/* Found before the tracer forks away from the launcher's process, and inherited by it. */
-static char claimed_job_id[JOB_ID_SIZE];
-
-int sender_claim_run(const char *run_directory, struct job *job, struct rank rank,
-                     struct error *error)
-{
-    return claim_run(run_directory, job, rank, claimed_job_id, error);
-}
-
 static uint64_t spool_limit(void)
 {
     const char *setting = getenv("LANLTRACE_SPOOL_MIB");
@@ -58,7 +48,8 @@ static void describe_destination(struct destination *destination, const struct r
 {
     destination->run_directory = run->directory;
     destination->placed_by_hand = !run->job_id;
-    snprintf(destination->job_id, JOB_ID_SIZE, "%s", run->job_id ? run->job_id : claimed_job_id);
+    snprintf(destination->job_id, JOB_ID_SIZE, "%s",
+             run->job_id ? run->job_id : run->claimed_job_id);
     destination->identity = (struct peer_identity){
         .role = *destination->job_id ? PEER_TRACER : PEER_UNSURE_TRACER,
         .rank = identity->rank,

@@ -6,18 +6,10 @@
 
 #include "common/base/error.h"
 #include "common/format/frame_encoder.h"
-#include "common/format/job.h"
-#include "common/launch/rank.h"
 #include "common/launch/settings.h"
 #include "common/wire/message.h"
 
 struct sender;
-
-/* For a tracer that was placed by hand. Called in the process that will become the app, before the
- * tracer forks away; changes nothing in that process. Rank 0 makes the run directory, which is
- * absolute, for `job`. A failure stops the rank before the app starts. Returns 0 or -1. */
-int sender_claim_run(const char *run_directory, struct job *job, struct rank rank,
-                     struct error *error);
 
 /* Called in the tracer. Rank 0 also starts the aggregator. Never waits for it, and never fails:
  * trouble shows as frames that cannot be kept. The arguments outlive the sender.

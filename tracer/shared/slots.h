@@ -64,7 +64,7 @@ enum call_mode {
     MODE_LOG,
 };
 
-struct wrapped_function {
+struct stubbed_function {
     uint64_t target;
     uint32_t name;        /* equal for equal names */
     uint16_t stack_limit; /* the most bytes of arguments that it can take on the stack */
@@ -206,7 +206,7 @@ struct message_tables {
 /* The interposer's private memory, so a forked child has its own. */
 struct interposer_state {
     struct interposer_settings settings;
-    struct wrapped_function functions[FUNCTION_LIMIT];
+    struct stubbed_function functions[FUNCTION_LIMIT];
     struct message_tables messages;
 };
 
