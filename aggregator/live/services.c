@@ -21,9 +21,7 @@ struct services *services_create(uv_loop_t *loop, const char *run_directory, con
     services->router = router_create();
     services->server = query_server_create(services->router);
     services->collector = crash_collector_create(services->router, run_directory, job, settings);
-    services->hang_watch = (struct hang_watch){.loop = loop,
-                                               .router = services->router,
-                                               .run_directory = run_directory,
+    services->hang_watch = (struct hang_watch){loop, services->router, run_directory,
                                                .timeout_s = settings->hang_timeout_s};
     return services;
 }

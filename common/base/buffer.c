@@ -7,10 +7,6 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 
-enum {
-    DECIMAL_DIGITS_MAX = 20
-};
-
 void buffer_grow(struct buffer *buffer, size_t more)
 {
     buffer->capacity = 2 * (buffer->size + more) + 64;
@@ -46,9 +42,10 @@ static void write_decimal(char *out, uint64_t value, size_t count)
 
 void put_unsigned(struct buffer *buffer, uint64_t value)
 {
-    size_t count = 1;
-    for (uint64_t limit = 10; count < DECIMAL_DIGITS_MAX && value >= limit; limit *= 10)
-        count++;
+    static const uint64_t powers[] = {0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    size_t count = (64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+    count += value >= powers[count];
     write_decimal(buffer_room(buffer, count), value, count);
     buffer->size += count;
 }

@@ -1,7 +1,6 @@
 #include "common/base/string_map.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "common/base/memory.h"
 
@@ -9,7 +8,7 @@
 static struct string_entry *search(const struct string_map *map, struct text name, uint64_t *key)
 {
     name.data = name.data ? name.data : "";
-    *key = crc32(0, (const Bytef *)name.data, name.size);
+    *key = text_hash(name);
     for (;; *key += UINT64_C(1) << 32) {
         struct string_entry *entry = int_map_get(&map->by_hash, *key);
         if (!entry || text_equal(entry->name, name))

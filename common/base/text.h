@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 struct text {
@@ -13,6 +14,22 @@ struct text {
 static inline struct text text_of(const char *string)
 {
     return (struct text){string, string ? strlen(string) : 0};
+}
+
+static inline uint32_t text_hash(struct text text)
+{
+    uint64_t hash = text.size, word = 0;
+    for (size_t at = 0; at < text.size; at += sizeof word) {
+        if (text.size >= sizeof word) /* the last word overlaps the one before it */
+            memcpy(&word,
+                   text.data + (at + sizeof word <= text.size ? at : text.size - sizeof word),
+                   sizeof word);
+        else
+            for (size_t i = 0; i < text.size; i++)
+                word = word << 8 | (uint8_t)text.data[i];
+        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15U;
+    }
+    return hash >> 32;
 }
 
 static inline bool text_equal(struct text a, struct text b)

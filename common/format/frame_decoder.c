@@ -144,7 +144,7 @@ static struct record *read_other(struct frame_decoder *decoder, const struct val
         return NULL;
     struct record *record = &decoder->other;
     *record = (struct record){
-        .kind = kind < RECORD_KINDS ? kind : RECORD_KINDS,
+        .kind = kind < RECORD_KINDS ? kind : RECORD_KINDS, /* which stands for any later one */
         .time = (int64_t)(decoder->previous_end_time + value[1].number),
         .process = (int64_t)value[2].number,
         .pid = (int64_t)value[3].number,

@@ -93,26 +93,11 @@ static struct text pack_text(char **cursor, struct text text)
     return copy;
 }
 
-/* Names mostly differ near their ends. A collision only costs a repeated text. */
-static size_t hash_text(struct text text)
-{
-    uint64_t last = 0;
-    uint64_t before_last = 0;
-    if (text.size >= 2 * sizeof last)
-        memcpy(&before_last, text.data + text.size - 2 * sizeof last, sizeof last);
-    if (text.size >= sizeof last)
-        memcpy(&last, text.data + text.size - sizeof last, sizeof last);
-    else
-        memcpy(&last, text.data, text.size);
-    uint64_t mixed = (last ^ before_last >> 3 ^ text.size) * 0x9e3779b97f4a7c15U;
-    return mixed >> (64 - KNOWN_TEXT_BITS);
-}
-
 static struct text pack_call_text(struct frame_encoder *encoder, struct text text)
 {
     if (!text.data)
         return pack_text(&encoder->end, text);
-    struct known_text *known = &encoder->known_texts[hash_text(text)];
+    struct known_text *known = &encoder->known_texts[text_hash(text) >> (32 - KNOWN_TEXT_BITS)];
     if (text_equal(known->text, text))
         pack_int64(&encoder->end, known->index);
     else

@@ -14,7 +14,7 @@ size_t record_copy_size(const struct record *record)
         size += TEXT_AT(record, call_text_fields[i]).size;
     for (const struct other_field *field = other_fields[record->kind]; field->at; field++)
         size += field->is_text ? TEXT_AT(record, field->at).size : 0;
-    return (size + _Alignof(struct record) - 1) & -_Alignof(struct record);
+    return (size + _Alignof(max_align_t) - 1) & -_Alignof(max_align_t);
 }
 
 struct record *record_copy(void *block, const struct record *record)

@@ -22,10 +22,9 @@ struct run_settings {
     const char *directory;          /* -o, or NULL */
     struct option_values described; /* --dir */
     bool render_text;
-    /* Internal: `lanltrace` made the directory and will finish the run. NULL for tracers that were
-     * placed by hand. */
+    /* Internal. NULL unless `lanltrace` made the directory and will finish the run. */
     const char *job_id;
-    char claimed_job_id[JOB_ID_SIZE]; /* what those have found it to be, or empty */
+    char claimed_job_id[JOB_ID_SIZE]; /* or else what the tracer has found, if anything */
     /* Internal: the affinity that `lanltrace` started with, as in "0-3,8", or NULL. On the launch
      * host the aggregator stays within it. */
     const char *cpu_mask;

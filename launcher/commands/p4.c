@@ -104,8 +104,7 @@ static int launch_here(const struct p4_job *job)
     }
     if (wait_status >= 0)
         supervisor_exit_like(wait_status);
-    tell_user("%s", error.text);
-    return EXIT_FAILURE;
+    return command_fail(EXIT_FAILURE, &error);
 }
 
 /* For mpirun -nolocal: the same line again, on the first host. */

@@ -184,7 +184,7 @@ void gather(struct analysis *analysis, struct notes *notes, const struct progres
     const struct stream *stream;
     for (size_t i = 0; (stream = run_stream(analysis->run, i)); i++) {
         FOR_EACH_EVENT (event, analysis->run, .kinds = kinds, .stream = stream,
-                        .progress = *progress)
+                        .progress = *progress, .needs_no_time = true)
             take(&gathering, stream, event->record);
         if (stream->ends_rank)
             end_rank(&gathering, stream);

@@ -52,7 +52,7 @@ static void put_library_columns(struct exporter *exporter, struct buffer *text,
         put_number(text, row->site ? numbers[i] : UNKNOWN);
     put_string(text, row->site && row->comm != UNKNOWN ? comm_name(row->comm).text : "");
     put_char(text, ',');
-    put_cached_name(text, &exporter->paths, text_of(row->site));
+    put_cached_name(text, &exporter->names, text_of(row->site));
     put_char(text, ',');
     put_string(text, row->within ? row->within : "");
 }
@@ -61,7 +61,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
                       const struct row *row)
 {
     put_number(text, event->stream->rank);
-    put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
+    put_cached_name(text, &exporter->names, text_of(event->stream->host->name));
     put_char(text, ',');
     put_number(text, event->record->pid);
     put_number(text, event->record->tid);
@@ -73,14 +73,14 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     if (row->error_number)
         put_errno(text, row->error_number);
     put_char(text, ',');
-    put_cached_name(text, &exporter->paths, row->path);
+    put_cached_name(text, &exporter->names, row->path);
     put_char(text, ',');
     put_number(text, row->fd < 0 ? UNKNOWN : row->fd);
     put_string(text, row->operation ? row->operation : "");
     put_char(text, ',');
     put_number(text, row->operation || row->site ? row->offset : UNKNOWN);
     put_number(text, row->operation || row->site ? row->bytes : UNKNOWN);
-    put_cached_name(text, &exporter->paths, row->new_path);
+    put_cached_name(text, &exporter->names, row->new_path);
     if (run_sites(exporter->run)->by_place.count)
         put_library_columns(exporter, text, row);
     put_char(text, '\n');

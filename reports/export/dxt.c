@@ -61,7 +61,8 @@ static void take(struct dxt *dxt, const struct event *event)
     if (!call_is_finished_transfer(call) || !call->path.size || call->path.data[0] != '/')
         return;
     int64_t start = quantity(event->time);
-    struct row row = row_of(event, NULL);
+    struct row row;
+    row_fill(&row, event, NULL);
     if (!selection_takes(dxt->exporter->selection, start, &row))
         return;
     struct block *block = block_of(dxt, call->path);
@@ -89,7 +90,7 @@ static void read_rank(struct dxt *dxt)
          stream = stream->ends_rank ? NULL : run_stream(exporter->run, stream->index + 1)) {
         FOR_EACH_EVENT (event, exporter->run, KIND(RECORD_CALL), BY_RANK,
                         &exporter->selection->ranks, stream,
-                        dxt->window ? exporter->progress : (struct progress_sink){0})
+                        .progress = dxt->window ? exporter->progress : (struct progress_sink){0})
             take(dxt, event);
     }
 }
@@ -100,14 +101,14 @@ static void put_heading(struct dxt *dxt, const struct block *block)
     struct buffer *text = &exporter->out.text;
     const struct mount *mount = mounts_find(run_mounts(exporter->run), block->path);
     put_format(text, "\n# DXT, file_id: %" PRIu64 ", file_name: ", block->id);
-    put_cached_name(text, &exporter->paths, block->path);
+    put_cached_name(text, &exporter->names, block->path);
     put_format(text, "\n# DXT, rank: %u, hostname: ", dxt->first_stream->rank);
-    put_cached_name(text, &exporter->hosts, text_of(dxt->first_stream->host->name));
+    put_cached_name(text, &exporter->names, text_of(dxt->first_stream->host->name));
     put_format(text, "\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n# DXT, mnt_pt: ",
                block->counts[WRITES], block->counts[READS]);
-    put_cached_name(text, &exporter->paths, text_of(mount ? mount->point : "UNKNOWN"));
+    put_cached_name(text, &exporter->names, text_of(mount ? mount->point : "UNKNOWN"));
     put_string(text, ", fs_type: ");
-    put_cached_name(text, &exporter->paths, text_of(mount ? mount->type : "UNKNOWN"));
+    put_cached_name(text, &exporter->names, text_of(mount ? mount->type : "UNKNOWN"));
     put_string(text, "\n# Module    Rank  Wt/Rd  Segment          Offset       Length    Start(s)"
                      "      End(s)\n");
 }

@@ -31,7 +31,8 @@ void export_events(struct exporter *exporter, enum event_order order, uint32_t k
             event->record->kind == RECORD_CALL && event->record->call.flags & CALL_CONTINUES;
         if (!continues && !outflow_drain(&exporter->out))
             break;
-        struct row row = row_of(event, &scratch);
+        struct row row;
+        row_fill(&row, event, &scratch);
         if (!selection_takes(exporter->selection, event->time, &row))
             continue;
         exporter->events++;
@@ -55,15 +56,14 @@ void put_missing_as_comments(struct exporter *exporter)
 int64_t export_run(const struct run *run, const struct export_format *format,
                    const struct selection *selection, FILE *file, struct progress_sink progress)
 {
-    struct exporter exporter = {.run = run,
-                                .selection = selection,
-                                .progress = progress,
-                                .out = {.file = file},
-                                .hosts = {.put = format->put_name},
-                                .paths = {.put = format->put_name}};
+    struct exporter exporter = {
+        .run = run,
+        .selection = selection,
+        .progress = progress,
+        .out = {.file = file},
+        .names = {format->put_name, format->put_name == put_json_name, NULL}};
     sites_locate(run);
     format->write(&exporter);
-    name_cache_release(&exporter.hosts);
-    name_cache_release(&exporter.paths);
+    name_cache_release(&exporter.names);
     return outflow_end(&exporter.out) < 0 ? -1 : exporter.events;
 }

@@ -13,9 +13,9 @@ struct exporter {
     const struct selection *selection;
     struct progress_sink progress;
     struct outflow out;
-    struct name_cache hosts, paths; /* written as the format's row in export.c says */
-    int64_t events;                 /* for the format to count, unless it uses export_events */
-    void *state;                    /* the format's own */
+    struct name_cache names; /* written as the format's row in export.c says */
+    int64_t events;          /* for the format to count, unless it uses export_events */
+    void *state;             /* the format's own */
 };
 
 /* Adds the text of one selected event. */

@@ -33,7 +33,7 @@ static void put_library_members(struct exporter *exporter, struct buffer *text,
         put_char(text, '"');
     }
     put_string(text, ",\"site\":");
-    put_cached_name(text, &exporter->paths, text_of(row->site));
+    put_cached_name(text, &exporter->names, text_of(row->site));
 }
 
 void put_json_row(struct exporter *exporter, struct buffer *text, const struct row *row)
@@ -47,11 +47,11 @@ void put_json_row(struct exporter *exporter, struct buffer *text, const struct r
     }
     if (row->has_path) {
         put_string(text, ",\"path\":");
-        put_cached_name(text, &exporter->paths, row->path);
+        put_cached_name(text, &exporter->names, row->path);
     }
     if (row->has_new_path) {
         put_string(text, ",\"new_path\":");
-        put_cached_name(text, &exporter->paths, row->new_path);
+        put_cached_name(text, &exporter->names, row->new_path);
     }
     if (row->fd >= 0)
         put_number(text, ",\"fd\":", row->fd);
@@ -75,7 +75,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
 {
     put_number(text, "{\"rank\":", event->stream->rank);
     put_string(text, ",\"host\":");
-    put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
+    put_cached_name(text, &exporter->names, text_of(event->stream->host->name));
     put_number(text, ",\"pid\":", event->record->pid);
     put_number(text, ",\"tid\":", event->record->tid);
     put_string(text, ",\"call\":\"");

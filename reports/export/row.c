@@ -13,63 +13,61 @@ static struct text second_path(const struct call_record *call, int index, struct
     return path_resolve(buffer_room(scratch, directory.size + name.size + 2), directory, name);
 }
 
-static struct row row_of_call(const struct call_record *call, struct buffer *scratch)
+/* Member by member, for building a row and then copying it would stall the CPU at every event. */
+static void fill_from_call(struct row *row, const struct call_record *call, struct buffer *scratch)
 {
     const struct syscall *syscall = syscall_row(call->number);
     bool failed = result_is_error(call->result);
-    struct row row = {.call = syscall->name,
-                      .duration = call->duration,
-                      .result = failed ? -1 : call->result,
-                      .error_number = failed ? (int)-call->result : 0,
-                      .has_path = call->path.data || call->fd >= 0,
-                      .path = call->path,
-                      .fd = call->fd,
-                      .offset = call->offset,
-                      .bytes = call->bytes};
+    row->call = syscall->name;
+    row->result = failed ? -1 : call->result;
+    row->error_number = failed ? (int)-call->result : 0;
+    row->has_path |= call->fd >= 0;
+    row->fd = call->fd;
     if (call_is_transfer(call)) {
-        row.operation = call->transfer == TRANSFER_READ ? "read" : "write";
-        return row;
+        row->operation = call->transfer == TRANSFER_READ ? "read" : "write";
+        return;
     }
     int first = syscall_find_argument(syscall, ARG_PATH, 0);
     int second = first < 0 ? -1 : syscall_find_argument(syscall, ARG_PATH, first + 1);
-    row.has_path |= first >= 0;
-    row.has_new_path = second >= 0;
-    if (row.has_new_path)
-        row.new_path = second_path(call, second, scratch);
-    return row;
+    row->has_path |= first >= 0;
+    row->has_new_path = second >= 0;
+    if (row->has_new_path)
+        row->new_path = second_path(call, second, scratch);
 }
 
-static struct row row_of_library_call(const struct call_record *call, const struct site *site)
+static void fill_from_library_call(struct row *row, const struct call_record *call,
+                                   const struct site *site)
 {
     const int64_t *arguments = call->arguments;
     bool only_receives = arguments[LIBRARY_PEER] == UNKNOWN;
-    return (struct row){.call = site->function,
-                        .duration = call->duration,
-                        .result = call->result,
-                        .has_path = call->path.data,
-                        .path = call->path,
-                        .fd = -1,
-                        .offset = call->offset,
-                        .bytes = call->bytes,
-                        .site = site->location,
-                        .comm = arguments[LIBRARY_COMM],
-                        .peer = arguments[only_receives ? LIBRARY_SOURCE : LIBRARY_PEER],
-                        .tag = arguments[only_receives ? LIBRARY_SOURCE_TAG : LIBRARY_TAG],
-                        .source = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE],
-                        .source_tag = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE_TAG]};
+    row->call = site->function;
+    row->result = call->result;
+    row->fd = -1;
+    row->site = site->location;
+    row->comm = arguments[LIBRARY_COMM];
+    row->peer = arguments[only_receives ? LIBRARY_SOURCE : LIBRARY_PEER];
+    row->tag = arguments[only_receives ? LIBRARY_SOURCE_TAG : LIBRARY_TAG];
+    row->source = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE];
+    row->source_tag = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE_TAG];
 }
 
-struct row row_of(const struct event *event, struct buffer *scratch)
+void row_fill(struct row *row, const struct event *event, struct buffer *scratch)
 {
+    static const struct row empty;
+    *row = empty;
     if (event->record->kind != RECORD_CALL)
-        return (struct row){0};
+        return;
     const struct call_record *call = &event->record->call;
     const struct int_map *sites = &event->stream->sites;
-    struct row row =
-        record_is_library_call(event->record)
-            ? row_of_library_call(call, site_find(sites, call->arguments[LIBRARY_SITE]))
-            : row_of_call(call, scratch);
+    row->duration = call->duration;
+    row->has_path = call->path.data;
+    row->path = call->path;
+    row->offset = call->offset;
+    row->bytes = call->bytes;
+    if (record_is_library_call(event->record))
+        fill_from_library_call(row, call, site_find(sites, call->arguments[LIBRARY_SITE]));
+    else
+        fill_from_call(row, call, scratch);
     if (call_enclosing_site(call))
-        row.within = site_find(sites, call_enclosing_site(call))->function;
-    return row;
+        row->within = site_find(sites, call_enclosing_site(call))->function;
 }

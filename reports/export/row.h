@@ -19,4 +19,4 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
 };
 
 /* The row lasts as long as the record, and until `scratch` is used again. */
-struct row row_of(const struct event *event, struct buffer *scratch);
+void row_fill(struct row *row, const struct event *event, struct buffer *scratch);

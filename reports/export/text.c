@@ -24,7 +24,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
         put_unsigned(text, event->stream->rank);
         put_padding(text, start + RANK_WIDTH);
         put_char(text, ' ');
-        put_cached_name(text, &exporter->hosts, text_of(event->stream->host->name));
+        put_cached_name(text, &exporter->names, text_of(event->stream->host->name));
         put_char(text, ' ');
     }
     uint64_t date = (uint64_t)run_start_wall_ns(exporter->run) + event->time;

@@ -206,12 +206,11 @@ static int write_stream(struct writer *writer)
 {
     int status = 0;
     FOR_EACH_EVENT (event, writer->run, .kinds = kinds_to_read(writer), .stream = writer->stream,
-                    .progress = writer->settings->progress)
+                    .progress = writer->settings->progress, .needs_no_time = true)
         if ((status = add_record(writer, event->record)) < 0)
             break;
-    size_t at = 0;
-    for (struct process *process; status == 0 && (process = int_map_next(&writer->alive, &at));)
-        status = complete_process(writer, process);
+    INT_MAP_FOR_EACH (struct process, process, &writer->alive)
+        status = status ? status : complete_process(writer, process);
     int_map_clear(&writer->alive, destroy_process);
     writer->room = 0;
     return status;

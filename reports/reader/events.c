@@ -67,7 +67,8 @@ const struct event *events_next(struct events *events)
     }
     if (!events->cursor)
         return NULL;
-    event->time = run_time(events->run, event->stream, event->record->time);
+    if (!events->query.needs_no_time)
+        event->time = run_time(events->run, event->stream, event->record->time);
     tell_progress(events,
                   stored_of(event->stream)->frames_before + cursor_frames_done(events->cursor));
     return event;

@@ -1,9 +1,5 @@
 /* A run's events, one at a time. Memory follows the number of streams that are open, never the
- * number of events.
- *
- *     FOR_EACH_EVENT(event, run, .kinds = KIND(RECORD_CALL), .order = IN_TIME_ORDER)
- *         use(event->stream->rank, event->time, &event->record->call);
- */
+ * number of events. */
 #pragma once
 
 #include "common/base/progress.h"
@@ -32,6 +28,7 @@ struct event_query {
     const struct rank_set *ranks; /* NULL or empty for all */
     const struct stream *stream;  /* NULL for all */
     struct progress_sink progress;
+    bool needs_no_time; /* by rank, this spares working out event.time */
 };
 
 struct events;

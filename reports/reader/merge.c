@@ -8,9 +8,9 @@
 #include "common/base/memory.h"
 
 enum {
-    BATCH_BYTES = 8192,
+    BATCH_BYTES = 8000,
     CACHE_LINE = 64,
-    PREFETCHED_BYTES = 7 * CACHE_LINE,
+    PREFETCHED_BYTES = 6 * CACHE_LINE,
 };
 
 /* A time above a stream's index, so that one comparison orders both. */
@@ -19,8 +19,8 @@ __extension__ typedef __int128 turn;
 
 struct item {
     struct event event;
-    size_t size;       /* with the copy of its record, which follows */
-    int64_t next_time; /* here, so that the next item need not be touched before its turn */
+    size_t size; /* with the copy of its record, which follows */
+    turn next;   /* of its stream; here, so that no item need be touched before its turn */
 };
 
 struct source {
@@ -28,7 +28,7 @@ struct source {
     size_t given;        /* bytes of it */
     const struct stream *stream;
     struct cursor *cursor;
-    const struct record *left_over; /* read, but left for the next batch */
+    const struct record *waiting; /* read, and first for the next batch */
 };
 
 struct merge {
@@ -37,46 +37,40 @@ struct merge {
     struct source *sources;
     /* A tournament: node i holds the earlier of nodes 2i and 2i+1, and the leaves follow them. */
     turn *tree;
-    const struct item *last; /* given out */
     uint64_t frames_done;
 };
 
-static void refill(struct merge *merge, struct source *source)
+/* Reads the source's next record, and returns its turn. */
+static turn read_ahead(struct merge *merge, struct source *source)
+{
+    if (!(source->waiting = cursor_next(source->cursor)))
+        return NO_TURN;
+    return run_time(merge->run, source->stream, source->waiting->time) * ((turn)1 << 64) +
+           source->stream->index;
+}
+
+static void refill(struct merge *merge, struct source *source, turn next)
 {
     struct buffer *batch = &source->batch;
     batch->size = source->given = 0;
     merge->frames_done -= cursor_frames_done(source->cursor);
-    const struct record *record =
-        source->left_over ? source->left_over : cursor_next(source->cursor);
-    for (struct item *previous = NULL; record; record = cursor_next(source->cursor)) {
-        size_t size = sizeof(struct item) + record_copy_size(record);
+    while (source->waiting) {
+        size_t size = sizeof(struct item) + record_copy_size(source->waiting);
         /* Items point into the batch, so it can grow only while it is empty. */
-        if (previous && batch->size + size > BATCH_BYTES)
+        if (batch->size && batch->size + size > BATCH_BYTES)
             break;
-        struct item *item =
-            (struct item *)buffer_room(batch, previous || size > BATCH_BYTES ? size : BATCH_BYTES);
-        int64_t time = run_time(merge->run, source->stream, record->time);
-        *item = (struct item){{record_copy(item + 1, record), source->stream, time}, size, 0};
-        if (previous)
-            previous->next_time = time;
-        previous = item;
-        batch->size += size;
+        struct item *item = (struct item *)buffer_room(
+            batch, batch->size || size > BATCH_BYTES ? size : BATCH_BYTES);
+        item->event = (struct event){record_copy(item + 1, source->waiting), source->stream,
+                                     (int64_t)(next >> 64)};
+        item->next = next = read_ahead(merge, source);
+        batch->size += item->size = size;
     }
-    source->left_over = record;
     merge->frames_done += cursor_frames_done(source->cursor);
 }
 
-static void enter_next_turn(struct merge *merge, size_t index, int64_t time)
+static void enter_turn(struct merge *merge, size_t index, turn first)
 {
-    struct source *source = &merge->sources[index];
-    if (source->given == source->batch.size) {
-        refill(merge, source);
-        time = source->batch.size ? ((const struct item *)source->batch.data)->event.time : 0;
-    }
-    /* With many ranks, the batch has left the cache. This brings the next item back in time. */
-    for (size_t at = 0; source->batch.size && at < PREFETCHED_BYTES; at += CACHE_LINE)
-        __builtin_prefetch(source->batch.data + source->given + at);
-    turn first = source->batch.size ? time * ((turn)1 << 64) + index : NO_TURN;
     for (size_t node = merge->count + index; node; node /= 2) {
         merge->tree[node] = first;
         turn rival = merge->tree[node ^ 1];
@@ -99,8 +93,10 @@ struct merge *merge_create(const struct run *run)
 
 void merge_add(struct merge *merge, const struct stream *stream, struct cursor *cursor)
 {
-    merge->sources[stream->index] = (struct source){.stream = stream, .cursor = cursor};
-    enter_next_turn(merge, stream->index, 0);
+    struct source *source = &merge->sources[stream->index];
+    *source = (struct source){.stream = stream, .cursor = cursor};
+    enter_turn(merge, stream->index, read_ahead(merge, source));
+    merge->frames_done += cursor_frames_done(cursor);
 }
 
 void merge_destroy(struct merge *merge)
@@ -118,15 +114,21 @@ void merge_destroy(struct merge *merge)
 
 const struct event *merge_next(struct merge *merge)
 {
-    if (merge->last)
-        enter_next_turn(merge, (size_t)merge->tree[1], merge->last->next_time);
-    merge->last = NULL;
     if (merge->tree[1] == NO_TURN)
         return NULL;
-    struct source *source = &merge->sources[(size_t)merge->tree[1]];
-    merge->last = (const struct item *)(source->batch.data + source->given);
-    source->given += merge->last->size;
-    return &merge->last->event;
+    size_t index = (size_t)merge->tree[1];
+    struct source *source = &merge->sources[index];
+    if (source->given == source->batch.size)
+        refill(merge, source, merge->tree[1]);
+    const struct item *item = (const struct item *)(source->batch.data + source->given);
+    source->given += item->size;
+    enter_turn(merge, index, item->next);
+    /* With many ranks, the next batch has left the cache. It comes back while this event is used.
+     */
+    source = &merge->sources[merge->tree[1] == NO_TURN ? index : (size_t)merge->tree[1]];
+    for (size_t at = 0; source->given && at < PREFETCHED_BYTES; at += CACHE_LINE)
+        __builtin_prefetch(source->batch.data + source->given + at);
+    return &item->event;
 }
 
 uint64_t merge_frames_done(const struct merge *merge)

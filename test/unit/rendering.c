@@ -14,8 +14,9 @@
 #include <sys/stat.h>
 
 #include "common/base/memory.h"
+#include "common/base/quote.h"
 #include "filters/syscall.h"
-#include "reports/export/export.h"
+#include "reports/export/exporter.h"
 #include "reports/export/name_cache.h"
 #include "reports/text/amounts.h"
 #include "reports/text/json.h"
@@ -246,6 +247,31 @@ static void numbers_read_as_printf_writes_them(void **state)
     }
 }
 
+static void the_cache_writes_each_name_as_its_format_would(void **state)
+{
+    (void)state;
+    void (*const writers[])(struct buffer *, struct text) = {
+        put_json_name, put_csv_name, put_quoted_if_needed, put_display_name};
+    for (size_t i = 0; i < COUNT_OF(writers); i++) {
+        struct name_cache cache = {writers[i], writers[i] == put_json_name, NULL};
+        struct buffer cached = {0}, direct = {0};
+        for (size_t size = 1; size <= 36; size += 5) {
+            for (size_t change = 0; change < size * 256; change++) {
+                char name[36];
+                memset(name, 'a', sizeof name);
+                name[change / 256] = (char)change;
+                put_cached_name(&cached, &cache, (struct text){name, size});
+                writers[i](&direct, (struct text){name, size});
+            }
+        }
+        assert_int_equal(cached.size, direct.size);
+        assert_memory_equal(cached.data, direct.data, direct.size);
+        buffer_release(&cached);
+        buffer_release(&direct);
+        name_cache_release(&cache);
+    }
+}
+
 static void names_stay_distinct_in_json(void **state)
 {
     (void)state;
@@ -322,6 +348,7 @@ int main(void)
         cmocka_unit_test(amounts_never_round_up_to_their_next_unit),
         cmocka_unit_test(calls_that_do_not_return_signals_and_ends),
         cmocka_unit_test(numbers_read_as_printf_writes_them),
+        cmocka_unit_test(the_cache_writes_each_name_as_its_format_would),
         cmocka_unit_test(names_stay_distinct_in_json),
         cmocka_unit_test(jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown),
     };
