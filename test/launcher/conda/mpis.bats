@@ -15,7 +15,7 @@ teardown() {
 use() {
     ulimit -c 0
     export XDG_CACHE_HOME=$BATS_FILE_TMPDIR PATH=$BUILT/conda/$1/bin:$PATH LD_RUN_PATH=$BUILT/conda/$1/lib
-    mpicc -D_GNU_SOURCE -I"$ROOT" -g -pthread -o app "$ROOT/test/$2"
+    mpicc -D_GNU_SOURCE -I"$ROOT" -g -pthread -o app "$ROOT/test/workloads/$2"
 }
 
 traces() {
