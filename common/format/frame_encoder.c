@@ -66,7 +66,7 @@ void frame_encoder_destroy(struct frame_encoder *encoder)
 
 static inline int append(void *cursor, const char *bytes, size_t size)
 {
-    *(char **)cursor = mempcpy(*(char **)cursor, bytes, size);
+    *(char **)cursor = (char *)memcpy(*(char **)cursor, bytes, size) + size;
     return 0;
 }
 
@@ -74,7 +74,7 @@ static inline int append(void *cursor, const char *bytes, size_t size)
  * event. */
 #define PACK(type, cursor, ...) msgpack_pack_##type(&(msgpack_packer){cursor, append}, __VA_ARGS__)
 
-__attribute__((flatten)) static void pack_int64(char **cursor, int64_t value)
+static inline void pack_int64(char **cursor, int64_t value)
 {
     PACK(int64, cursor, value);
 }
@@ -166,8 +166,8 @@ static void pack_call(struct frame_encoder *encoder, const struct record *record
         pack_short_call(&cursor, gap, record->call.duration - previous_duration);
     } else {
         PACK(array, &cursor, CALL_LEADING_VALUES + __builtin_popcount(changed));
-        pack_int64(&cursor, CALL_KINDS * number + record->kind);
-        pack_int64(&cursor, changed);
+        PACK(uint32, &cursor, CALL_KINDS * number + record->kind);
+        PACK(uint32, &cursor, changed);
         pack_int64(&cursor, gap);
         pack_int64(&cursor, record->call.duration);
     }
@@ -216,7 +216,8 @@ static void open_frame(struct frame_encoder *encoder, int64_t time)
     pack_other(&encoder->end, &sender, 0);
 }
 
-void frame_encoder_add(struct frame_encoder *encoder, const struct record *record)
+__attribute__((flatten)) void frame_encoder_add(struct frame_encoder *encoder,
+                                                const struct record *record)
 {
     if (record->time > encoder->header.last_time)
         encoder->header.last_time = record->time;
