@@ -42,8 +42,8 @@ static bool is_plain(struct text name)
         if ((uint8_t)(name.data[at] - '-') > 'z' - '-' || name.data[at] == '\\' ||
             name.data[at] == ';')
             return false;
-    return memcmp(&odd, (char[sizeof odd]){0}, sizeof odd) == 0 &&
-           (*name.data == '/' || *name.data >= 'a');
+    uint64_t __attribute__((vector_size(16))) halves = (__typeof__(halves))odd;
+    return !(halves[0] | halves[1]) && (*name.data == '/' || *name.data >= 'a');
 }
 
 void put_cached_name(struct buffer *buffer, struct name_cache *cache, struct text name)

@@ -157,9 +157,8 @@ static void set_clocks(struct run *run, const char *directory)
     size_t count = 0;
     struct clock_sample *samples =
         clock_samples_load(directory, &count, note_clock_damage, &run->clock_damage);
-    const struct host *first_host = run_host(run, 0);
-    const char *reference = first_host ? first_host->name : run->job->host;
-    int64_t wall_offset = first_host ? first_host->wall_offset : 0;
+    const char *reference = run->size.hosts ? run_host(run, 0)->name : run->job->host;
+    int64_t wall_offset = run->size.hosts ? run_host(run, 0)->wall_offset : 0;
     /* If rank 0 left no records, the samples still know its host. */
     if (count && (!run->size.streams || run_stream(run, 0)->rank != 0)) {
         reference = samples[0].reference_host;
@@ -216,7 +215,7 @@ void run_close(struct run *run)
     clock_model_destroy(run->clocks);
     remarks_release(&run->clock_damage);
     frame_store_close(run->store);
-    sites_release(&run->sites);
+    sites_unload(&run->sites);
     mounts_release(&run->mounts);
     json_decref(run->set_apart);
     job_destroy(run->job);

@@ -75,7 +75,7 @@ static void destroy_site(void *untyped)
     free(site);
 }
 
-void sites_release(struct sites *sites)
+void sites_unload(struct sites *sites)
 {
     string_map_clear(&sites->by_place, destroy_site);
     json_decref(sites->saved);

@@ -26,7 +26,7 @@ struct sites {
 
 /* Fills run->sites, and each stream's map of them. Returns 0 or -1. */
 int sites_load(struct run *run, const char *directory, struct error *error);
-void sites_release(struct sites *sites);
+void sites_unload(struct sites *sites);
 
 /* A stand-in if the stream has lost the record that describes it. `by_id` may be NULL. */
 const struct site *site_find(const struct int_map *by_id, int64_t id);

@@ -14,8 +14,8 @@ trace_names() {
     assert_equal "$(lanltrace export run --format perfetto | jq '[.traceEvents[].args | select(.op) | .path] | unique | length')" ${#NAMES[@]}
     assert_equal "$(lanltrace export run --format text --call write | sed -E 's/^[^<]*//; s/, ""\.\.\..*//' | sort -u | wc -l)" ${#NAMES[@]}
     assert_equal "$(lanltrace export run --format dxt | sed -n 's/.*, file_name: //p' | sort -u | wc -l)" ${#NAMES[@]}
-    lanltrace export run --format dxt >dxt
-    assert_equal "$(grep -cvE '^(#| X_POSIX |$)' dxt)" 0
+    lanltrace export run --format dxt >run.dxt
+    assert_equal "$(grep -cvE '^(#| X_POSIX |$)' run.dxt)" 0
     assert_equal "$(lanltrace report run --format json | jq '[.files[].path] | unique | length')" ${#NAMES[@]}
     assert_equal "$(lanltrace report run --top all | grep '^FILE ' | sort -u | wc -l)" ${#NAMES[@]}
     for command in "export --format "{jsonl,csv,text,perfetto,dxt} "report --format "{text,json,html}; do

@@ -130,6 +130,6 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
 
 @test "a directory that openat2 opened is no file" {
     lanltrace -o run -- "$WORKLOADS/paths" opens_directory_by_openat2
-    lanltrace report run --format json >report
-    assert_equal "$(jq -r '.files[].path' report)" "$PWD/f"
+    lanltrace report run --format json >answer.json
+    assert_equal "$(jq -r '.files[].path' answer.json)" "$PWD/f"
 }

@@ -142,7 +142,7 @@ both_ranks_answer() {
     # shellcheck disable=SC2016 # for the ranks' shells
     timeout 60 lanltrace --no-skew --crash-timeout 2 -o run mpirun.openmpi \
         -n 1 sh -c 'until [ -e frozen ]; do sleep 0.1; done; kill -ABRT $$' : -n 1 sleep 50 3>&- &
-    local job=$! status=0 rank tracer
+    local launcher=$! status=0 rank tracer
     wait_until both_ranks_answer
     rank=$(awk '$1 == 1 { print $3 }' ranks)
     tracer=$(sed -n 's/^TracerPid:.//p' "/proc/$rank/status")
@@ -150,7 +150,7 @@ both_ranks_answer() {
     touch frozen
     wait_until test -e run/crash.txt
     kill -CONT "$tracer"
-    wait "$job" || status=$?
+    wait "$launcher" || status=$?
     assert_equal "$status" 134
     grep -qx '\[1\] (1 process): did not answer' run/crash.txt
 }

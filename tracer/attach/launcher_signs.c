@@ -18,7 +18,7 @@ bool is_daemon_name(const char *name)
     return name_is_among(name, "orted prted hydra_pmi_proxy");
 }
 
-bool is_launcher_name(const char *name)
+bool is_launcher_process_name(const char *name)
 {
     return strncmp(name, "mpirun", 6) == 0 || strncmp(name, "mpiexec", 7) == 0 ||
            name_is_among(name, "orterun prterun prte srun");

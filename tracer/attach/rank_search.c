@@ -217,7 +217,7 @@ static bool is_in_step(const struct listed_process *process, const char *step)
 /* The process may be a script or a shell. Two jobs under it have ranks of the same numbers. */
 static int find_launcher(const struct listed_process *process, pid_t *launcher, struct error *error)
 {
-    if (is_launcher_name(process->stat.name)) {
+    if (is_launcher_process_name(process->stat.name)) {
         if (*launcher)
             return error_set(
                 error, "it runs several jobs; give one launcher's process id, such as %d or %d",
