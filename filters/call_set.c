@@ -23,11 +23,12 @@ const char *default_filter_text(void)
 static bool matches_call(struct pattern *pattern, const char *regex, int number)
 {
     char former[sizeof "syscall_511"];
-    snprintf(former, sizeof former, "syscall_%u", number % (unsigned)SYSCALL_LIMIT);
     bool is_newer = number > SYSCALL_file_setattr ||
                     (number > SYSCALL_rseq && number < SYSCALL_pidfd_send_signal);
     return pattern_matches(pattern, text_of(syscall_row(number)->name)) ||
-           (is_newer && strstr(regex, "syscall_") && pattern_matches(pattern, text_of(former)));
+           (is_newer && strstr(regex, "syscall_") &&
+            snprintf(former, sizeof former, "syscall_%u", number % (unsigned)SYSCALL_LIMIT) > 0 &&
+            pattern_matches(pattern, text_of(former)));
 }
 
 /* Returns how many calls the regex matches, or -1. */
