@@ -22,13 +22,14 @@ const char *default_filter_text(void)
 /* A call that the first release lacked still answers to a filter that names it by its number. */
 static bool matches_call(struct pattern *pattern, const char *regex, int number)
 {
-    char former[sizeof "syscall_511"];
     bool is_newer = number > SYSCALL_file_setattr ||
                     (number > SYSCALL_rseq && number < SYSCALL_pidfd_send_signal);
-    return pattern_matches(pattern, text_of(syscall_row(number)->name)) ||
-           (is_newer && strstr(regex, "syscall_") &&
-            snprintf(former, sizeof former, "syscall_%u", number % (unsigned)SYSCALL_LIMIT) > 0 &&
-            pattern_matches(pattern, text_of(former)));
+    bool matches = pattern_matches(pattern, text_of(syscall_row(number)->name));
+    if (matches || !is_newer || !strstr(regex, "syscall_"))
+        return matches;
+    char former[sizeof "syscall_511"];
+    snprintf(former, sizeof former, "syscall_%u", number % (unsigned)SYSCALL_LIMIT);
+    return pattern_matches(pattern, text_of(former));
 }
 
 /* Returns how many calls the regex matches, or -1. */

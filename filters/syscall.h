@@ -1,6 +1,7 @@
 /* The syscall table: one row drives the filter, the descriptor model, the recorder and the text. */
 #pragma once
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -172,6 +173,12 @@ static inline bool result_is_restart(int64_t result)
 {
     return result == -ERESTARTSYS || result == -ERESTARTNOINTR || result == -ERESTARTNOHAND ||
            result == -ERESTART_RESTARTBLOCK;
+}
+
+/* While a thread is traced, even a signal that it ignores wakes it. */
+static inline bool result_is_wake_up(int64_t result)
+{
+    return result == -EINTR || result_is_restart(result);
 }
 
 /* For a call of TRAIT_SENDS_FILES. An mmsghdr starts with a msghdr. */

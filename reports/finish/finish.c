@@ -21,10 +21,13 @@ static int write_processes(const struct run *run, const char *directory,
     for (;;) {
         completeness_assess(run, completeness);
         uint64_t rejected = run_rejected_frames(run);
+        const char *skipped = run_skipped_remark(run);
         *contents = (struct run_contents){0};
         if (process_files_write(run, directory, !completeness->missing.count, settings, contents,
                                 error) < 0)
             return -1;
+        if (run_rejected_frames(run) == rejected && run_skipped_remark(run) == skipped)
+            return 0;
         completeness_release(completeness);
         if (run_rejected_frames(run) == rejected) {
             completeness_assess(run, completeness); /* now with what reading has skipped */

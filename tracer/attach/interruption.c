@@ -34,16 +34,10 @@ bool interruption_begin(struct interruption *interruption, pid_t tid)
     return true;
 }
 
-/* While it is traced, even a signal that it ignores wakes it. */
-static bool was_woken(int64_t result)
-{
-    return result == -EINTR || result_is_restart(result);
-}
-
 bool interruption_found_waiting(const struct interruption *interruption)
 {
     return registers_number(&interruption->registers) >= 0 &&
-           was_woken(registers_result(&interruption->registers));
+           result_is_wake_up(registers_result(&interruption->registers));
 }
 
 /* Never at a call's entry: detaching marks a signal as pending, which would cut that call. */
@@ -111,7 +105,8 @@ static bool on_call_exit(struct interruption *interruption)
     if (result > 0)
         registers_set_result(&interruption->registers,
                              registers_result(&interruption->registers) + result);
-    return result > 0 || was_woken(result) ? go_on_or_let_go(interruption) : let_go(interruption);
+    return result > 0 || result_is_wake_up(result) ? go_on_or_let_go(interruption)
+                                                   : let_go(interruption);
 }
 
 /* Returns true once the thread is no longer traced. */

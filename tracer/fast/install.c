@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "tracer/arch/recorder_image.h"
+#include "tracer/fast/fast_path.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/sites.h"
 #include "tracer/fast/thread_ring.h"
@@ -101,8 +102,7 @@ static bool retire(struct fast_thread *thread, const char *reason)
         install_report_failure(thread, reason);
     thread->space->state = SPACE_RETIRED;
     for (struct fast_thread *other = thread->space->threads; other; other = other->next)
-        if (other->reader) /* in case a site could not be put back */
-            other->reader->ring->entry = recorder_entry(true);
+        fast_thread_force_stop(other, true); /* in case a site could not be put back */
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "tracer/live/sample.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -53,8 +52,7 @@ static enum outcome try_thread(struct capture *capture, const struct thread *thr
         return SAMPLED;
     }
     if (thread_app_registers(thread, &registers)) {
-        int64_t result = registers_result(&registers);
-        bool was_woken = result == -EINTR || result_is_restart(result);
+        bool was_woken = result_is_wake_up(registers_result(&registers));
         view = thread_view_of_registers(tid, &registers, was_woken);
         name_resumed_call(thread, &view);
         capture_add_stopped(capture, &view);
