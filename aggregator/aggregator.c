@@ -145,6 +145,8 @@ static int serve(const char *run_directory, const struct job *job,
     result = aggregator.listener ? 0 : -1;
     if (result == 0) {
         aggregator.registry.declared_over = job->ended_wall_ns;
+        aggregator.registry.launched = job->ranks;
+        aggregator.registry.first_world = settings->world;
         uv_timer_start(&aggregator.tick, on_tick, TICK_MS, TICK_MS);
         on_change(&aggregator);
     } else {
@@ -163,7 +165,7 @@ int aggregator_run(const char *run_directory, const struct aggregator_settings *
     struct job *job = job_load(run_directory, error);
     if (!job)
         return -1;
-    /* Ranks that the job spawns have a rank 0 of their own. */
+    /* Ranks that the launcher restarts have a rank 0 of their own. */
     int lock = open(run_directory, O_RDONLY | O_CLOEXEC);
     int result = flock(lock, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK
                      ? error_set(error, "%s already has an aggregator", run_directory)

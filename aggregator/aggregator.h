@@ -13,6 +13,7 @@ struct aggregator_settings {
     char *(*finish)(void *context, int wait_status);
     void *context;
     struct watch_settings watch;
+    uint64_t world; /* the key of the ranks that it was started for, if they are restarted ones */
 };
 
 /* Serves a run directory that holds a job.json, until the job is over. Returns 0 or -1. */

@@ -70,10 +70,13 @@ static bool let_in(struct stranger *stranger, const struct message *join)
     struct text payload = join->payload;
     if (payload.size < PROOF_SIZE || payload.size > JOIN_PAYLOAD_MAX ||
         !contact_verify(&listener->contact, &stranger->handshake, PROVER_PEER, payload.data) ||
-        (uint64_t)join->values[0] >= PEER_ROLES)
+        join->values[0] < 0)
         return false;
-    struct peer_identity peer = {join->values[0], join->values[1], join->values[2], join->values[3],
-                                 ""};
+    struct peer_identity peer = {.role = join->values[0] % PEER_ROLES,
+                                 .rank = join->values[1],
+                                 .ranks = join->values[2],
+                                 .stream = join->values[3],
+                                 .world = join->values[0] / PEER_ROLES};
     memcpy(peer.host, payload.data + PROOF_SIZE, payload.size - PROOF_SIZE);
     if (!listener->admit(listener->context, stranger->channel, &peer))
         return false;

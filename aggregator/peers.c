@@ -8,6 +8,7 @@
 #include "aggregator/store.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/base/rank_id.h"
 
 enum {
     /* The launcher may have to hear of rank 0's end before the other ranks can end. */
@@ -19,7 +20,7 @@ struct peer {
     LIST_ENTRY(peer) link;
     struct peers *peers;
     struct channel *channel;
-    struct peer_identity identity;
+    struct peer_identity identity; /* its rank is an id */
     struct depositor depositor;
     struct surveyed_host *host; /* NULL on our own */
     int64_t ping_sent;          /* 0 unless a pong is owed */
@@ -105,7 +106,7 @@ static bool on_frame(struct peer *peer, const struct message *message)
     struct frame_header header;
     if (frame_check(message->payload.data, message->payload.size, &header) != FRAME_INTACT ||
         header.size != message->payload.size || header.stream != peer->identity.stream ||
-        header.rank != peer->identity.rank)
+        header.rank != rank_in_world(peer->identity.rank))
         return false;
     services_see_frame(peer->peers->services, &header);
     store_deposit(peer->peers->store, &peer->depositor, message->payload, message->values[0]);
@@ -134,6 +135,10 @@ static bool on_rank_ended(struct peer *peer, const struct message *message)
 {
     struct peers *peers = peer->peers;
     int wait_status = message->values[0];
+    if (peer->identity.role == PEER_HELPER) {
+        tell(peer, MESSAGE_RELEASE);
+        return true;
+    }
     if (peer->ended)
         return false;
     peer->ended = peer->waiting = true;
@@ -177,10 +182,12 @@ static void on_end(void *context)
     peers->on_change(peers->context);
 }
 
-bool peers_admit(void *context, struct channel *channel, const struct peer_identity *identity)
+bool peers_admit(void *context, struct channel *channel, const struct peer_identity *claimed)
 {
     static const struct channel_handlers handlers = {on_message, on_end, NULL};
     struct peers *peers = context;
+    struct peer_identity numbered = *claimed, *identity = &numbered;
+    numbered.rank = registry_id_of(peers->registry, claimed);
     if (identity->role == PEER_QUERY_CLIENT) {
         services_admit_query_client(peers->services, channel);
         return true;
@@ -198,6 +205,8 @@ bool peers_admit(void *context, struct channel *channel, const struct peer_ident
     if (identity->role == PEER_SETTLER) {
         peer->ended = peer->waiting = peers->registry->declared_over = true;
         peer->waits_until = UINT64_MAX;
+    } else if (identity->role == PEER_HELPER) {
+        peer->ended = peer->lingers = true;
     } else {
         peer->host = clock_survey_host(peers->survey, identity->host);
         survey_if_due(peer, false);

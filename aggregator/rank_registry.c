@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "common/base/rank_id.h"
 #include "common/format/frame_file.h"
 #include "common/format/run_directory.h"
 
@@ -22,6 +23,16 @@ struct entry {
 void registry_release(struct rank_registry *registry)
 {
     int_map_clear(&registry->ranks, free);
+    int_map_clear(&registry->worlds, NULL);
+}
+
+uint32_t registry_id_of(struct rank_registry *registry, const struct peer_identity *peer)
+{
+    if (peer->world == registry->first_world)
+        return peer->rank;
+    if (!int_map_get(&registry->worlds, peer->world))
+        int_map_put(&registry->worlds, peer->world, (void *)(registry->worlds.count + 1));
+    return rank_id((uintptr_t)int_map_get(&registry->worlds, peer->world), peer->rank);
 }
 
 static struct entry *entry_for(struct rank_registry *registry, uint32_t rank, uint64_t stream)
@@ -44,6 +55,14 @@ static void mark_ended(struct rank_registry *registry, uint32_t rank)
 
 bool registry_join(struct rank_registry *registry, const struct peer_identity *peer)
 {
+    if (peer->role == PEER_HELPER) {
+        registry->lingering++;
+        return true;
+    }
+    if (world_of(peer->rank)) {
+        registry->running++;
+        return true;
+    }
     if (peer->role == PEER_UNSURE_TRACER && registry->expected && peer->ranks != registry->expected)
         return false;
     const struct entry *entry = entry_for(registry, peer->rank, peer->stream);
@@ -51,16 +70,19 @@ bool registry_join(struct rank_registry *registry, const struct peer_identity *p
         return false;
     if (registry->expected < peer->ranks)
         registry->expected = peer->ranks;
+    if (!registry->expected)
+        registry->expected = registry->launched;
     registry->running++;
     return true;
 }
 
 void registry_end_rank(struct rank_registry *registry, uint32_t rank, int wait_status, bool lingers)
 {
-    mark_ended(registry, rank);
+    if (!world_of(rank))
+        mark_ended(registry, rank);
     registry->running--;
     registry->lingering += lingers;
-    registry->failed |= wait_status != 0;
+    registry->failed |= wait_status != 0 && !world_of(rank);
 }
 
 void registry_leave(struct rank_registry *registry, bool ended, bool lingers)
@@ -95,6 +117,7 @@ uint64_t registry_quiet_needed(const struct rank_registry *registry)
         return REGISTRY_NEVER;
     if (registry_is_complete(registry) || registry->declared_over)
         return registry->lingering ? LINGERER_GRACE_MS : 0;
-    bool all_seen = registry->ranks.count && registry->ranks.count >= registry->expected;
+    bool all_seen = (registry->ranks.count || registry->worlds.count) &&
+                    registry->ranks.count >= registry->expected;
     return all_seen || registry->failed ? RECONNECT_GRACE_MS : LATE_RANK_GRACE_MS;
 }

@@ -6,19 +6,25 @@
 
 #define REGISTRY_NEVER UINT64_MAX
 
-struct rank_registry { /* all zeros is an empty one */
-    struct int_map ranks;
-    uint32_t expected;  /* 0 if unknown */
-    size_t ended;       /* ranks */
-    size_t running;     /* connections whose rank has not ended */
-    size_t lingering;   /* connections that follow what an ended rank left behind */
-    bool failed;        /* a rank has, so the launcher is ending the others */
-    bool declared_over; /* by the launcher, or by a signal */
+struct rank_registry {     /* all zeros is an empty one */
+    struct int_map ranks;  /* of world 0: those of others only keep the job running */
+    struct int_map worlds; /* their numbers, by key */
+    uint64_t first_world;  /* the key that stands for world 0 */
+    uint32_t launched;     /* by the launcher's command line, or 0 */
+    uint32_t expected;     /* 0 if unknown */
+    size_t ended;          /* ranks */
+    size_t running;        /* connections whose rank has not ended */
+    size_t lingering;      /* connections that follow what an ended rank left behind */
+    bool failed;           /* a rank has, so the launcher is ending the others */
+    bool declared_over;    /* by the launcher, or by a signal */
 };
 
 void registry_release(struct rank_registry *registry);
 
-/* Returns false for an unsure tracer whose rank is taken: it belongs to another job. */
+/* Worlds are numbered as they are first heard of. */
+uint32_t registry_id_of(struct rank_registry *registry, const struct peer_identity *peer);
+/* From here on, ranks are ids. Returns false for an unsure tracer whose rank is taken: it belongs
+ * to another job. */
 bool registry_join(struct rank_registry *registry, const struct peer_identity *peer);
 void registry_end_rank(struct rank_registry *registry, uint32_t rank, int wait_status,
                        bool lingers);

@@ -10,6 +10,7 @@ enum mpi_role {
     MPI_ROLE_OTHER, /* has arguments to show, and leaves the queues alone */
     MPI_ROLE_INIT,
     MPI_ROLE_FINALIZE,
+    MPI_ROLE_SESSION, /* gives a new one, or frees one */
     MPI_ROLE_MESSAGE, /* sends to its peer, receives from its source, or both */
     MPI_ROLE_PROBE,
     MPI_ROLE_COLLECTIVE, /* on its file if it has one, else on its communicator */
@@ -26,6 +27,7 @@ enum mpi_trait {
     MPI_TRAIT_LARGE = 1 << 3,        /* a _c form, whose counts have 64 bits */
     MPI_TRAIT_RETURNS_TIME = 1 << 4, /* a double, in place of an error code */
     MPI_TRAIT_POLLS = 1 << 5,        /* never waits, although it has no flag to say so */
+    MPI_TRAIT_UNSIZED = 1 << 6,      /* moves data, but its row cannot say how much */
 };
 
 /* Each argument's letter in the table is the one at its place in MPI_ARGUMENT_LETTERS. */

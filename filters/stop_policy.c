@@ -43,6 +43,8 @@ static int add_rule(scmp_filter_ctx filter, const struct stop_policy *policy, in
     int native = syscall_to_native(number);
     if (native < 0)
         return 0;
+    if (policy->logged.selected[number] && number == SYSCALL_ppoll)
+        return seccomp_rule_add(filter, STOP, native, 1, SCMP_A5(SCMP_CMP_NE, FREE_WAIT_MARK, 0));
     if (policy->logged.selected[number] || guards_recorder(policy, row->traits))
         return seccomp_rule_add(filter, STOP, native, 0);
     /* Only a shared mapping can hide writes to a file. */
@@ -70,6 +72,9 @@ static ssize_t export_rules(const struct stop_policy *policy, struct sock_filter
     /* 32-bit calls stop too, so that the run can say that it missed them. */
     if (status == 0)
         status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, STOP);
+    if (status == 0 && policy->count_uncaptured)
+        status = seccomp_rule_add(filter, SCMP_ACT_ALLOW, syscall_to_native(SYSCALL_ppoll), 1,
+                                  SCMP_A5(SCMP_CMP_EQ, FREE_WAIT_MARK, 0));
     for (int number = 0; !policy->count_uncaptured && number < SYSCALL_OUT_OF_RANGE; number++)
         if (status == 0)
             status = add_rule(filter, policy, number);

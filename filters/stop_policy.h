@@ -5,6 +5,9 @@
 
 #include "filters/call_set.h"
 
+/* A ppoll whose last, unused, argument is this never stops: a process waits in it for a tracer. */
+#define FREE_WAIT_MARK UINT64_C(0x6c616e6c77616974)
+
 struct stop_policy {
     struct call_set logged;
     bool count_uncaptured; /* every call stops */

@@ -91,7 +91,9 @@ enum argument_type {
 
 enum {
     /* rename and link have two paths and no dirfd, so this text names their working directory. */
-    WORKING_DIRECTORY_TEXT = CALL_ARGUMENTS - 1
+    WORKING_DIRECTORY_TEXT = CALL_ARGUMENTS - 1,
+    /* The second path in full, where folding its ".." would name another file. */
+    TRUE_NEW_PATH_TEXT = CALL_ARGUMENTS - 2,
 };
 
 struct file_status {
@@ -112,6 +114,12 @@ enum syscall_role {
     ROLE_DUP,
     ROLE_FCNTL,
     ROLE_CHDIR,
+    ROLE_RENAME, /* these two go from the first ARG_PATH to the second */
+    ROLE_LINK,
+    ROLE_SYMLINK,
+    ROLE_UNLINK,
+    ROLE_ROOT, /* may change the root directory, or the mount namespace */
+    ROLE_MOUNT,
     ROLE_UNSHARE,
     ROLE_AIO_SUBMIT,
     ROLE_AIO_REAP,

@@ -40,14 +40,16 @@ static void write_clock_line(FILE *file, struct clock_estimate clock)
 int timing_write(const char *run_directory, const struct clock_model *model, struct error *error)
 {
     char *path = format_string("%s/timing", run_directory);
-    FILE *file = fopen(path, "we");
-    if (file) {
-        copy_barrier_lines(file, run_directory, PROBE_BEFORE);
-        copy_barrier_lines(file, run_directory, PROBE_AFTER);
-        for (size_t i = 0; i < clock_model_host_count(model); i++)
-            write_clock_line(file, clock_model_estimate(model, i));
-    }
-    int result = finish_writing(file, path, error);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = must_have(open_memstream(&text, &size));
+    copy_barrier_lines(file, run_directory, PROBE_BEFORE);
+    copy_barrier_lines(file, run_directory, PROBE_AFTER);
+    for (size_t i = 0; i < clock_model_host_count(model); i++)
+        write_clock_line(file, clock_model_estimate(model, i));
+    fclose(file);
+    int result = replace_whole_file(path, text, size, 0666, error);
+    free(text);
     free(path);
     return result;
 }

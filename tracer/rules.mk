@@ -5,7 +5,9 @@ RECORDER_FLAGS := $(IN_APP_FLAGS) -fpie -ffreestanding -fbuiltin -fno-asynchrono
 	-fno-jump-tables
 RECORDER_ADDRESS := $(shell sed -n 's/^.define RECORDER_ADDRESS //p' tracer/shared/ring.h)
 
-$(BUILD)/tracer/recorder/record.o: tracer/recorder/record.c
+RECORDER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tracer/recorder/*.c))
+
+$(RECORDER_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(RECORDER_FLAGS) $(WARNINGS) -MMD -MP -c -o $@ $<
 
@@ -13,7 +15,7 @@ $(BUILD)/tracer/recorder/entry.o: tracer/arch/$(ARCH)/recorder_entry.S
 	@mkdir -p $(@D)
 	$(CC) -I. -MMD -MP -c -o $@ $<
 
-$(BUILD)/recorder.bin: tracer/recorder/recorder.ld $(addprefix $(BUILD)/tracer/recorder/,entry.o record.o)
+$(BUILD)/recorder.bin: tracer/recorder/recorder.ld $(BUILD)/tracer/recorder/entry.o $(RECORDER_OBJECTS)
 	$(LD) --oformat binary -Ttext=$(RECORDER_ADDRESS) -o $@ -T $^
 
 $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: $(BUILD)/recorder.bin

@@ -18,12 +18,9 @@
 
 #include "common/base/memory.h"
 #include "common/launch/ptrace_check.h"
+#include "tracer/inspect/stop.h"
 
 enum {
-    /* Filtered calls fail without a tracer, so a rank must not outlive its own. */
-    TRACE_OPTIONS = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
-                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT,
     EXIT_CANNOT_EXECUTE = 126,
     EXIT_NOT_FOUND = 127,
 };
@@ -68,14 +65,14 @@ static void outlast_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void become_tracer(pid_t app, int channel)
+static void become_tracer(pid_t app, int channel, bool seizes)
 {
     setsid();
     outlast_signals();
     int permitted;
     if (!send_number(channel, getpid()) || !receive_number(channel, &permitted))
         _exit(EXIT_FAILURE);
-    int cause = ptrace(PTRACE_SEIZE, app, NULL, (void *)TRACE_OPTIONS) == 0 ? 0 : errno;
+    int cause = !seizes || seize_for_tracing(app) ? 0 : errno;
     if (!send_number(channel, cause) || cause)
         _exit(EXIT_FAILURE);
     drop_descriptors();
@@ -97,7 +94,7 @@ static int await_tracer(pid_t middle, int channel, struct error *error)
     return cause ? ptrace_explain_denial(cause, error) : 0;
 }
 
-pid_t start_tracer(struct error *error)
+pid_t start_tracer(bool seizes, struct error *error)
 {
     pid_t app = getpid();
     int channel[2];
@@ -110,7 +107,7 @@ pid_t start_tracer(struct error *error)
         close(channel[0]);
         if (fork() != 0)
             _exit(EXIT_SUCCESS);
-        become_tracer(app, channel[1]);
+        become_tracer(app, channel[1], seizes);
         return app;
     }
     int status = middle < 0 ? error_set_errno(error, "cannot start the tracer") : 0;
@@ -125,9 +122,9 @@ int start_app(const struct sock_fprog *filter, const char *program, char **comma
               struct error *error)
 {
     /* Without SPEC_ALLOW, kernels before 5.16 slow the app's computation. */
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter) !=
-            0) {
+    if (filter && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+                   syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                           filter) != 0)) {
         error_set_errno(error, "cannot install a seccomp filter, which needs Linux 4.17 or later");
         return EXIT_FAILURE;
     }

@@ -69,8 +69,8 @@ static void hold_rank(struct crash_collector *collector, uint32_t rank, int64_t 
 
 static void hold_all(struct crash_collector *collector)
 {
-    for (uint32_t rank = 0; rank < router_rank_count(collector->router); rank++)
-        hold_rank(collector, rank, ms_left(collector));
+    router_send_to_all(collector->router,
+                       &(struct message){MESSAGE_HOLD, {ms_left(collector)}, {0}});
 }
 
 static void shorten_hold(struct crash_collector *collector, int64_t milliseconds)
@@ -142,9 +142,11 @@ void crash_collector_tick(struct crash_collector *collector)
     if (collector->stage != STAGE_SETTLING)
         return;
     int64_t now = monotonic_ns(), waited = now - collector->began;
-    uint32_t count = router_rank_count(collector->router);
-    bool has_settled = now - collector->last_change >= SETTLED_NS &&
-                       router_joined_count(collector->router) == count;
+    struct rank_set all = router_all_ranks(collector->router);
+    uint64_t count = rank_set_size(&all);
+    rank_set_release(&all);
+    bool has_settled =
+        now - collector->last_change >= SETTLED_NS && router_have_all_joined(collector->router);
     if (has_settled || rank_set_size(&collector->crash.failed) == count ||
         waited >= SETTLING_MAX_NS || waited >= (collector->deadline - collector->began) / 4)
         gather(collector);

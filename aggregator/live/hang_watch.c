@@ -22,6 +22,7 @@ enum {
 struct hang_report {
     uv_work_t work;
     struct hang_watch *watch; /* NULL once that is released; not for the worker */
+    const char *run_directory;
     struct survey survey;
     uint32_t speaker;
     char *path;
@@ -47,7 +48,7 @@ void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *h
 static void write_report(uv_work_t *work)
 {
     struct hang_report *report = work->data;
-    struct symbolizer *symbolizer = symbolizer_create();
+    struct symbolizer *symbolizer = symbolizer_create(report->run_directory);
     struct stack_tree *tree = stack_tree_create(TREE_LINES);
     struct buffer text = {0}, *lines = &report->lines;
     stack_tree_add(tree, symbolizer, &report->survey);
@@ -95,6 +96,7 @@ static void on_snapshots(void *context, struct answers answers)
     }
     struct hang_report *report = watch->report = allocate(sizeof *report);
     *report = (struct hang_report){.work.data = report,
+                                   .run_directory = watch->run_directory,
                                    .watch = watch,
                                    .survey = survey,
                                    .speaker = survey.snapshots[first]->rank,
@@ -111,7 +113,7 @@ void hang_watch_tick(struct hang_watch *watch, bool is_held)
 {
     int64_t now = monotonic_ns(), gap = now - watch->last_tick;
     watch->last_tick = now;
-    if (watch->timeout_s <= 0 || is_held || !router_rank_count(watch->router)) {
+    if (watch->timeout_s <= 0 || is_held || !router_has_ranks(watch->router)) {
         watch->quiet_ns = 0;
         return;
     }

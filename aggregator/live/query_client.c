@@ -20,7 +20,7 @@ struct query_client {
     struct peer_identity identity;
     struct dialer *dialer;
     struct channel *channel;
-    uint32_t rank_count;
+    struct rank_set ranks;
     struct answers *answers; /* while a question is out */
     bool is_waiting, has_heard;
 };
@@ -44,8 +44,11 @@ static bool on_message(void *context, const struct message *message)
     }
     if (message->type != (client->answers ? MESSAGE_ANSWERED : MESSAGE_RANKS))
         return false;
-    if (message->type == MESSAGE_RANKS)
-        client->rank_count = message->values[0];
+    if (message->type == MESSAGE_RANKS && message->payload.size) {
+        char *list = copy_bytes(message->payload.data, message->payload.size);
+        rank_set_parse(&client->ranks, list, &(struct error){""});
+        free(list);
+    }
     client->has_heard = true;
     client->is_waiting = false;
     return true;
@@ -163,12 +166,13 @@ void query_client_close(struct query_client *client)
     uv_close((uv_handle_t *)&client->patience, NULL);
     uv_run(&client->loop, UV_RUN_DEFAULT);
     uv_loop_close(&client->loop);
+    rank_set_release(&client->ranks);
     free(client);
 }
 
-uint32_t query_client_rank_count(const struct query_client *client)
+const struct rank_set *query_client_ranks(const struct query_client *client)
 {
-    return client->rank_count;
+    return &client->ranks;
 }
 
 int query_client_ask(struct query_client *client, const struct question *question,

@@ -15,7 +15,8 @@ struct query_client *query_client_open(const char *run_directory, int timeout_ms
 void query_client_close(struct query_client *client);
 /* Says that the job has ended, and waits until the aggregator has too, or has fallen silent. */
 void query_client_await_end(const struct contact *contact);
-uint32_t query_client_rank_count(const struct query_client *client);
+/* Those of the job, but not of inner worlds that have ended. */
+const struct rank_set *query_client_ranks(const struct query_client *client);
 
 /* Adds the answers that come in time. Returns 0, even if there are none, or -1; release them
  * either way. */

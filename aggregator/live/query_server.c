@@ -65,12 +65,18 @@ static void forget(void *context)
 
 void query_server_tick(struct query_server *server)
 {
-    uint32_t count = router_rank_count(server->router);
-    for (struct caller *caller = LIST_FIRST(&server->callers); caller && count;
-         caller = LIST_NEXT(caller, link)) {
-        if (!caller->knows_ranks)
-            channel_send(caller->channel, &(struct message){MESSAGE_RANKS, {count}, {0}});
+    for (struct caller *caller = LIST_FIRST(&server->callers);
+         caller && router_has_ranks(server->router); caller = LIST_NEXT(caller, link)) {
+        if (caller->knows_ranks)
+            continue;
+        struct rank_set ranks = router_all_ranks(server->router);
+        struct buffer list = {0};
+        put_ranks(&list, &ranks, SIZE_MAX);
+        channel_send(caller->channel,
+                     &(struct message){MESSAGE_RANKS, {0}, {list.data, list.size}});
         caller->knows_ranks = true;
+        buffer_release(&list);
+        rank_set_release(&ranks);
     }
 }
 

@@ -26,9 +26,14 @@ struct query {
     void *context;
 };
 
+struct world {
+    uint32_t size, joined, running;
+};
+
 struct router {
     struct int_map lines;
-    uint32_t rank_count;
+    struct world *worlds; /* by number */
+    size_t world_count;
     struct query *queries;
     int64_t last_serial;
 };
@@ -53,6 +58,7 @@ void router_destroy(struct router *router)
     while (router->queries)
         remove_query(&router->queries);
     int_map_clear(&router->lines, free);
+    free(router->worlds);
     free(router);
 }
 
@@ -93,6 +99,25 @@ bool router_send(struct router *router, uint32_t rank, const struct message *mes
     return true;
 }
 
+void router_send_to_all(struct router *router, const struct message *message)
+{
+    INT_MAP_FOR_EACH (struct line, line, &router->lines)
+        if (line->channel && !line->has_ended)
+            channel_send(line->channel, message);
+}
+
+static void count_join(struct router *router, const struct peer_identity *peer, bool is_new)
+{
+    while (router->world_count <= world_of(peer->rank))
+        ARRAY_APPEND(router->worlds, router->world_count, (struct world){0});
+    struct world *world = &router->worlds[world_of(peer->rank)];
+    uint32_t number = rank_in_world(peer->rank);
+    uint32_t size = peer->ranks > number ? peer->ranks : number + 1;
+    world->size = size > world->size ? size : world->size;
+    world->joined += is_new;
+    world->running++;
+}
+
 void router_join(struct router *router, const struct peer_identity *peer, struct channel *channel)
 {
     struct line *line = int_map_get(&router->lines, peer->rank);
@@ -101,11 +126,10 @@ void router_join(struct router *router, const struct peer_identity *peer, struct
     bool is_new = !line;
     if (is_new)
         int_map_put(&router->lines, peer->rank, line = allocate(sizeof *line));
+    if (!line->channel && !line->has_ended)
+        count_join(router, peer, is_new);
     line->stream = peer->stream;
     line->channel = channel;
-    uint32_t count = peer->ranks > peer->rank ? peer->ranks : peer->rank + 1;
-    if (router->rank_count < count)
-        router->rank_count = count;
     /* One that comes back may have had the question, and a signal must not be sent twice. */
     for (struct query *query = router->queries; query; query = query->next)
         if (is_new && int_map_get(&query->awaited, peer->rank))
@@ -121,12 +145,14 @@ bool router_has_line(const struct router *router, uint32_t rank, const struct ch
 void router_hang_up(struct router *router, uint32_t rank)
 {
     struct line *line = int_map_get(&router->lines, rank);
+    router->worlds[world_of(rank)].running -= !line->has_ended;
     line->channel = NULL;
 }
 
 void router_end_rank(struct router *router, uint32_t rank)
 {
     struct line *line = int_map_get(&router->lines, rank);
+    router->worlds[world_of(rank)].running -= !line->has_ended;
     line->has_ended = true;
     for (struct query *query = router->queries; query; query = query->next)
         if (int_map_remove(&query->awaited, rank))
@@ -142,21 +168,33 @@ void router_take_answer(struct router *router, uint32_t rank, const struct messa
     router_tick(router);
 }
 
-uint32_t router_rank_count(const struct router *router)
+static bool is_listed(const struct router *router, size_t world)
 {
-    return router->rank_count;
+    return world ? router->worlds[world].running : router->worlds[world].size;
 }
 
-uint32_t router_joined_count(const struct router *router)
+bool router_has_ranks(const struct router *router)
 {
-    return router->lines.count;
+    for (size_t i = 0; i < router->world_count; i++)
+        if (is_listed(router, i))
+            return true;
+    return false;
+}
+
+bool router_have_all_joined(const struct router *router)
+{
+    for (size_t i = 0; i < router->world_count; i++)
+        if (is_listed(router, i) && router->worlds[i].joined < router->worlds[i].size)
+            return false;
+    return true;
 }
 
 struct rank_set router_all_ranks(const struct router *router)
 {
     struct rank_set ranks = {0};
-    if (router->rank_count)
-        rank_set_add_range(&ranks, 0, router->rank_count - 1);
+    for (size_t i = 0; i < router->world_count; i++)
+        if (is_listed(router, i))
+            rank_set_add_range(&ranks, rank_id(i, 0), rank_id(i, router->worlds[i].size - 1));
     return ranks;
 }
 
@@ -185,10 +223,14 @@ void router_ask(struct router *router, const struct question *question,
         .context = context,
     };
     router->queries = query;
-    for (size_t i = 0; i < ranks->range_count; i++)
-        for (uint32_t rank = ranks->ranges[i].first;
-             rank <= ranks->ranges[i].last && rank < router->rank_count; rank++)
+    struct rank_set all = router_all_ranks(router), others = rank_set_without(&all, ranks);
+    struct rank_set asked = rank_set_without(&all, &others);
+    for (size_t i = 0; i < asked.range_count; i++)
+        for (uint64_t rank = asked.ranges[i].first; rank <= asked.ranges[i].last; rank++)
             ask_rank(router, query, rank);
+    rank_set_release(&asked);
+    rank_set_release(&others);
+    rank_set_release(&all);
 }
 
 void router_tell(struct router *router, uint32_t rank, const char *lines, query_done *done,

@@ -11,7 +11,7 @@ struct router *router_create(void);
 /* Queries that are under way end without a call. */
 void router_destroy(struct router *router);
 
-/* Of the tracers that claim one rank, as the ranks of a spawned job do, the first has the line. */
+/* Ranks are ids here, and so is peer->rank. Of tracers that claim one, the first has the line. */
 void router_join(struct router *router, const struct peer_identity *peer, struct channel *channel);
 bool router_has_line(const struct router *router, uint32_t rank, const struct channel *channel);
 /* These are for the tracer that has the line. */
@@ -21,14 +21,15 @@ void router_take_answer(struct router *router, uint32_t rank, const struct messa
 /* Call it a few times a second. */
 void router_tick(struct router *router);
 
-/* The job's, or 0 until a tracer has joined. */
-uint32_t router_rank_count(const struct router *router);
-/* How many of them have ever joined. */
-uint32_t router_joined_count(const struct router *router);
-/* For the caller to release. */
+/* Whether any tracer has joined, and whether all of those below have. */
+bool router_has_ranks(const struct router *router);
+bool router_have_all_joined(const struct router *router);
+/* The job's, but not those of inner worlds that have ended. For the caller to release. */
 struct rank_set router_all_ranks(const struct router *router);
 /* Returns false if the rank has ended, or has no line. */
 bool router_send(struct router *router, uint32_t rank, const struct message *message);
+
+void router_send_to_all(struct router *router, const struct message *message);
 
 /* Takes the answers. */
 typedef void query_done(void *context, struct answers answers);

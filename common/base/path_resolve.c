@@ -1,8 +1,22 @@
 #include "common/base/path_resolve.h"
 
-static bool is_absolute(struct text path)
+struct path_parts path_split(struct text path)
 {
-    return path.data && path.size > 0 && path.data[0] == '/';
+    size_t slash = (const char *)memrchr(path.data, '/', path.size) - path.data;
+    return (struct path_parts){{path.data, slash ? slash : 1}, text_from(path, slash + 1)};
+}
+
+struct text path_within(struct text directory, struct text path)
+{
+    if (!path_is_absolute(path) || !path_is_absolute(directory))
+        return (struct text){0};
+    if (directory.size == 1)
+        return path;
+    if (path.size < directory.size || memcmp(path.data, directory.data, directory.size) != 0)
+        return (struct text){0};
+    if (path.size == directory.size)
+        return text_of("/");
+    return path.data[directory.size] == '/' ? text_from(path, directory.size) : (struct text){0};
 }
 
 struct text path_resolve(char *joined, struct text directory, struct text name)
@@ -10,8 +24,8 @@ struct text path_resolve(char *joined, struct text directory, struct text name)
     if (!name.data)
         return name;
     size_t size = 0;
-    if (!is_absolute(name)) {
-        if (!is_absolute(directory))
+    if (!path_is_absolute(name)) {
+        if (!path_is_absolute(directory))
             return (struct text){0};
         size = directory.size == 1 ? 0 : directory.size;
         memcpy(joined, directory.data, size);

@@ -47,22 +47,34 @@ static bool take(const char **at, char character)
     return found;
 }
 
-static bool take_rank(const char **at, unsigned long *rank)
+static bool take_number(const char **at, unsigned long *number)
 {
     *at += strspn(*at, " \t");
     if (!isdigit((unsigned char)**at))
         return false;
-    *rank = strtoul(*at, (char **)at, 10);
-    return *rank <= INT32_MAX;
+    *number = strtoul(*at, (char **)at, 10);
+    return *number <= INT32_MAX;
+}
+
+/* It is of `world` unless it names its own. */
+static bool take_rank(const char **at, unsigned long world, unsigned long *id)
+{
+    unsigned long rank;
+    if (!take_number(at, &rank))
+        return false;
+    if (take(at, ':') && (world = rank, !take_number(at, &rank)))
+        return false;
+    *id = rank_id(world, rank);
+    return world_of(*id) == world && rank_in_world(*id) == rank;
 }
 
 int rank_set_parse(struct rank_set *set, const char *list, struct error *error)
 {
     const char *at = list;
     bool is_bracketed = take(&at, '[');
-    for (unsigned long first, last; take_rank(&at, &first);) {
+    for (unsigned long first, last; take_rank(&at, 0, &first);) {
         last = first;
-        if ((take(&at, '-') && !take_rank(&at, &last)) || last < first)
+        if ((take(&at, '-') && !take_rank(&at, world_of(first), &last)) || last < first)
             break;
         rank_set_add_range(set, first, last);
         if (take(&at, ','))
@@ -123,11 +135,7 @@ void put_ranks(struct buffer *out, const struct rank_set *set, size_t range_limi
     put_char(out, '[');
     for (size_t i = 0; i < set->range_count && i < range_limit; i++) {
         put_string(out, i ? "," : "");
-        put_unsigned(out, set->ranges[i].first);
-        if (set->ranges[i].last > set->ranges[i].first) {
-            put_char(out, '-');
-            put_unsigned(out, set->ranges[i].last);
-        }
+        put_string(out, rank_range_name(set->ranges[i].first, set->ranges[i].last).text);
     }
     put_string(out, set->range_count > range_limit ? ",...]" : "]");
 }

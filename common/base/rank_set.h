@@ -1,8 +1,9 @@
-/* Any set of ranks, as ranges. */
+/* Any set of ranks, as ranges of their ids. */
 #pragma once
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
+#include "common/base/rank_id.h"
 
 struct rank_range {
     uint32_t first, last;
@@ -16,7 +17,7 @@ struct rank_set { /* all zeros is an empty set */
 /* Quickest in rising order. */
 void rank_set_add(struct rank_set *set, uint32_t rank);
 void rank_set_add_range(struct rank_set *set, uint32_t first, uint32_t last);
-/* Adds a list such as "0-3,7", with or without brackets and spaces. Returns 0 or -1. */
+/* Adds a list such as "0-3,7,1:0-1", with or without brackets and spaces. Returns 0 or -1. */
 int rank_set_parse(struct rank_set *set, const char *list, struct error *error);
 void rank_set_release(struct rank_set *set);
 

@@ -32,6 +32,24 @@ static inline uint32_t text_hash(struct text text)
     return hash >> 32;
 }
 
+static inline struct text text_from(struct text text, size_t start)
+{
+    return (struct text){text.data + start, text.size - start};
+}
+
+static inline bool text_starts_with(struct text text, const char *prefix)
+{
+    return text.data && text.size >= strlen(prefix) &&
+           memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(struct text text, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return text.data && text.size >= size &&
+           memcmp(text.data + text.size - size, suffix, size) == 0;
+}
+
 static inline bool text_equal(struct text a, struct text b)
 {
     if (!a.data || !b.data)

@@ -104,17 +104,16 @@ static struct record *read_call(struct frame_decoder *decoder, const struct valu
     record->call.offset = (int64_t)(previous_offset + history->stride);
 
     for (value += CALL_LEADING_VALUES; changed; changed &= changed - 1, value++) {
-        int field = __builtin_ctzll(changed);
+        int bit = __builtin_ctzll(changed);
         if (value == list->values + list->count)
             return NULL;
-        if (field >= CALL_NUMBER_FIELDS + CALL_TEXT_FIELDS) {
+        if (bit >= CALL_NUMBER_FIELDS + CALL_TEXT_FIELDS) {
             decoder->skipped |= NEW_FIELDS;
             if (value->text.data)
                 ARRAY_APPEND(decoder->texts, decoder->text_count, value->text);
-        } else if (field < CALL_NUMBER_FIELDS)
-            NUMBER_AT(record, call_number_fields[field]) += value->number;
-        else if (!read_call_text(decoder, value,
-                                 &TEXT_AT(record, call_text_fields[field - CALL_NUMBER_FIELDS])))
+        } else if (!bit_is_text(bit))
+            NUMBER_AT(record, call_field_of(bit)) += value->number;
+        else if (!read_call_text(decoder, value, &TEXT_AT(record, call_field_of(bit))))
             return NULL;
     }
     if (value < list->values + list->count)

@@ -109,15 +109,15 @@ static struct text pack_call_text(struct frame_encoder *encoder, struct text tex
 static uint32_t find_changes(const struct record *record, const struct record *expected)
 {
     uint32_t changed = 0;
-#pragma GCC unroll 16
+#pragma GCC unroll 24
     for (int i = 0; i < CALL_NUMBER_FIELDS; i++)
         if (NUMBER_AT(record, call_number_fields[i]) != NUMBER_AT(expected, call_number_fields[i]))
-            changed |= 1U << i;
+            changed |= 1U << bit_of_number(i);
 #pragma GCC unroll 8
     for (int i = 0; i < CALL_TEXT_FIELDS; i++)
         if (!text_equal(TEXT_AT(record, call_text_fields[i]),
                         TEXT_AT(expected, call_text_fields[i])))
-            changed |= 1U << (CALL_NUMBER_FIELDS + i);
+            changed |= 1U << (FIRST_TEXT_BIT + i);
     return changed;
 }
 
@@ -125,13 +125,12 @@ static void pack_changes(struct frame_encoder *encoder, const struct record *rec
                          struct record *expected, uint32_t changed)
 {
     for (; changed; changed &= changed - 1) {
-        int field = __builtin_ctz(changed);
-        if (field < CALL_NUMBER_FIELDS) {
-            size_t at = call_number_fields[field];
+        int bit = __builtin_ctz(changed);
+        size_t at = call_field_of(bit);
+        if (!bit_is_text(bit)) {
             pack_int64(&encoder->end, (int64_t)(NUMBER_AT(record, at) - NUMBER_AT(expected, at)));
             NUMBER_AT(expected, at) = NUMBER_AT(record, at);
         } else {
-            size_t at = call_text_fields[field - CALL_NUMBER_FIELDS];
             TEXT_AT(expected, at) = pack_call_text(encoder, TEXT_AT(record, at));
         }
     }
@@ -210,9 +209,10 @@ static void open_frame(struct frame_encoder *encoder, int64_t time)
     memset(encoder->known_texts, 0, sizeof encoder->known_texts);
     memset(encoder->has_history, 0, sizeof encoder->has_history);
     const struct stream_identity *identity = &encoder->identity;
-    struct record sender = {
-        .kind = RECORD_SENDER,
-        .sender = {text_of(identity->host), identity->ranks, identity->wall_offset}};
+    struct record sender = {.kind = RECORD_SENDER,
+                            .sender = {text_of(identity->host), identity->ranks,
+                                       identity->wall_offset, (int64_t)identity->world,
+                                       text_of(identity->origin)}};
     pack_other(&encoder->end, &sender, 0);
 }
 

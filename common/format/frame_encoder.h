@@ -12,6 +12,8 @@ struct stream_identity {
     uint32_t ranks;
     const char *host;
     int64_t wall_offset;
+    uint64_t world;     /* these two as in RECORD_SENDER */
+    const char *origin; /* must outlast the encoder */
 };
 
 /* Receives each finished frame, whose header->size bytes last only for the call. */

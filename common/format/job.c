@@ -117,6 +117,8 @@ static json_t *encode_job(const struct job *job)
                   job->sockets, "count_uncaptured", job->count_uncaptured, "fast_path",
                   job->fast_path, "started_wall_ns", (json_int_t)job->started_wall_ns,
                   "ended_wall_ns", (json_int_t)job->ended_wall_ns, "wait_status", job->wait_status);
+    if (job->ranks)
+        json_object_set_new(root, "ranks", json_integer(job->ranks));
     for (size_t i = 0; i < COUNT_OF(string_fields); i++)
         json_object_set_new(root, string_fields[i].key,
                             encode_string(*string_in(job, &string_fields[i])));
@@ -133,6 +135,8 @@ static bool decode_job(struct job *job, json_t *root)
                     "started_wall_ns", &started, "ended_wall_ns", &ended, "wait_status",
                     &job->wait_status) < 0)
         return false;
+    json_int_t ranks = json_integer_value(json_object_get(root, "ranks"));
+    job->ranks = ranks > 0 && ranks <= INT32_MAX ? (int)ranks : 0;
     job->sockets = sockets;
     job->count_uncaptured = count_uncaptured;
     job->fast_path = fast_path;
@@ -179,6 +183,7 @@ struct job *job_load(const char *run_directory, struct error *error)
     json_t *root = load_json(run_directory, path, error);
     json_int_t format = json_integer_value(json_object_get(root, "format"));
     struct job *job = allocate(sizeof *job);
+    job->format = (int)format;
     if (format < 1 || format > RUN_FORMAT || !decode_job(job, root)) {
         if (format > RUN_FORMAT)
             error_set(error, "%s has format %lld, but this lanltrace reads %d; use a newer one",

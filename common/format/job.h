@@ -18,6 +18,8 @@ struct job {        /* owns all of its strings, which may hold any bytes */
     char *filter;      /* as the user would name it: "default", the regex, or the file */
     char *path_filter; /* or NULL */
     char *logged_functions, *counted_functions; /* regexes, or NULL */
+    int format;                                 /* as loaded; a job is saved in the present one */
+    int ranks; /* by the launcher's command line, for one that does not tell its ranks; or 0 */
     bool sockets;
     bool count_uncaptured;
     bool fast_path;

@@ -34,11 +34,20 @@ enum record_kind {
     RECORD_TOTALS,        /* logged calls of one number that ended since the last such record */
     RECORD_SITE,        /* a place from which a library function is called; before its first use */
     RECORD_SITE_COUNTS, /* the calls from there, since the last such record */
+    RECORD_MOUNT,       /* a mounted file system, as one of the rank's processes sees it */
+    RECORD_PLACE,       /* a directory in which calls name files */
+    RECORD_FILE,        /* what the kernel opened */
+    RECORD_NAMING,      /* a name was moved, added or removed, whether or not the call is logged */
+    RECORD_UNSEEN,      /* processes of the job that no tracer follows */
     RECORD_KINDS,
 };
 
 /* Sets of kinds, as in frame_header.kinds. */
 #define KIND(kind) (UINT32_C(1) << (kind))
+
+/* What makes a world, other than a launcher inside the job. */
+#define SPAWN_ORIGIN "MPI_Comm_spawn"
+#define RESTART_ORIGIN "a restart"
 
 enum transfer {
     TRANSFER_NONE,
@@ -71,6 +80,9 @@ struct call_record {
     int64_t transfer; /* enum transfer */
     int64_t offset;   /* of the transfer; UNKNOWN also where the file has no positions */
     int64_t bytes;    /* moved: 0 if the call failed, UNKNOWN if it never returned */
+    /* The id of a RECORD_FILE. For a call that only names its file, that of the RECORD_PLACE which
+     * holds the name, negated. 0 if unknown. Either record may come after the call. */
+    int64_t file;
     /* filters/syscall.h says what each type of argument keeps in these two. */
     int64_t arguments[CALL_ARGUMENTS];
     struct text texts[CALL_ARGUMENTS];
@@ -88,7 +100,34 @@ enum note_kind {
     NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
     NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
     NOTE_NO_STUBS,      /* some or all of its library calls are not seen; subject: the reason */
+    NOTE_LONG_PATH,     /* a path did not fit a record; subject: the program */
+    NOTE_NO_ARGUMENTS,  /* those of MPI calls are not decoded; subject: the reason */
     NOTE_KINDS,
+};
+
+static inline bool note_gives_reason(int64_t kind)
+{
+    return kind == NOTE_NO_FAST_PATH || kind == NOTE_NO_STUBS || kind == NOTE_NO_ARGUMENTS;
+}
+
+enum file_flag {
+    FILE_IS_NAMELESS = 1, /* removed already, made with O_TMPFILE, or its path is too long */
+    FILE_IS_NEW = 2,      /* made with O_EXCL */
+};
+
+enum naming {
+    NAMING_REMOVE,
+    NAMING_RENAME,
+    NAMING_EXCHANGE,
+    NAMING_LINK,
+};
+
+enum unseen_cause {
+    UNSEEN_SPAWN,  /* the launcher was asked to spawn: so unless a world of SPAWN_ORIGIN came */
+    UNSEEN_LAUNCH, /* a launcher ran inside the job, and none of its ranks was traced */
+    UNSEEN_FOREIGN_PROC, /* /proc is that of another PID namespace, so the rank ran untraced */
+    UNSEEN_RANK, /* a rank of an inner world got no tracer, and counts as part of this one */
+    UNSEEN_CAUSES,
 };
 
 struct record {
@@ -103,6 +142,8 @@ struct record {
             struct text host;
             int64_t ranks;       /* the job's size, or 0 if the launcher does not say */
             int64_t wall_offset; /* wall clock minus monotonic when the stream began, in ns */
+            int64_t world;       /* equal for the ranks of one inner launch or spawn; else 0 */
+            struct text origin;  /* what made that world: a launcher's name, or as above */
         } sender;
         struct {
             int64_t parent; /* a process number; 0 for the one that the launcher started */
@@ -112,7 +153,7 @@ struct record {
             struct text arguments; /* each followed by a NUL; may be cut short */
         } program;
         struct {
-            int64_t wait_status;
+            int64_t wait_status;                    /* UNKNOWN if it lives on in another stream */
             int64_t user_ns, system_ns, peak_bytes; /* or UNKNOWN */
         } process_end;
         struct {
@@ -139,6 +180,7 @@ struct record {
         struct {
             int64_t site, count, time_ns, bytes;
             int64_t shortest_ns, longest_ns; /* so far; UNKNOWN until a call has ended */
+            int64_t unsized;                 /* calls that moved data, but are not in `bytes` */
         } site_counts;
         struct {
             int64_t fast, stopped; /* calls recorded in the process, and by a ptrace stop */
@@ -151,6 +193,35 @@ struct record {
             int64_t calls; /* logged calls lost, or UNKNOWN */
             struct text cause;
         } gap;
+        struct {
+            int64_t id;    /* from 1 in a stream, as are those of places and files */
+            int64_t store; /* equal on every host for one file system */
+            struct text point, type;
+            struct text at;     /* where the process finds it: `point`, unless under chroot */
+            struct text root;   /* the file system's own path for `at` */
+            int64_t block_size; /* 0 if unknown */
+        } mount;
+        struct {
+            int64_t id, mount;
+            struct text path; /* with no symbolic link in it */
+        } place;
+        struct {
+            int64_t id;
+            int64_t key;   /* equal for one file in any stream; 0 if only its name can tell */
+            int64_t flags; /* enum file_flag */
+            int64_t mount, place;
+            struct text name; /* in the place; or, with none, all that is known */
+        } file;
+        struct {
+            int64_t change; /* enum naming */
+            int64_t place, new_place;
+            struct text name, new_name;
+            int64_t file; /* for a link to an open file, instead of the first name */
+        } naming;
+        struct {
+            int64_t cause; /* enum unseen_cause */
+            struct text program;
+        } unseen;
     };
 };
 

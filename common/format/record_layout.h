@@ -19,8 +19,9 @@
 enum {
     CALL_KINDS = RECORD_CALL_END + 1,
     CALL_NUMBER_LIMIT = 1024,
-    CALL_NUMBER_FIELDS = 16,
+    CALL_NUMBER_FIELDS = 17,
     CALL_TEXT_FIELDS = 1 + CALL_ARGUMENTS,
+    FIRST_TEXT_BIT = 16, /* of `changed`; the numbers have the bits on both sides of the texts */
     CALL_LEADING_VALUES = 4,
     SHORT_CALL_VALUES = 2,
     OTHER_LEADING_VALUES = 5,
@@ -29,18 +30,35 @@ enum {
 
 #define AT(member) offsetof(struct record, member)
 
-/* Bits 0 to 15 of `changed`. The path and the six texts follow. */
 static const uint16_t call_number_fields[CALL_NUMBER_FIELDS] = {
     AT(call.offset),       AT(call.result),       AT(call.bytes),        AT(call.arguments[2]),
     AT(call.arguments[1]), AT(call.arguments[0]), AT(call.fd),           AT(tid),
     AT(call.arguments[3]), AT(call.arguments[4]), AT(call.arguments[5]), AT(call.flags),
     AT(call.transfer),     AT(call.id),           AT(process),           AT(pid),
+    AT(call.file),
 };
 
 static const uint16_t call_text_fields[CALL_TEXT_FIELDS] = {
     AT(call.path),     AT(call.texts[0]), AT(call.texts[1]), AT(call.texts[2]),
     AT(call.texts[3]), AT(call.texts[4]), AT(call.texts[5]),
 };
+
+static inline bool bit_is_text(int bit)
+{
+    return bit >= FIRST_TEXT_BIT && bit < FIRST_TEXT_BIT + CALL_TEXT_FIELDS;
+}
+
+static inline int bit_of_number(int index)
+{
+    return index < FIRST_TEXT_BIT ? index : index + CALL_TEXT_FIELDS;
+}
+
+static inline size_t call_field_of(int bit)
+{
+    if (bit_is_text(bit))
+        return call_text_fields[bit - FIRST_TEXT_BIT];
+    return call_number_fields[bit < FIRST_TEXT_BIT ? bit : bit - CALL_TEXT_FIELDS];
+}
 
 struct other_field {
     uint16_t at; /* 0 ends the list */
@@ -52,7 +70,8 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
 /* clang-format off */
 #define NUMBER(member) {AT(member), false}
 #define TEXT(member) {AT(member), true}
-    [RECORD_SENDER] = {TEXT(sender.host), NUMBER(sender.ranks), NUMBER(sender.wall_offset)},
+    [RECORD_SENDER] = {TEXT(sender.host), NUMBER(sender.ranks), NUMBER(sender.wall_offset),
+                       NUMBER(sender.world), TEXT(sender.origin)},
     [RECORD_PROCESS_START] = {NUMBER(process_start.parent)},
     [RECORD_PROGRAM] = {TEXT(program.path), TEXT(program.arguments)},
     [RECORD_PROCESS_END] = {NUMBER(process_end.wait_status), NUMBER(process_end.user_ns),
@@ -70,7 +89,16 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
                      TEXT(site.build_id), NUMBER(site.offset)},
     [RECORD_SITE_COUNTS] = {NUMBER(site_counts.site), NUMBER(site_counts.count),
                             NUMBER(site_counts.time_ns), NUMBER(site_counts.bytes),
-                            NUMBER(site_counts.shortest_ns), NUMBER(site_counts.longest_ns)},
+                            NUMBER(site_counts.shortest_ns), NUMBER(site_counts.longest_ns),
+                            NUMBER(site_counts.unsized)},
+    [RECORD_MOUNT] = {NUMBER(mount.id), NUMBER(mount.store), TEXT(mount.point), TEXT(mount.type),
+                      TEXT(mount.at), TEXT(mount.root), NUMBER(mount.block_size)},
+    [RECORD_PLACE] = {NUMBER(place.id), NUMBER(place.mount), TEXT(place.path)},
+    [RECORD_FILE] = {NUMBER(file.id), NUMBER(file.key), NUMBER(file.flags), NUMBER(file.mount),
+                     NUMBER(file.place), TEXT(file.name)},
+    [RECORD_NAMING] = {NUMBER(naming.change), NUMBER(naming.place), TEXT(naming.name),
+                       NUMBER(naming.new_place), TEXT(naming.new_name), NUMBER(naming.file)},
+    [RECORD_UNSEEN] = {NUMBER(unseen.cause), TEXT(unseen.program)},
 #undef NUMBER
 #undef TEXT
     /* clang-format on */

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -55,8 +56,22 @@ int run_directory_check(const char *path, struct error *error)
     return run_directory_check_parent(path, error);
 }
 
+void run_directory_refresh(const char *path)
+{
+    char *copy = copy_string(path), *records = format_string("%s/" RUN_RECORDS, path);
+    const char *directories[] = {dirname(copy), path, records};
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        int fd = open(directories[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd >= 0)
+            close(fd);
+    }
+    free(records);
+    free(copy);
+}
+
 int run_directory_refuse_foreign(const char *path, struct error *error)
 {
+    run_directory_refresh(path);
     DIR *directory = opendir(path);
     if (!directory)
         return 0;

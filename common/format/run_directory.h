@@ -19,6 +19,9 @@
 int run_directory_check(const char *path, struct error *error);
 /* Only whether a directory can be made beside it. */
 int run_directory_check_parent(const char *path, struct error *error);
+/* NFS goes on saying that a name is absent, for up to a minute, unless the directory that would
+ * hold it is opened. This opens all on the way to the run's files, before they are looked for. */
+void run_directory_refresh(const char *path);
 /* Refuses a directory whose files no run made, even as rank 0 creates one. Returns 0 or -1. */
 int run_directory_refuse_foreign(const char *path, struct error *error);
 /* Makes `path` (mode 0700) and its records/. It must be new or empty. Returns 0 or -1. */

@@ -4,6 +4,10 @@
 #include "common/base/options.h"
 #include "common/format/job.h"
 
+/* They name a program that Open MPI puts before every process that it starts. */
+#define OPEN_MPI4_AGENT_VARIABLE "OMPI_MCA_orte_fork_agent"
+#define OPEN_MPI5_AGENT_VARIABLE "PRTE_MCA_odls_base_exec_agent"
+
 enum {
     DEFAULT_CRASH_TIMEOUT_S = 60,
     DEFAULT_MAX_CORES = 20,

@@ -78,7 +78,7 @@ static int take_engine(const struct option_row *option, const char *value, struc
 }
 
 struct tables {
-    struct option_row of_variables[18], others[10]; /* each with room for its end */
+    struct option_row of_variables[18], others[12]; /* each with room for its end */
 };
 
 /* Sets the defaults, and gives the rows that change them. */
@@ -117,6 +117,8 @@ static struct tables begin(struct trace_options *options)
                             {"--rank", take_count, .field = &options->rank},
                             {"--ranks", take_count, .field = &options->ranks},
                             {"--executable", take_once, .field = &options->executable},
+                            {"--as-agent", option_on, .field = &options->as_agent},
+                            {"--handover", take_count, .field = &options->handover},
                             {"--escaped", option_on, .field = &options->escaped},
                             {0}}};
 }

@@ -18,8 +18,10 @@ struct trace_options {
     long rank, ranks;      /* for a launcher that sets no variables; otherwise `ranks` is 0 */
     /* The file that the launcher would have found for command[0] where execvp would not. */
     const char *executable;
-    bool escaped;      /* the values that follow are as word_escape made them */
-    char **command;    /* the words after the options, NULL-terminated; may be empty */
+    bool as_agent;  /* the launcher puts us before all that it starts: trace only what is spawned */
+    long handover;  /* a descriptor over which another tracer hands us a process, or 0 */
+    bool escaped;   /* the values that follow are as word_escape made them */
+    char **command; /* the words after the options, NULL-terminated; may be empty */
     bool after_dashes; /* the command followed "--" */
 };
 

@@ -1,7 +1,8 @@
 /* What `lanltrace` and `lanltrace-tracer --attach JOB` say to each other, over ssh or srun. It is
  * lines of text, because a login may print lines of its own and srun forwards by the line.
  *
- * A request is "PARTS SIGNAL RANK...", and each rank answers it with one snapshot. */
+ * A request is "PARTS SIGNAL RANK...", and each rank answers it with one snapshot. Those are the
+ * helper's own numbers for its ranks, for it cannot know how the worlds will be numbered. */
 #pragma once
 
 #define ATTACH_OPTION "--attach"
@@ -13,7 +14,7 @@
 #define ATTACH_BY_STEP "step="             /* a Slurm step, as JOB.STEP */
 
 /* The helper's lines. Their words are escaped. Any other line is a message for the user. */
-#define ATTACH_RANK "@lanltrace-rank "         /* NUMBER COUNT: it is here */
+#define ATTACH_RANK "@lanltrace-rank "         /* OWN NUMBER COUNT WORLD STARTED: it is here */
 #define ATTACH_HOST "@lanltrace-host "         /* HOST JOB AGENT...: more ranks are there */
 #define ATTACH_SRUN "@lanltrace-srun "         /* PID: more ranks are in this srun's step */
 #define ATTACH_TRACED "@lanltrace-run "        /* DIRECTORY: the job runs under lanltrace */

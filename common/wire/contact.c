@@ -12,6 +12,7 @@
 #include "common/base/digest.h"
 #include "common/base/memory.h"
 #include "common/format/json_file.h"
+#include "common/format/run_directory.h"
 
 static char *contact_path(const char *run_directory)
 {
@@ -69,11 +70,7 @@ static bool decode(struct contact *contact, json_t *root)
 
 bool contact_load(struct contact *contact, const char *run_directory)
 {
-    /* NFS remembers that a name was absent; opening its directory makes it look again. */
-    int directory = open(run_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0)
-        return false;
-    close(directory);
+    run_directory_refresh(run_directory);
 
     char *path = contact_path(run_directory);
     json_t *root = json_load_file(path, 0, NULL);

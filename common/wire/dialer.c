@@ -57,7 +57,8 @@ struct message dialer_join_message(const struct contact *contact, const struct h
     memcpy(payload + PROOF_SIZE, identity->host, host_size);
     return (struct message){
         .type = MESSAGE_JOIN,
-        .values = {identity->role, identity->rank, identity->ranks, identity->stream},
+        .values = {identity->role + PEER_ROLES * identity->world, identity->rank, identity->ranks,
+                   identity->stream},
         .payload = {(char *)payload, PROOF_SIZE + host_size},
     };
 }

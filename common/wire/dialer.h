@@ -12,6 +12,7 @@ struct peer_identity {
     uint32_t ranks;
     uint64_t stream;
     char host[HOST_NAME_SIZE];
+    uint64_t world; /* as in RECORD_SENDER, of at most 48 bits */
 };
 
 enum {

@@ -10,7 +10,7 @@
 #include "common/format/frame.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     MESSAGE_VALUES = 4,
     MESSAGE_HEADER_SIZE = 1 + (MESSAGE_VALUES + 2) * 9,
     MESSAGE_PAYLOAD_MAX = 2 * 1024 * 1024, /* above any frame or snapshot */
@@ -21,21 +21,21 @@ enum {
 
 /* "Up" is towards the aggregator. A position counts the bytes of all of a stream's frames. */
 enum message_type {
-    MESSAGE_HELLO,      /* up: protocol version; payload: a nonce */
-    MESSAGE_CHALLENGE,  /* down; payload: a nonce, then the aggregator's proof */
-    MESSAGE_JOIN,       /* up: role, rank, ranks, stream; payload: the peer's proof, then host */
-    MESSAGE_WELCOME,    /* down */
-    MESSAGE_FRAME,      /* up: the position after it; payload: one frame */
-    MESSAGE_STORED,     /* down: the position up to which frames are written */
-    MESSAGE_DECLINED,   /* down: no more frames will be stored from this connection */
-    MESSAGE_PING,       /* down */
-    MESSAGE_PONG,       /* up: monotonic time, wall clock minus monotonic */
+    MESSAGE_HELLO,     /* up: protocol version; payload: a nonce */
+    MESSAGE_CHALLENGE, /* down; payload: a nonce, then the aggregator's proof */
+    MESSAGE_JOIN,     /* up: role + PEER_ROLES * world, rank, ranks, stream; payload: proof, host */
+    MESSAGE_WELCOME,  /* down */
+    MESSAGE_FRAME,    /* up: the position after it; payload: one frame */
+    MESSAGE_STORED,   /* down: the position up to which frames are written */
+    MESSAGE_DECLINED, /* down: no more frames will be stored from this connection */
+    MESSAGE_PING,     /* down */
+    MESSAGE_PONG,     /* up: monotonic time, wall clock minus monotonic */
     MESSAGE_RANK_ENDED, /* up: wait status, whether the stream has ended too */
     MESSAGE_WAIT,       /* down: the release is coming; repeated as a sign of life */
     MESSAGE_RELEASE,    /* down: the wait is over; payload: lines for the user, if any */
     MESSAGE_QUESTION,   /* down: a serial number, kind, argument; payload: its text */
     MESSAGE_ANSWER, /* up: the serial number; to a query client: 0, rank, whether it has ended */
-    MESSAGE_RANKS,  /* to a query client, after the welcome: how many the job has */
+    MESSAGE_RANKS,  /* to a query client, after the welcome; payload: a list of the job's */
     MESSAGE_ASK,    /* from a query client: ms to wait, kind, argument; payload: a list of ranks */
     MESSAGE_ANSWERED, /* to a query client: that was all */
     MESSAGE_FAILED,   /* up: a failure's kind, signal and detail, its time; payload: a snapshot */
@@ -48,6 +48,7 @@ enum peer_role {
     PEER_UNSURE_TRACER, /* its launcher gives it no way to tell its own job from another */
     PEER_SETTLER,       /* says that the job has ended, and waits for the aggregator to end too */
     PEER_QUERY_CLIENT,  /* a command with questions for the tracers */
+    PEER_HELPER,        /* a tracer of one of a rank's helpers: it only has frames to store */
     PEER_ROLES,
 };
 

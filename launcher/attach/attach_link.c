@@ -61,7 +61,7 @@ void attach_link_destroy(struct attach_link *link)
     if (link->socket >= 0 && !link->is_ready)
         kill(-link->pid, SIGTERM);
     hang_up(link);
-    rank_set_release(&link->ranks);
+    int_map_clear(&link->owed, NULL);
     buffer_release(&link->unread);
     free(link->complaint);
     free(link->host);

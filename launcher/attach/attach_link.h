@@ -3,16 +3,17 @@
 
 #include <sys/types.h>
 
-#include "common/base/rank_set.h"
+#include "common/base/buffer.h"
+#include "common/base/int_map.h"
+#include "common/base/text.h"
 
 struct attach_link {
     char *host;
     pid_t pid;
     int socket; /* its stdin, stdout and stderr; -1 once closed */
     bool is_ready;
-    struct rank_set ranks;
-    size_t owed;     /* answers */
-    char *complaint; /* the last line that was not for us, or NULL */
+    struct int_map owed; /* the ranks whose answers are, by the helper's numbers */
+    char *complaint;     /* the last line that was not for us, or NULL */
     struct buffer unread;
 };
 

@@ -16,6 +16,7 @@
 #include "common/base/version.h"
 #include "common/wire/attach_protocol.h"
 #include "launcher/attach/attach_link.h"
+#include "launcher/attach/found_ranks.h"
 #include "launcher/attach/slurm_step.h"
 #include "launcher/attach/snapshot_source.h"
 #include "launcher/launch/tracer_words.h"
@@ -37,8 +38,7 @@ struct attached_job {
     size_t route_count, link_count; /* links[i] has taken routes[i] */
     struct route *routes;
     struct attach_link **links;
-    struct rank_set found;
-    bool knows_size;
+    struct found_ranks found;
     char *run_directory;
     struct survey *survey; /* while one is being filled */
 };
@@ -79,14 +79,7 @@ static void add_agent(const struct attached_job *job, const char *host, struct w
 
 static void on_rank(struct attached_job *job, struct attach_link *link, char *rest)
 {
-    unsigned long rank = strtoul(rest, &rest, 10), count = strtoul(rest, NULL, 10);
-    if (rank > INT32_MAX || count > INT32_MAX || rank_set_has(&job->found, rank))
-        return;
-    rank_set_add(&job->found, rank);
-    rank_set_add(&link->ranks, rank);
-    job->knows_size |= count > rank;
-    rank_set_add_range(&job->source.ranks, count > rank ? 0 : rank,
-                       count > rank ? count - 1 : rank);
+    found_ranks_add(&job->found, link, rest);
 }
 
 static void on_host(struct attached_job *job, struct attach_link *link, char *rest)
@@ -157,9 +150,9 @@ static void on_snapshot(struct attached_job *job, struct attach_link *link, char
                                     ? snapshot_decode((struct text){bytes, size})
                                     : NULL;
     free(bytes);
-    if (snapshot && link->owed && rank_set_has(&link->ranks, snapshot->rank) &&
-        rank_set_has(&job->survey->asked, snapshot->rank)) {
-        link->owed--;
+    const struct found_rank *rank = snapshot ? int_map_remove(&link->owed, snapshot->rank) : NULL;
+    if (rank) {
+        snapshot->rank = rank->id;
         survey_add(job->survey, snapshot);
     } else {
         snapshot_destroy(snapshot);
@@ -189,7 +182,7 @@ static void on_line(void *context, struct attach_link *link, char *line)
 
 static bool is_awaited(const struct attached_job *job, const struct attach_link *link)
 {
-    return link->socket >= 0 && (job->survey ? link->owed > 0 : !link->is_ready);
+    return link->socket >= 0 && (job->survey ? link->owed.count > 0 : !link->is_ready);
 }
 
 /* Returns false once there is nothing to wait for, or no time. */
@@ -213,8 +206,8 @@ static bool hear_from_links(struct attached_job *job, int64_t deadline)
 
 static bool has_found_all(const struct attached_job *job)
 {
-    return job->run_directory || (job->link_count && job->links[0]->is_ready && job->knows_size &&
-                                  rank_set_equal(&job->found, &job->source.ranks));
+    return job->run_directory || (job->link_count && job->links[0]->is_ready &&
+                                  found_ranks_fill_first_world(&job->found));
 }
 
 /* Each host has the whole time limit. */
@@ -225,7 +218,7 @@ static void find_ranks(struct attached_job *job)
         size_t starting = 0;
         for (size_t i = 0; i < job->link_count; i++)
             starting += is_awaited(job, job->links[i]);
-        for (; job->link_count < job->route_count && starting < STARTING_MAX && !has_found_all(job);
+        for (; job->link_count < job->route_count && starting < STARTING_MAX && !job->run_directory;
              starting += job->links[job->link_count - 1]->socket >= 0) {
             const struct route *route = &job->routes[job->link_count];
             ARRAY_APPEND(job->links, job->link_count,
@@ -259,7 +252,7 @@ static int check_findings(const struct attached_job *job, pid_t launcher, struct
         if (why_unreached(job, i))
             tell_user("cannot look for ranks on %s: %s", job->routes[i].host,
                       why_unreached(job, i));
-    if (job->found.range_count)
+    if (job->found.count)
         return 0;
     return error_set(
         error, "found no ranks under process %d%s", launcher,
@@ -271,22 +264,22 @@ static int ask(struct snapshot_source *source, const struct snapshot_request *re
 {
     (void)error;
     struct attached_job *job = (struct attached_job *)source;
+    for (size_t i = 0; i < job->link_count; i++)
+        int_map_clear(&job->links[i]->owed, NULL);
+    for (struct found_rank *rank = job->found.items; rank < job->found.items + job->found.count;
+         rank++) {
+        struct attach_link *link = (struct attach_link *)rank->helper;
+        if (link->is_ready && rank_set_has(&survey->asked, rank->id))
+            int_map_put(&link->owed, rank->own, rank);
+    }
     for (size_t i = 0; i < job->link_count; i++) {
         struct attach_link *link = job->links[i];
         struct buffer line = {0};
         put_format(&line, "%u %d", request->parts, request->signal);
-        link->owed = 0;
-        for (size_t r = 0; link->is_ready && r < link->ranks.range_count; r++) {
-            for (uint32_t rank = link->ranks.ranges[r].first; rank <= link->ranks.ranges[r].last;
-                 rank++) {
-                if (rank_set_has(&survey->asked, rank)) {
-                    put_format(&line, " %u", rank);
-                    link->owed++;
-                }
-            }
-        }
+        INT_MAP_FOR_EACH (struct found_rank, rank, &link->owed)
+            put_format(&line, " %u", rank->own);
         put_char(&line, '\n');
-        if (link->owed)
+        if (link->owed.count)
             attach_link_send(link, (struct text){line.data, line.size});
         buffer_release(&line);
     }
@@ -309,7 +302,7 @@ static void close_job(struct snapshot_source *source)
     free(job->links);
     free(job->routes);
     words_release(&job->helper);
-    rank_set_release(&job->found);
+    found_ranks_release(&job->found);
     rank_set_release(&source->ranks);
     free(job);
 }
@@ -344,6 +337,7 @@ struct snapshot_source *snapshot_source_of_launcher(pid_t launcher,
         add_route(job, "this host", (struct words){0}, which_job, false);
         free(which_job);
         find_ranks(job);
+        found_ranks_number(&job->found, &job->source.ranks);
         *run_directory = job->run_directory;
         if (check_findings(job, launcher, error) == 0 && !job->run_directory)
             return &job->source;

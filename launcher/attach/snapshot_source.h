@@ -14,6 +14,7 @@ struct snapshot_request {
 
 struct snapshot_source {
     struct rank_set ranks; /* all of the job's, whether or not they can be reached */
+    char *run_directory;   /* NULL unless the job is traced */
     /* Adds a snapshot for each of survey->asked that answers in time. Returns 0, even if some or
      * all do not, or -1. */
     int (*ask)(struct snapshot_source *source, const struct snapshot_request *request,

@@ -30,6 +30,7 @@ static void close_job(struct snapshot_source *source)
     struct traced_job *job = (struct traced_job *)source;
     query_client_close(job->client);
     rank_set_release(&source->ranks);
+    free(source->run_directory);
     free(job);
 }
 
@@ -40,7 +41,8 @@ struct snapshot_source *snapshot_source_of_run(const char *run_directory, int ti
     if (!client)
         return NULL;
     struct traced_job *job = allocate(sizeof *job);
-    *job = (struct traced_job){{.ask = ask, .close = close_job}, client};
-    rank_set_add_range(&job->source.ranks, 0, query_client_rank_count(client) - 1);
+    *job = (struct traced_job){
+        {.run_directory = copy_string(run_directory), .ask = ask, .close = close_job}, client};
+    job->source.ranks = rank_set_without(query_client_ranks(client), &(struct rank_set){0});
     return &job->source;
 }

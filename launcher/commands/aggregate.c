@@ -27,7 +27,9 @@ enum {
 struct request {
     struct run_settings run;
     bool loopback, finish;
+    const char *world;
     struct job *job;
+    size_t log_start; /* what lies before is an earlier aggregator's */
 };
 
 /* "HANG_TIMEOUT,CRASH_TIMEOUT,MAX_CORES" */
@@ -50,6 +52,7 @@ static bool parse(struct request *request, char **argv)
         {"--no-text", option_off, .field = &request->run.render_text},
         {"--cpu-mask", option_text, .field = &request->run.cpu_mask},
         {"--watch", take_watch, .field = &request->run.watch},
+        {"--world", option_text, .field = &request->world},
         {"--dir", option_list, .field = &request->run.described},
         {0},
     };
@@ -116,6 +119,8 @@ static char *finish_run(void *context, int wait_status)
     char *log = path_join(request->run.directory, RUN_AGGREGATOR_LOG);
     char *lines = read_whole_file(log, &size);
     free(log);
+    if (lines && request->log_start <= size)
+        memmove(lines, lines + request->log_start, size - request->log_start + 1);
     return lines;
 }
 
@@ -124,22 +129,24 @@ static int aggregate(struct request *request, struct error *error)
     if (!(request->job = job_load(request->run.directory, error)))
         return -1;
     prepare_process(request);
+    request->log_start = lseek(STDERR_FILENO, 0, SEEK_END);
     if (request->finish)
         dirinfo_append(request->run.directory, request->job->directory, &request->run.described,
                        DIRINFO_BEFORE);
     struct aggregator_settings settings = {request->loopback, request->finish ? finish_run : NULL,
-                                           request, request->run.watch};
+                                           request, request->run.watch,
+                                           strtoull(request->world, NULL, 10)};
     return aggregator_run(request->run.directory, &settings, error);
 }
 
 int command_aggregate(char **argv)
 {
-    struct request request = {.run.render_text = true};
+    struct request request = {.run.render_text = true, .world = "0"};
     struct error error;
     int status = EXIT_SUCCESS;
     if (!parse(&request, argv)) {
         tell_user("usage: lanltrace aggregate RUN [--loopback] [--cpu-mask LIST] [--watch LIST] "
-                  "[--finish [--no-text] [--dir PATH]...]");
+                  "[--world KEY] [--finish [--no-text] [--dir PATH]...]");
         status = EXIT_USAGE;
     } else if (aggregate(&request, &error) < 0) {
         status = command_fail(EXIT_FAILURE, &error);

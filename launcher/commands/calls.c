@@ -40,11 +40,12 @@ static int perform(const struct run_request *request, const struct run *run, str
                          request->run_directory);
     if (!run_sites(run)->by_place.count)
         tell_user("the job called no library function that was selected; see its SUMMARY");
-    FILE *file = run_output_open(request, error);
-    if (!file)
+    struct output output;
+    if (output_open(&output, request->output, error) < 0)
         return -1;
-    int result = call_list_write(run, settings->format, &settings->ranks, settings->by_rank, file);
-    return run_output_close(request, file, result < 0 ? errno : 0, error);
+    int result =
+        call_list_write(run, settings->format, &settings->ranks, settings->by_rank, output.file);
+    return output_close(&output, result < 0 ? errno : 0, error);
 }
 
 int command_calls(char **argv)

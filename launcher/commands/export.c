@@ -101,18 +101,18 @@ static void say_what_is_missing(const struct run *run)
 static int perform(const struct run_request *request, const struct run *run, struct error *error)
 {
     const struct settings *settings = request->settings;
-    FILE *file = run_output_open(request, error);
-    if (!file)
+    struct output output;
+    if (output_open(&output, request->output, error) < 0)
         return -1;
     /* On a terminal, or in a pipe that may lead to one, the line would mix with the events. */
-    bool to_disk = lseek(fileno(file), 0, SEEK_CUR) >= 0 && !isatty(fileno(file));
+    bool to_disk = lseek(fileno(output.file), 0, SEEK_CUR) >= 0 && !isatty(fileno(output.file));
     struct progress progress = progress_start("exporting");
     int64_t events =
-        export_run(run, settings->format, &settings->selection, file,
+        export_run(run, settings->format, &settings->selection, output.file,
                    (struct progress_sink){to_disk ? progress_update : NULL, &progress});
     int failure = events < 0 ? errno : 0;
     progress_end(&progress);
-    if (run_output_close(request, file, failure, error) < 0)
+    if (output_close(&output, failure, error) < 0)
         return -1;
     if (!events && !selection_takes_all(&settings->selection))
         tell_user("no call matches the selection");

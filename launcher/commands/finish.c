@@ -1,4 +1,5 @@
 /* lanltrace finish RUN */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,6 +28,7 @@ int command_finish(char **argv)
         tell_user("finish takes one run directory; %s", usage);
         return EXIT_USAGE;
     }
+    signal(SIGXFSZ, SIG_IGN);
     const char *run_directory = operands[0];
     struct job *job = job_load(run_directory, &error);
     if (!job)

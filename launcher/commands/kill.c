@@ -38,7 +38,7 @@ static int name_unsignalled_ranks(const struct survey *survey, struct error *err
             continue;
         }
         char *trouble = escape_controls(text_of(snapshot->trouble));
-        tell_user("rank %u: %s", snapshot->rank, trouble);
+        tell_user("rank %s: %s", rank_name(snapshot->rank).text, trouble);
         free(trouble);
         rank_set_add(&missed, snapshot->rank);
     }

@@ -11,7 +11,7 @@ static int show_queues(void *settings, struct job_query *query, struct error *er
     if (result == 0 && !survey_has_queues(&survey))
         result = error_set(error, QUEUES_NEED_CALLS);
     if (result == 0) {
-        struct symbolizer *symbolizer = symbolizer_create();
+        struct symbolizer *symbolizer = symbolizer_create(query->source->run_directory);
         struct buffer text = {0};
         put_queues(&text, symbolizer, &survey);
         print_buffer(&text);

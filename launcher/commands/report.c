@@ -45,13 +45,13 @@ static int check(const struct run_request *request, struct error *error)
 static int perform(const struct run_request *request, const struct run *run, struct error *error)
 {
     const struct settings *settings = request->settings;
-    FILE *file = run_output_open(request, error);
-    if (!file)
+    struct output output;
+    if (output_open(&output, request->output, error) < 0)
         return -1;
     struct progress progress = progress_start("reading the run");
-    int result = report_run(run, settings->format, settings->top, file,
+    int result = report_run(run, settings->format, settings->top, output.file,
                             (struct progress_sink){progress_update, &progress});
-    return run_output_close(request, file, result < 0 ? errno : 0, error);
+    return output_close(&output, result < 0 ? errno : 0, error);
 }
 
 int command_report(char **argv)

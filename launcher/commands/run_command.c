@@ -32,6 +32,7 @@ int run_command_main(const struct run_command *command, void *settings, char **a
     if (!operands || command->check(&request, &error) < 0)
         return command_fail(EXIT_USAGE, &error);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     struct run *run = run_open(request.run_directory = operands[0], &error);
     bool succeeded = run && command->perform(&request, run, &error) == 0;
     if (succeeded && run_skipped_remark(run))
@@ -44,28 +45,4 @@ const char *run_request_suffix(const struct run_request *request)
 {
     const char *dot = request->output ? strrchr(request->output, '.') : NULL;
     return dot ? dot + 1 : "";
-}
-
-FILE *run_output_open(const struct run_request *request, struct error *error)
-{
-    FILE *file = request->output ? fopen(request->output, "we") : stdout;
-    if (!file)
-        error_set_errno(error, "cannot write %s", request->output);
-    return file;
-}
-
-int run_output_close(const struct run_request *request, FILE *file, int failure,
-                     struct error *error)
-{
-    if (fflush(file) != 0 && !failure)
-        failure = errno;
-    clearerr(file);
-    if (file != stdout && fclose(file) != 0 && !failure)
-        failure = errno;
-    /* A reader such as `head` has seen all that it wants. */
-    if (!failure || failure == EPIPE)
-        return 0;
-    errno = failure;
-    return error_set_errno(error, "cannot write %s",
-                           request->output ? request->output : "to standard output");
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/options.h"
+#include "launcher/commands/output.h"
 #include "reports/reader/run.h"
 
 struct run_request {
@@ -33,8 +34,3 @@ const char *run_request_suffix(const struct run_request *request);
          : find(run_request_suffix(request), error) ? run_request_suffix(request)                  \
                                                     : (usual),                                     \
          error)
-/* -o, or stdout. Returns NULL on failure. */
-FILE *run_output_open(const struct run_request *request, struct error *error);
-/* `failure` is the errno value of a failed write, or 0. Returns 0 or -1. */
-int run_output_close(const struct run_request *request, FILE *file, int failure,
-                     struct error *error);

@@ -90,7 +90,7 @@ static int take_samples(const struct settings *settings, struct job_query *query
 static int show_stacks(void *untyped, struct job_query *query, struct error *error)
 {
     const struct settings *settings = untyped;
-    struct symbolizer *symbolizer = symbolizer_create();
+    struct symbolizer *symbolizer = symbolizer_create(query->source->run_directory);
     struct stack_tree *tree = stack_tree_create((settings->lines ? TREE_LINES : 0) |
                                                 (settings->all_frames ? TREE_ALL_FRAMES : 0));
     struct survey survey = {0};

@@ -15,6 +15,7 @@
 #include "common/launch/ptrace_check.h"
 #include "common/launch/trace_options.h"
 #include "launcher/commands/commands.h"
+#include "launcher/launch/containers.h"
 #include "launcher/launch/identify.h"
 #include "launcher/launch/supervisor.h"
 #include "launcher/launch/traced_run.h"
@@ -33,7 +34,7 @@ static int check_command(const struct trace_options *options, struct error *erro
     if (!options->after_dashes && !is_launcher_name(first))
         return error_set(
             error,
-            "%s is neither a subcommand nor a launcher (mpirun, mpiexec, srun, aprun); "
+            "%s is neither a subcommand nor a launcher (such as mpirun, srun or torchrun); "
             "to trace it as one program, write: lanltrace -- %s ...",
             first, first);
     for (size_t i = 0; i < options->run.described.count; i++)
@@ -119,12 +120,14 @@ static int check_everything(struct traced_run *run, const struct trace_options *
         launch_plan_init(&run->plan, options->command, !options->after_dashes, error) < 0)
         return -1;
     add_calls_of_hook(run, settings);
+    run->job->ranks = launch_plan_ranks(&run->plan);
     if (compose(run, options, settings, false, error) < 0)
         return -1;
     /* A name of our choosing is not ours yet: if another run has just taken it, we go on. */
     bool is_fixed = options->run.directory && !options->numbers_run_directory;
     if ((is_fixed ? run_directory_check : run_directory_check_parent)(run->name, error) < 0)
         return -1;
+    containers_warn(&run->plan, settings->items[0], run->directory);
     return options->dry_run ? 0 : ptrace_check(error);
 }
 

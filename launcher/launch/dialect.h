@@ -20,6 +20,12 @@ enum option_meaning {
     MEANS_PROGRAM_FILE, /* programs are listed in a file: the value, or else the program's word */
     MEANS_JOB_ONLY,     /* the clock probe must not repeat it */
     MEANS_SHIP_PROGRAM, /* copies the first word to each host, which would be the tracer */
+    MEANS_RANK_COUNT,   /* of its entry, for a launcher that may not tell the ranks */
+    MEANS_HOST_FILE,    /* so no hosts follow the options */
+    MEANS_CONTAINER,    /* the program runs in an image, and so must the tracer */
+    MEANS_MODULE,       /* the program is a module for Python */
+    MEANS_NO_PYTHON,    /* the program is run as it is */
+    MEANS_NO_EXEC,      /* the launcher runs the program in its own process */
 };
 
 struct option_group {
@@ -40,19 +46,25 @@ enum dialect_trait {
     DIALECT_FILE_HAS_SLASHES = 1 << 8,  /* two slashes start a comment in a file */
     DIALECT_FILE_IS_SPLICED = 1 << 9,   /* a file is only more words for the command line */
     DIALECT_SEARCHES_OWN_BIN = 1 << 10, /* if named by an absolute path, adds its folder to PATH */
+    DIALECT_ONE_PROGRAM = 1 << 11,      /* ":" is an argument like any other */
+    DIALECT_LISTS_HOSTS = 1 << 12, /* a host for each rank follows the options, then NAME=VALUE */
+    DIALECT_RUNS_PYTHON = 1 << 13, /* the program is a script, and needs no MPI */
 };
 
 struct dialect {
     const char *name;
     unsigned traits;
-    const struct option_group *tables[2]; /* each ends with a group that has no names */
+    const struct option_group *tables[3]; /* each ends with a group that has no names */
     const char *optional_letters;         /* short options whose value, if any, is attached */
     const char *added_option;             /* needed under tracing, or NULL */
-    size_t file_line_limit;               /* the launcher would cut a longer line in two */
+    const char *subcommand;     /* the word that must follow the launcher's name, or NULL */
+    const char *agent_variable; /* as in common/launch/settings.h, or NULL */
+    size_t file_line_limit;     /* the launcher would cut a longer line in two */
 };
 
 extern const struct dialect open_mpi4_dialect, open_mpi5_dialect, hydra_dialect, srun_dialect,
-    aprun_dialect, pals_dialect;
+    aprun_dialect, pals_dialect, prun_dialect, flux_dialect, torchrun_dialect, ibrun_dialect,
+    mpirun_rsh_dialect;
 /* MPICH-1's mpirun takes no prefix. It runs our hook, which then serves as the launcher. */
 extern const struct dialect mpich1_dialect, mpich1_hook_dialect;
 /* For an mpiexec that we do not know: the options that the MPI standard reserves. */

@@ -19,6 +19,11 @@ static const struct clue names[] = {
     {"aprun", &aprun_dialect},
     {"orterun", &open_mpi4_dialect},
     {"prterun", &open_mpi5_dialect},
+    {"prun", &prun_dialect},
+    {"flux", &flux_dialect},
+    {"torchrun", &torchrun_dialect},
+    {"ibrun", &ibrun_dialect},
+    {"mpirun_rsh", &mpirun_rsh_dialect},
     {"mpiexec.hydra", &hydra_dialect},
     {"mpirun_dbg.*", &mpich1_hook_dialect},
     {"mpirun*", &standard_dialect}, /* until more is known */

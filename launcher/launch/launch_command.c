@@ -1,8 +1,11 @@
 #include "launcher/launch/launch_command.h"
 
+#include <stdlib.h>
+
 #include "common/base/memory.h"
 #include "common/format/run_directory.h"
 #include "launcher/launch/program_file.h"
+#include "launcher/launch/spawn_agent.h"
 
 /* A command that grows by entries. Options that have no program stay with the next entry. */
 struct command_builder {
@@ -15,6 +18,8 @@ static struct command_builder start_command(const struct launch_plan *plan, stru
 {
     if (plan->launcher)
         words_add(command, plan->launcher);
+    if (plan->launcher && plan->dialect->subcommand)
+        words_add(command, plan->dialect->subcommand);
     if (plan->launcher && plan->dialect->added_option)
         words_add(command, plan->dialect->added_option);
     return (struct command_builder){plan->dialect, command, false};
@@ -54,7 +59,7 @@ int launch_command_trace(const struct launch_plan *plan, char *const *tracer,
                          const char *run_directory, struct traced_launch *launch,
                          struct error *error)
 {
-    *launch = (struct traced_launch){0};
+    *launch = (struct traced_launch){.agent = spawn_agent_of(plan, tracer)};
     struct command_builder builder = start_command(plan, &launch->command);
     for (size_t i = 0; i < plan->list.count; i++) {
         const struct launch_entry *entry = &plan->list.entries[i];
@@ -80,6 +85,8 @@ void traced_launch_release(struct traced_launch *launch)
     words_release(&launch->command);
     words_release(&launch->file_paths);
     words_release(&launch->file_texts);
+    free(launch->agent);
+    launch->agent = NULL;
 }
 
 /* A file's entries go on the command line, where any word is safe. */

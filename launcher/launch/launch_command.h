@@ -7,6 +7,7 @@ struct traced_launch {
     struct words command;
     /* The rewritten program files that the command names, which are yet to be written. */
     struct words file_paths, file_texts;
+    char *agent; /* see spawn_agent.h; or NULL */
 };
 
 /* Puts `tracer`, its path and settings, before each program. Returns 0 or -1; release the launch

@@ -82,7 +82,19 @@ static int apply_option(struct launch_entry *entry, struct option_use use, char 
                         struct error *error)
 {
     const char *value = use.attached ? use.attached : words[use.word_count > 1];
+    entry->meanings |= 1U << use.group->meaning;
     switch (use.group->meaning) {
+    case MEANS_RANK_COUNT:
+        entry->ranks = strtol(value, NULL, 10);
+        break;
+    case MEANS_MODULE:
+    case MEANS_NO_PYTHON:
+        return 0;
+    case MEANS_NO_EXEC:
+        return error_set(error,
+                         "with %s the launcher starts no program that a tracer could go before; "
+                         "leave it out",
+                         words[0]);
     case MEANS_DIRECTORY:
         replace_string(&entry->directory, value);
         break;
@@ -96,6 +108,7 @@ static int apply_option(struct launch_entry *entry, struct option_use use, char 
             replace_string(&entry->path_variable, words[use.word_count - 1]);
         break;
     case MEANS_ELSEWHERE:
+    case MEANS_CONTAINER:
         entry->elsewhere = true;
         break;
     case MEANS_PROGRAM_FILE:
@@ -180,6 +193,20 @@ static int parse_options(struct launch_entry *entry, const struct dialect *diale
     return 0;
 }
 
+static void take_hosts_and_variables(struct launch_entry *entry, char *const *words, size_t count,
+                                     size_t *next)
+{
+    size_t first = *next;
+    /* In a batch job the hosts may be left out. */
+    if (!(entry->meanings & 1U << MEANS_HOST_FILE) && entry->ranks > 0 &&
+        (size_t)entry->ranks < count - first && !strpbrk(words[first], "/="))
+        *next += entry->ranks;
+    while (*next < count && words[*next][strcspn(words[*next], "/=")] == '=')
+        ++*next;
+    words_add_range(&entry->options, words + first, *next - first);
+    words_add_range(&entry->probe_options, words + first, *next - first);
+}
+
 /* A tracer that the user has placed gives way to ours: a process can have only one. */
 static int parse_program(struct launch_entry *entry, char *const *words, size_t count,
                          struct error *error)
@@ -203,6 +230,8 @@ int launch_list_parse_entry(struct launch_list *list, const struct dialect *dial
     size_t next = 0;
     if (dialect && parse_options(entry, dialect, words, count, &next, error) < 0)
         return -1;
+    if (dialect && dialect->traits & DIALECT_LISTS_HOSTS)
+        take_hosts_and_variables(entry, words, count, &next);
     if (!entry->file_option || entry->file)
         return parse_program(entry, words + next, count - next, error);
 
@@ -217,7 +246,8 @@ int launch_list_parse(struct launch_list *list, const struct dialect *dialect, c
                       size_t count, struct error *error)
 {
     for (size_t first = 0, end = 0; first < count; first = ++end) {
-        while (end < count && strcmp(words[end], ":") != 0)
+        while (end < count &&
+               (strcmp(words[end], ":") != 0 || (dialect && dialect->traits & DIALECT_ONE_PROGRAM)))
             end++;
         if (end > first &&
             launch_list_parse_entry(list, dialect, words + first, end - first, error) < 0)

@@ -12,6 +12,9 @@ struct launch_entry {
     struct words prefix;        /* as in `numactl -l lanltrace-tracer -- PROGRAM`; mostly empty */
     struct words program;       /* with its arguments; empty if there are only options */
     bool wants_mpi_calls;       /* had -dbg=ltrace */
+    long ranks;                 /* if an option of MEANS_RANK_COUNT says; else 0 */
+    unsigned meanings;          /* bit M: it has an option that means M */
+    size_t interpreter_words;   /* at the start of `program`, which the caller has put there */
 
     /* Where the launcher would look for the program. Each may be NULL. */
     char *directory;

@@ -1,6 +1,7 @@
 #include "launcher/launch/launch_plan.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "common/base/paths.h"
 #include "launcher/launch/identify.h"
 #include "launcher/launch/program_file.h"
+#include "launcher/launch/python_script.h"
 
 enum {
     PROGRAM_FILE_MAX = 64 << 20, /* a long line for each of 100,000 ranks */
@@ -80,7 +82,7 @@ static int check_program(struct launch_plan *plan, struct launch_entry *entry,
 {
     const char *directory = entry->directory ? entry->directory : "";
     if (!plan->first_program)
-        plan->first_program = entry->program.items;
+        plan->first_program = entry->program.items + entry->interpreter_words;
     if (entry->prefix.count ||
         (!entry->search_path && is_beside_launcher(plan, entry->program.items[0])) ||
         locate_program(plan, entry, directory, entry->path_variable) ||
@@ -149,6 +151,28 @@ static int refuse_mpich1(struct launch_plan *plan, char *const *command, struct 
                      command[0], command[0]);
 }
 
+static int parse_words(struct launch_plan *plan, const char *path, char *const *command,
+                       size_t count, struct error *error)
+{
+    const char *subcommand = plan->dialect->subcommand;
+    if (plan->dialect == &mpich1_dialect)
+        return refuse_mpich1(plan, command, error);
+    if (subcommand && (count < 2 || strcmp(command[1], subcommand) != 0)) {
+        plan->is_left_to_launcher = true;
+        return error_set(
+            error,
+            "of the commands of %s, only `%s %s` can be traced, because it waits for its job",
+            command[0], command[0], subcommand);
+    }
+    size_t skipped = subcommand ? 2 : 1;
+    if (launch_list_parse(&plan->list, plan->dialect, command + skipped, count - skipped, error) <
+        0)
+        return -1;
+    if (plan->dialect->traits & DIALECT_RUNS_PYTHON && plan->list.count)
+        return python_script_add_interpreter(plan->list.entries, path, error);
+    return 0;
+}
+
 static int parse_launcher_line(struct launch_plan *plan, char *const *command, size_t count,
                                struct error *error)
 {
@@ -158,10 +182,9 @@ static int parse_launcher_line(struct launch_plan *plan, char *const *command, s
         return refuse_missing(plan, "launcher", command[0], "", error);
     plan->launcher = command[0];
     plan->dialect = identify_launcher(path);
+    int result = parse_words(plan, path, command, count, error);
     free(path);
-    if (plan->dialect == &mpich1_dialect)
-        return refuse_mpich1(plan, command, error);
-    return launch_list_parse(&plan->list, plan->dialect, command + 1, count - 1, error);
+    return result;
 }
 
 int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_launcher,
@@ -184,6 +207,18 @@ int launch_plan_init(struct launch_plan *plan, char *const *command, bool has_la
         return error_set(error, "the command names no program to trace; add one after the "
                                 "launcher's options");
     return 0;
+}
+
+int launch_plan_ranks(const struct launch_plan *plan)
+{
+    long sum = 0;
+    for (size_t i = 0; i < plan->list.count; i++) {
+        const struct launch_entry *entry = &plan->list.entries[i];
+        if (entry->listed || entry->ranks <= 0 || entry->ranks > INT32_MAX - sum)
+            return 0;
+        sum += entry->ranks;
+    }
+    return (int)sum;
 }
 
 void launch_plan_release(struct launch_plan *plan)

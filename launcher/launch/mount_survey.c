@@ -5,20 +5,19 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/statvfs.h>
 #include <time.h>
 
 #include "common/base/memory.h"
+#include "common/launch/file_system.h"
 #include "reports/reader/mounts.h"
 
 enum {
-    TIME_LIMIT_S = 1,
-    /* Lustre reports a page, but it locks and places data by the stripe. This is its default. */
-    LUSTRE_STRIPE_SIZE = 1 << 20,
+    TIME_LIMIT_S = 1
 };
 
 struct survey {
     struct mounts mounts;
+    char **sources;
     _Atomic uint64_t *block_sizes;
 };
 
@@ -27,12 +26,8 @@ static void *ask_block_sizes(void *context)
     struct survey *survey = context;
     for (size_t i = 0; i < survey->mounts.count; i++) {
         const struct mount *mount = &survey->mounts.items[i];
-        struct statvfs space;
-        if (strcmp(mount->type, "lustre") == 0)
-            survey->block_sizes[i] = LUSTRE_STRIPE_SIZE;
-        /* Asking an automount point would mount it. */
-        else if (strcmp(mount->type, "autofs") != 0 && statvfs(mount->point, &space) == 0)
-            survey->block_sizes[i] = space.f_bsize;
+        survey->block_sizes[i] =
+            file_system_block_size(mount->type, survey->sources[i], mount->point);
     }
     return NULL;
 }
@@ -59,8 +54,11 @@ int mount_survey_save(const char *run_directory, struct error *error)
     if (!table)
         return error_set_errno(error, "cannot read /proc/self/mounts");
     struct survey *survey = allocate(sizeof *survey);
-    for (const struct mntent *entry; (entry = getmntent(table));)
+    size_t count = 0;
+    for (const struct mntent *entry; (entry = getmntent(table));) {
         mounts_add(&survey->mounts, entry->mnt_dir, entry->mnt_type, 0);
+        ARRAY_APPEND(survey->sources, count, copy_string(entry->mnt_fsname));
+    }
     endmntent(table);
     survey->block_sizes = allocate(survey->mounts.count * sizeof *survey->block_sizes);
 
@@ -69,6 +67,9 @@ int mount_survey_save(const char *run_directory, struct error *error)
         survey->mounts.items[i].block_size = survey->block_sizes[i];
     int result = mounts_save(&survey->mounts, run_directory, error);
     if (answered) {
+        while (count > 0)
+            free(survey->sources[--count]);
+        free(survey->sources);
         mounts_release(&survey->mounts);
         free((void *)survey->block_sizes);
         free(survey);

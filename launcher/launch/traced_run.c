@@ -53,7 +53,8 @@ static bool measure_clocks(const struct traced_run *run, struct probe *probe,
 /* Returns the probe if it is worth running again after the job. */
 static struct probe *probe_before(const struct traced_run *run)
 {
-    if (!run->plan.launcher || !run->probe_clocks)
+    if (!run->plan.launcher || !run->probe_clocks ||
+        run->plan.dialect->traits & DIALECT_RUNS_PYTHON)
         return NULL;
     struct error error;
     struct progress progress = progress_start("preparing the clock probe");
@@ -76,13 +77,10 @@ static void warn_tracers(const void *run_directory)
     struct query_client *client = query_client_open(run_directory, WARNING_MS, &ignored);
     if (!client)
         return;
-    struct rank_set ranks = {0};
     struct answers answers = {0};
-    rank_set_add_range(&ranks, 0, query_client_rank_count(client) - 1);
-    query_client_ask(client, &(struct question){.kind = QUESTION_LOCKSTEP}, &ranks, WARNING_MS,
-                     &answers, &ignored);
+    query_client_ask(client, &(struct question){.kind = QUESTION_LOCKSTEP},
+                     query_client_ranks(client), WARNING_MS, &answers, &ignored);
     answers_release(&answers);
-    rank_set_release(&ranks);
     query_client_close(client);
 }
 
@@ -96,7 +94,12 @@ static int supervise_job(const struct traced_run *run, struct error *error)
                                  .before_ending =
                                      run->plan.dialect == &srun_dialect ? warn_tracers : NULL,
                                  .context = run->directory};
+    /* Only while the job runs: the probes must not get it. */
+    if (run->launch.agent)
+        setenv(run->plan.dialect->agent_variable, run->launch.agent, true);
     int wait_status = supervisor_run(&job, error);
+    if (run->launch.agent)
+        unsetenv(run->plan.dialect->agent_variable);
     free(found);
     return wait_status;
 }

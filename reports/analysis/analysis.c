@@ -26,17 +26,25 @@ static int compare_mounts(const void *left, const void *right)
 {
     const struct mount_traffic *a = left, *b = right;
     int order = busier_first(&a->traffic, &b->traffic);
-    return order ? order : COMPARE((uintptr_t)a->mount, (uintptr_t)b->mount);
+    return order ? order : COMPARE(a->first_file, b->first_file);
+}
+
+/* The tracers' and the launch host's tables both have them. */
+static bool is_same_mount(const struct mount *a, const struct mount *b)
+{
+    return a == b || (a && b && strcmp(a->point, b->point) == 0 && strcmp(a->type, b->type) == 0);
 }
 
 static void add_to_mount(struct analysis *analysis, const struct file *file)
 {
     size_t at = 0;
-    while (at < analysis->mount_count && analysis->mounts[at].mount != file->mount)
+    while (at < analysis->mount_count && !is_same_mount(analysis->mounts[at].mount, file->mount))
         at++;
     if (at == analysis->mount_count)
         ARRAY_APPEND(analysis->mounts, analysis->mount_count,
-                     (struct mount_traffic){.mount = file->mount, .block_size = file->block_size});
+                     (struct mount_traffic){.mount = file->mount,
+                                            .block_size = file->block_size,
+                                            .first_file = file->index});
     analysis->mounts[at].files += file_is_listed(file);
     traffic_add(&analysis->mounts[at].traffic, &file->traffic);
 }
@@ -81,7 +89,7 @@ static struct interval traced_time(const struct run *run)
 struct analysis *analysis_create(const struct run *run, const struct progress_sink *progress)
 {
     struct analysis *analysis = allocate(sizeof *analysis);
-    analysis->run = run;
+    analysis->run = analysis->met.run = run;
     analysis->traced = traced_time(run);
     struct notes notes = {0};
     gather(analysis, &notes, progress);
@@ -94,8 +102,12 @@ struct analysis *analysis_create(const struct run *run, const struct progress_si
                     copy_string("the job was traced with a filter, and the figures cover only the "
                                 "calls that it selects"));
 
-    for (size_t i = 0; i < analysis->paths.count; i++)
-        finish_file(analysis, analysis->paths.entries[i]->value);
+    if (run_job(run)->format == 1)
+        remarks_add(&analysis->completeness.harmless,
+                    copy_string("this run has format 1, which knows files only by their names: "
+                                "one name counts as one file, whatever was renamed or linked"));
+    for (size_t i = 0; i < analysis->met.count; i++)
+        finish_file(analysis, analysis->met.all[i]);
     access_patterns_name(analysis->files, analysis->file_count, run_size(run).ranks);
     if (analysis->file_count)
         qsort(analysis->files, analysis->file_count, sizeof(struct file *), compare_files);
@@ -104,24 +116,12 @@ struct analysis *analysis_create(const struct run *run, const struct progress_si
     return analysis;
 }
 
-static void destroy_file(void *value)
-{
-    struct file *file = value;
-    tally_release(&file->sizes);
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        tally_release(&file->layouts[direction].strides);
-        tally_release(&file->layouts[direction].periods);
-        free(file->layouts[direction].extents);
-    }
-    free(file);
-}
-
 void analysis_destroy(struct analysis *analysis)
 {
     if (!analysis)
         return;
     completeness_release(&analysis->completeness);
-    string_map_clear(&analysis->paths, destroy_file);
+    file_set_release(&analysis->met);
     library_use_release(&analysis->libraries);
     free(analysis->files);
     free(analysis->ranks);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/string_map.h"
-#include "reports/analysis/file.h"
+#include "reports/analysis/file_set.h"
 #include "reports/analysis/library_use.h"
 #include "reports/reader/completeness.h"
 #include "reports/reader/events.h"
@@ -18,6 +18,7 @@ struct rank_traffic {
 struct mount_traffic {
     const struct mount *mount; /* NULL for files on no known mount */
     uint64_t block_size, files;
+    size_t first_file; /* its index */
     struct traffic traffic;
 };
 
@@ -28,7 +29,7 @@ struct analysis {
     struct interval traced; /* from the first record to the last */
     struct traffic classes[PATH_CLASSES];
     uint64_t listed[PATH_CLASSES]; /* how many of `files` are of each class */
-    struct string_map paths;       /* a struct file for every path that a call named */
+    struct file_set met;           /* every file that a call was on */
     struct file **files;           /* the listed ones: by class, then the most bytes first */
     size_t file_count;
     struct rank_traffic *ranks; /* in rising order */

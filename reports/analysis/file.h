@@ -1,4 +1,4 @@
-/* What the job did to one path. */
+/* What the job did to one file, or to a name whose file is not known. */
 #pragma once
 
 #include "reports/analysis/coverage.h"
@@ -36,8 +36,9 @@ struct layout {
 };
 
 struct file {
-    struct text path;
-    size_t index; /* in the order that they were met */
+    struct text path; /* the first name that the lowest rank gave it */
+    size_t index;     /* in the order that they were met */
+    uint32_t number;  /* the reader's, or 0 */
     enum path_class class;
     const struct mount *mount; /* or NULL */
     uint64_t block_size;

@@ -16,33 +16,21 @@ struct gathering {
     struct file **visited;
     size_t visited_count;
     struct int_map processes; /* by number: a map of positions, by file index */
-    struct file *latest;      /* most calls are on the same file as the one before */
+    const struct stream *stream;
+    /* Most calls are on the same open file as the one before. */
+    struct file *latest;
+    int64_t latest_id;
 };
 
-static struct file *create_file(const struct run *run, struct text path, size_t index)
+static struct file *visit_file(struct gathering *gathering, const struct record *record)
 {
-    struct file *file = allocate(sizeof *file);
-    file->path = path;
-    file->index = index;
-    file->class = run_path_class(run, path);
-    file->mount = mounts_find(run_mounts(run), path);
-    bool known = file->mount && file->mount->block_size;
-    file->block_size = known ? file->mount->block_size : ASSUMED_BLOCK_SIZE;
-    return file;
-}
-
-static struct file *visit_file(struct gathering *gathering, struct text path)
-{
-    /* Pipes and sockets get one entry between them: a job can make any number. */
-    if (!path.size || path.data[0] != '/')
-        path = text_of("");
-    if (gathering->latest && text_equal(gathering->latest->path, path))
+    const struct call_record *call = &record->call;
+    if (gathering->latest && call->file == gathering->latest_id &&
+        (call->file > 0 ? gathering->latest->number != 0
+                        : !call->file && text_equal(gathering->latest->path, call->path)))
         return gathering->latest;
-    struct string_map *paths = &gathering->analysis->paths;
-    struct string_entry *entry = string_map_enter(paths, path);
-    if (!entry->value)
-        entry->value = create_file(gathering->analysis->run, entry->name, paths->count - 1);
-    struct file *file = entry->value;
+    struct file *file = file_set_enter(&gathering->analysis->met, gathering->stream, record);
+    gathering->latest_id = call->file;
     if (!file->visit) {
         file->visit = allocate(sizeof *file->visit);
         ARRAY_APPEND(gathering->visited, gathering->visited_count, file);
@@ -123,11 +111,12 @@ static void add_call(struct gathering *gathering, const struct record *record)
     enum activity activity = row->traits & TRAIT_SYNCS ? SYNCING : METADATA;
     if (call_is_transfer(call))
         activity = call->transfer == TRANSFER_READ ? READING : WRITING;
-    if (activity == METADATA && (!call->path.data || row->role == ROLE_EXEC))
+    if (activity == METADATA && ((!call->path.data && !call->file) || row->role == ROLE_EXEC))
         return;
     bool syncs_all = activity == SYNCING && row->arguments[0] == ARG_NONE;
 
-    struct file *file = visit_file(gathering, syncs_all ? text_of("/") : call->path);
+    static const struct record on_root = {.call.path = {"/", 1}};
+    struct file *file = visit_file(gathering, syncs_all ? &on_root : record);
     struct traffic *traffic = &file->visit->traffic;
     traffic->time_ns[activity] += time_of(call);
     if (file->class == PATH_APP && call_enclosing_site(call))
@@ -173,7 +162,6 @@ static void end_rank(struct gathering *gathering, const struct stream *stream)
     int_map_clear(&gathering->processes, destroy_positions);
     library_use_end_rank(&analysis->libraries);
     gathering->visited_count = 0;
-    gathering->latest = NULL;
 }
 
 void gather(struct analysis *analysis, struct notes *notes, const struct progress_sink *progress)
@@ -183,6 +171,8 @@ void gather(struct analysis *analysis, struct notes *notes, const struct progres
     struct gathering gathering = {.analysis = analysis, .notes = notes};
     const struct stream *stream;
     for (size_t i = 0; (stream = run_stream(analysis->run, i)); i++) {
+        gathering.stream = stream;
+        gathering.latest = NULL;
         FOR_EACH_EVENT (event, analysis->run, .kinds = kinds, .stream = stream,
                         .progress = *progress, .needs_no_time = true)
             take(&gathering, stream, event->record);

@@ -45,6 +45,7 @@ void library_use_add_counts(struct library_use *use, const struct stream *stream
         struct function_use *function = use_of(use, site);
         function->calls += calls;
         function->bytes += quantity(counts->site_counts.bytes);
+        function->unsized += site_unsized_calls(site, counts);
         function->time_ns += ns;
     }
     if (!site->is_mpi)
@@ -108,7 +109,8 @@ const struct function_use *library_use_next(const struct library_use *use, size_
         const struct function_use *function = use->names.entries[(*cursor)++]->value;
         const uint64_t *calls = function->system_calls;
         if (calls[TRANSFER_READ] || calls[TRANSFER_WRITE] ||
-            (is_mpi_io(function->function) && (function->bytes || calls[TRANSFER_NONE])))
+            (is_mpi_io(function->function) &&
+             (function->bytes || function->unsized || calls[TRANSFER_NONE])))
             return function;
     }
     return NULL;

@@ -5,7 +5,7 @@
 
 struct function_use {
     const char *function;
-    uint64_t calls, bytes, time_ns;
+    uint64_t calls, bytes, unsized, time_ns;
     /* Made inside it, on the app's files; by enum transfer. */
     uint64_t system_calls[TRANSFER_WRITE + 1], system_bytes[TRANSFER_WRITE + 1];
     uint64_t system_ns;

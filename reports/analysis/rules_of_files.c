@@ -56,8 +56,8 @@ static const struct rank_traffic *worst_rank(const struct analysis *analysis,
 static const struct file *worst_file(const struct analysis *analysis, traffic_measure *measure)
 {
     const struct file *worst = NULL;
-    for (size_t i = 0; i < analysis->paths.count; i++) {
-        const struct file *file = analysis->paths.entries[i]->value;
+    for (size_t i = 0; i < analysis->met.count; i++) {
+        const struct file *file = analysis->met.all[i];
         if (file->class == PATH_APP &&
             (!worst || measure(&file->traffic) > measure(&worst->traffic)))
             worst = file;
@@ -66,10 +66,10 @@ static const struct file *worst_file(const struct analysis *analysis, traffic_me
 }
 
 /* Takes over `sentence`, and adds the file that has the most of it. */
-static void testify(struct finding *finding, char *sentence, const struct file *file,
-                    const char *amount)
+static void testify(const struct analysis *analysis, struct finding *finding, char *sentence,
+                    const struct file *file, const char *amount)
 {
-    char *name = display_name(file->path);
+    char *name = file_display_name(analysis->run, file);
     finding->file = file;
     finding->evidence = format_string("%s Worst file, with %s: %s", sentence, amount, name);
     free(name);
@@ -80,7 +80,7 @@ static void testify_count(const struct analysis *analysis, struct finding *findi
                           traffic_measure *measure, char *sentence)
 {
     const struct file *file = worst_file(analysis, measure);
-    testify(finding, sentence, file, grouped(measure(&file->traffic)).text);
+    testify(analysis, finding, sentence, file, grouped(measure(&file->traffic)).text);
 }
 
 static bool is_common(const struct analysis *analysis, traffic_measure *measure, uint64_t least)
@@ -141,9 +141,9 @@ void find_metadata_storm(const struct analysis *analysis, struct finding *findin
         return;
     testify_count(analysis, finding, lookups,
                   format_string("%s open, stat, create, remove or list files, for %s of data. Rank "
-                                "%u spends %s in metadata calls.",
+                                "%s spends %s in metadata calls.",
                                 counted(app->lookups, "call", "calls").text,
-                                sized(traffic_bytes(app)).text, slowest->rank,
+                                sized(traffic_bytes(app)).text, rank_name(slowest->rank).text,
                                 lasting(metadata_time(&slowest->traffic)).text));
 }
 
@@ -152,9 +152,10 @@ void find_failed_opens(const struct analysis *analysis, struct finding *finding)
     const struct rank_traffic *worst = worst_rank(analysis, failed_opens);
     if (worst->traffic.failed_opens >= MANY_FAILED_OPENS_A_RANK)
         testify_count(analysis, finding, failed_opens,
-                      format_string("%s opens fail, %s of them on rank %u.",
+                      format_string("%s opens fail, %s of them on rank %s.",
                                     grouped(analysis->classes[PATH_APP].failed_opens).text,
-                                    grouped(worst->traffic.failed_opens).text, worst->rank));
+                                    grouped(worst->traffic.failed_opens).text,
+                                    rank_name(worst->rank).text));
 }
 
 void find_lock_waits(const struct analysis *analysis, struct finding *finding)
@@ -166,10 +167,10 @@ void find_lock_waits(const struct analysis *analysis, struct finding *finding)
         return;
     const struct traffic *app = &analysis->classes[PATH_APP];
     const struct file *file = worst_file(analysis, lock_time);
-    testify(finding,
-            format_string("The ranks wait %s in all for %s; rank %u waits %s.",
+    testify(analysis, finding,
+            format_string("The ranks wait %s in all for %s; rank %s waits %s.",
                           lasting(app->lock_ns).text, counted(app->locks, "lock", "locks").text,
-                          worst->rank, lasting(waited).text),
+                          rank_name(worst->rank).text, lasting(waited).text),
             file, lasting(file->traffic.lock_ns).text);
 }
 
@@ -218,7 +219,7 @@ static void testify_bytes(const struct analysis *analysis, struct finding *findi
     }
     if (!worst || bytes < least)
         return;
-    testify(finding,
+    testify(analysis, finding,
             format_string("%s%s of the %s %s, in %s.", estimated ? "An estimated " : "",
                           sized(bytes).text,
                           sized(analysis->classes[PATH_APP].flows[direction].bytes).text, what,

@@ -83,9 +83,10 @@ void find_straggler(const struct analysis *analysis, struct finding *finding)
     const struct traffic *median = &analysis->ranks[standings.median.index].traffic;
     char *host = display_name(text_of(worst->host->name));
     finding->evidence = format_string(
-        "Rank %u, on %s, spends %s on %s. The median rank spends %s on %s.", worst->rank, host,
-        lasting(working_time(&worst->traffic)).text, sized(traffic_bytes(&worst->traffic)).text,
-        lasting(working_time(median)).text, sized(traffic_bytes(median)).text);
+        "Rank %s, on %s, spends %s on %s. The median rank spends %s on %s.",
+        rank_name(worst->rank).text, host, lasting(working_time(&worst->traffic)).text,
+        sized(traffic_bytes(&worst->traffic)).text, lasting(working_time(median)).text,
+        sized(traffic_bytes(median)).text);
     free(host);
 }
 

@@ -13,7 +13,6 @@ enum {
 struct drawing {
     const struct analysis *analysis;
     struct timeline *timeline;
-    const struct file *latest;
 };
 
 /* Where `part` lies when `whole` is divided into steps, and the steps that it touches. */
@@ -75,22 +74,20 @@ static void draw_event(struct drawing *drawing, const struct event *event)
     const struct stream *stream = event->stream;
     if (!call_is_finished_transfer(call) || !call->bytes)
         return;
-    if (!drawing->latest || !text_equal(drawing->latest->path, call->path)) {
-        const struct string_entry *entry = string_map_find(&drawing->analysis->paths, call->path);
-        drawing->latest = entry ? entry->value : NULL;
-    }
-    if (!drawing->latest || drawing->latest->class != PATH_APP)
+    const struct file *file = file_set_find(&drawing->analysis->met, stream, event->record);
+    if (!file || file->class != PATH_APP)
         return;
 
     enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
     int64_t start = quantity(event->time);
     struct interval time = {start, start + quantity(call->duration)};
-    spread(timeline->bytes[direction][stream->rank / timeline->ranks_per_row],
+    uint32_t place = run_rank_place(drawing->analysis->run, stream->rank);
+    spread(timeline->bytes[direction][place / timeline->ranks_per_row],
            reach_of(time, timeline->time, TIME_STEPS), (double)quantity(call->bytes));
     int64_t offset = quantity(call->offset);
     for (size_t i = 0; call->offset >= 0 && i < timeline->map_count; i++)
-        if (timeline->maps[i].file == drawing->latest && timeline->maps[i].direction == direction)
-            draw_request(&timeline->maps[i], stream->rank, time,
+        if (timeline->maps[i].file == file && timeline->maps[i].direction == direction)
+            draw_request(&timeline->maps[i], place, time,
                          (struct interval){offset, offset + quantity(call->bytes)});
 }
 
@@ -116,7 +113,9 @@ struct timeline *timeline_create(const struct analysis *analysis,
         return timeline;
     for (int direction = 0; direction < DIRECTIONS; direction++)
         interval_widen(&timeline->time, app->flows[direction].time);
-    timeline->rank_limit = (uint64_t)analysis->ranks[analysis->rank_count - 1].rank + 1;
+    timeline->rank_limit =
+        run_rank_place(analysis->run, analysis->ranks[analysis->rank_count - 1].rank) + 1;
+    timeline->has_worlds = run_size(analysis->run).worlds > 1;
     timeline->ranks_per_row = (timeline->rank_limit - 1) / RANK_ROWS_MAX + 1;
     timeline->rows = (timeline->rank_limit - 1) / timeline->ranks_per_row + 1;
     choose_maps(timeline, analysis);

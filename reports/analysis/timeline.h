@@ -22,6 +22,7 @@ struct offset_map {
 
 struct timeline {
     struct interval time; /* of the app's transfers; empty if there were none */
+    bool has_worlds;      /* then the ranks here are their places: see run_rank_place */
     uint64_t rank_limit;  /* one past the highest rank */
     uint64_t ranks_per_row, rows;
     /* A request's bytes are spread evenly over its duration. */

@@ -29,7 +29,7 @@ struct family {
 struct aliases {
     struct hmac_sha256_ctx key;
     struct string_map families, letters_in_use, words, paths;
-    struct int_map ids;
+    struct int_map ids, keys;
     const struct string_entry *latest_path;
 };
 
@@ -56,6 +56,7 @@ void aliases_destroy(struct aliases *aliases)
     string_map_clear(&aliases->words, free);
     string_map_clear(&aliases->paths, free);
     int_map_clear(&aliases->ids, NULL);
+    int_map_clear(&aliases->keys, NULL);
     free(aliases);
 }
 
@@ -129,6 +130,15 @@ struct text alias_of_path(struct aliases *aliases, struct text path)
         aliases->latest_path = entry;
     }
     return text_of(aliases->latest_path->value);
+}
+
+int64_t alias_of_key(struct aliases *aliases, int64_t key)
+{
+    if (!key)
+        return 0;
+    if (!int_map_get(&aliases->keys, key))
+        int_map_put(&aliases->keys, key, (void *)(aliases->keys.count + 1));
+    return (intptr_t)int_map_get(&aliases->keys, key);
 }
 
 int64_t alias_of_id(struct aliases *aliases, int64_t id)

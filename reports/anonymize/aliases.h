@@ -23,3 +23,5 @@ const char *alias_of_word(struct aliases *aliases, struct text word);
 struct text alias_of_path(struct aliases *aliases, struct text path);
 /* For a user or group. Keeps -1, which means none. */
 int64_t alias_of_id(struct aliases *aliases, int64_t id);
+/* For a hash: the first becomes 1, and so on. 0 stays. */
+int64_t alias_of_key(struct aliases *aliases, int64_t key);

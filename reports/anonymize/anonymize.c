@@ -8,6 +8,7 @@
 #include "common/format/json_file.h"
 #include "common/format/run_directory.h"
 #include "reports/anonymize/scrub.h"
+#include "reports/reader/files.h"
 #include "reports/reader/stored_records.h"
 
 #define RECORDS_NAME "all"
@@ -17,6 +18,7 @@ struct copy {
     const char *directory;
     struct aliases *aliases;
     struct scrubber *scrubber;
+    struct buffer path;
     FILE *frames;
     uint32_t frames_lost; /* so far in this stream */
 };
@@ -35,9 +37,17 @@ static void write_frame(void *context, const void *frame, const struct frame_hea
 
 static void copy_stream(struct copy *copy, const struct stream *stream)
 {
+    const struct world *world = run_world(copy->run, world_of(stream->rank));
+    bool is_ours = !*world->origin || strcmp(world->origin, SPAWN_ORIGIN) == 0 ||
+                   strcmp(world->origin, RESTART_ORIGIN) == 0;
     struct stream_identity identity = {
-        stream->index + 1, stream->rank, run_size(copy->run).job_size,
-        alias_of_word(copy->aliases, text_of(stream->host->name)), stream->wall_offset};
+        .stream = stream->index + 1,
+        .rank = rank_in_world(stream->rank),
+        .ranks = world->size,
+        .world = world_of(stream->rank),
+        .origin = is_ours ? world->origin : alias_of_word(copy->aliases, text_of(world->origin)),
+        .host = alias_of_word(copy->aliases, text_of(stream->host->name)),
+        .wall_offset = stream->wall_offset};
     struct frame_encoder *encoder = frame_encoder_create(&identity, write_frame, copy);
     struct stored_records records = {
         .run = copy->run, .stream = stream, .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT))};
@@ -48,6 +58,9 @@ static void copy_stream(struct copy *copy, const struct stream *stream)
             frame_encoder_flush(encoder);
         copy->frames_lost = records.lost_frames;
         frame_encoder_add(encoder, scrub(copy->scrubber, record));
+        if (record_is_call(record) && record->call.file < 0)
+            scrubber_classify(copy->scrubber,
+                              run_name_whereabouts(copy->run, stream, record, &copy->path).path);
     }
     stored_records_release(&records);
     frame_encoder_flush(encoder);
@@ -65,6 +78,9 @@ static int copy_records(struct copy *copy, const struct progress_sink *progress,
         copy_stream(copy, run_stream(copy->run, i));
         progress_tell(progress, i + 1, count);
     }
+    for (uint32_t file = 1; file <= run_file_count(copy->run); file++)
+        scrubber_classify(copy->scrubber, run_file_origin(copy->run, file, &copy->path).path);
+    buffer_release(&copy->path);
     int result = finish_writing(copy->frames, path, error);
     free(path);
     if (result < 0)
@@ -102,8 +118,7 @@ static int copy_mounts(struct copy *copy, struct error *error)
     struct mounts mounts = {0};
     for (size_t i = 0; i < run_mounts(copy->run)->count; i++) {
         const struct mount *mount = &run_mounts(copy->run)->items[i];
-        /* The kernel names the type, but a FUSE server chooses what follows the dot. */
-        char *type = copy_bytes(mount->type, strcspn(mount->type, "."));
+        char *type = copy_bytes(mount->type, scrub_type(text_of(mount->type)).size);
         mounts_add(&mounts, path_alias(copy, mount->point), type, mount->block_size);
         free(type);
     }

@@ -14,6 +14,8 @@
 enum treatment {
     DROP,
     KEEP,      /* for numbers only */
+    AS_KEY,    /* a hash, against which a guess at a name could be checked */
+    AS_TYPE,   /* of a file system */
     AS_PATH,   /* each component gets its alias */
     AS_WORDS,  /* each followed by a NUL */
     AS_REASON, /* our own sentence, which may quote a name */
@@ -67,6 +69,31 @@ static const struct rule {
     RULE(SITE_COUNTS, site_counts.bytes, KEEP),
     RULE(SITE_COUNTS, site_counts.shortest_ns, KEEP),
     RULE(SITE_COUNTS, site_counts.longest_ns, KEEP),
+    RULE(SITE_COUNTS, site_counts.unsized, KEEP),
+    RULE(MOUNT, mount.id, KEEP),
+    RULE(MOUNT, mount.store, AS_KEY),
+    RULE(MOUNT, mount.point, AS_PATH),
+    RULE(MOUNT, mount.type, AS_TYPE),
+    RULE(MOUNT, mount.at, AS_PATH),
+    RULE(MOUNT, mount.root, AS_PATH),
+    RULE(MOUNT, mount.block_size, KEEP),
+    RULE(PLACE, place.id, KEEP),
+    RULE(PLACE, place.mount, KEEP),
+    RULE(PLACE, place.path, AS_PATH),
+    RULE(FILE, file.id, KEEP),
+    RULE(FILE, file.key, AS_KEY),
+    RULE(FILE, file.flags, KEEP),
+    RULE(FILE, file.mount, KEEP),
+    RULE(FILE, file.place, KEEP),
+    RULE(FILE, file.name, AS_PATH),
+    RULE(NAMING, naming.change, KEEP),
+    RULE(NAMING, naming.place, KEEP),
+    RULE(NAMING, naming.name, AS_PATH),
+    RULE(NAMING, naming.new_place, KEEP),
+    RULE(NAMING, naming.new_name, AS_PATH),
+    RULE(NAMING, naming.file, KEEP),
+    RULE(UNSEEN, unseen.cause, KEEP),
+    RULE(UNSEEN, unseen.program, AS_PATH),
 #undef RULE
 };
 
@@ -130,6 +157,17 @@ static struct text scrub_path(struct scrubber *scrubber, struct text path)
     return alias;
 }
 
+void scrubber_classify(struct scrubber *scrubber, struct text path)
+{
+    scrub_path(scrubber, path);
+}
+
+struct text scrub_type(struct text type)
+{
+    const char *dot = type.size ? memchr(type.data, '.', type.size) : NULL;
+    return dot ? (struct text){type.data, dot - type.data} : type;
+}
+
 static struct text scrub_words(struct scrubber *scrubber, struct text words)
 {
     struct buffer *scrubbed = &scrubber->words;
@@ -148,12 +186,12 @@ static struct text scrub_text(struct scrubber *scrubber, const struct record *re
                               enum treatment treatment, struct text text)
 {
     if (treatment == AS_SUBJECT)
-        treatment = record->note.kind == NOTE_NO_FAST_PATH || record->note.kind == NOTE_NO_STUBS
-                        ? AS_REASON
-                        : AS_PATH;
+        treatment = note_gives_reason(record->note.kind) ? AS_REASON : AS_PATH;
     switch (treatment) {
     case AS_PATH:
         return scrub_path(scrubber, text);
+    case AS_TYPE:
+        return scrub_type(text);
     case AS_WORDS:
         return scrub_words(scrubber, text);
     case AS_FUNCTION:
@@ -189,6 +227,9 @@ static void scrub_other(struct scrubber *scrubber, const struct record *record)
                 scrub_text(scrubber, record, rule->treatment, TEXT_AT(record, at));
         else if (rule && rule->treatment == KEEP)
             NUMBER_AT(&scrubber->record, at) = NUMBER_AT(record, at);
+        else if (rule && rule->treatment == AS_KEY)
+            NUMBER_AT(&scrubber->record, at) =
+                alias_of_key(scrubber->aliases, (int64_t)NUMBER_AT(record, at));
     }
 }
 
@@ -281,6 +322,7 @@ static void scrub_call(struct scrubber *scrubber, const struct call_record *call
                                                  .transfer = call->transfer,
                                                  .offset = call->offset,
                                                  .bytes = call->bytes,
+                                                 .file = call->file,
                                                  .path = scrub_path(scrubber, call->path)};
     if (call->number < LIBRARY_CALL_NUMBERS) {
         scrub_arguments(scrubber, call);

@@ -18,3 +18,7 @@ json_t *scrubber_set_apart(const struct scrubber *scrubber);
 
 /* Whether scrub.c has decided on the field at this offset, in a record that is no call. */
 bool scrub_knows_field(enum record_kind kind, size_t at);
+/* Adds a path that a reader will put together from several records to those that are set apart. */
+void scrubber_classify(struct scrubber *scrubber, struct text path);
+/* The kernel names a file system's type, but a FUSE server chooses what follows the dot. */
+struct text scrub_type(struct text type);

@@ -65,10 +65,11 @@ static void locate_site(struct site *site, struct symbolizer *symbolizer, json_t
     free(module);
 }
 
-static json_t *locate_all(const struct sites *sites)
+static json_t *locate_all(const struct run *run)
 {
+    const struct sites *sites = run_sites(run);
     json_t *saved = json_is_object(sites->saved) ? json_copy(sites->saved) : json_object();
-    struct symbolizer *symbolizer = symbolizer_create();
+    struct symbolizer *symbolizer = symbolizer_create(run_path(run));
     for (size_t i = 0; i < sites->by_place.count; i++)
         if (!site_at(sites, i)->location)
             locate_site(site_at(sites, i), symbolizer, saved);
@@ -78,12 +79,12 @@ static json_t *locate_all(const struct sites *sites)
 
 void sites_locate(const struct run *run)
 {
-    json_decref(locate_all(run_sites(run)));
+    json_decref(locate_all(run));
 }
 
 int sites_locate_for_good(const struct run *run, const char *directory, struct error *error)
 {
     if (!run_sites(run)->by_place.count)
         return 0;
-    return json_file_save(directory, SITES_FILE, locate_all(run_sites(run)), error);
+    return json_file_save(directory, SITES_FILE, locate_all(run), error);
 }

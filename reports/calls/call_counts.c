@@ -44,6 +44,7 @@ static void add_calls(struct call_count *sum, const struct call_count *more)
     sum->site = more->site;
     sum->calls += more->calls;
     sum->bytes += more->bytes;
+    sum->unsized += more->unsized;
     sum->time_ns += more->time_ns;
     if (more->has_ended && (!sum->has_ended || more->shortest.ns < sum->shortest.ns))
         sum->shortest = more->shortest;
@@ -63,6 +64,7 @@ static void take(struct gathering *gathering, const struct stream *stream,
         &(struct call_count){.site = site,
                              .calls = quantity(record->site_counts.count),
                              .bytes = quantity(record->site_counts.bytes),
+                             .unsized = site_unsized_calls(site, record),
                              .time_ns = quantity(record->site_counts.time_ns),
                              .shortest = {stream->rank, quantity(record->site_counts.shortest_ns)},
                              .longest = {stream->rank, quantity(record->site_counts.longest_ns)},

@@ -12,6 +12,7 @@ struct rank_time {
 struct call_count {
     const struct site *site; /* one of those that have this function and location */
     uint64_t calls, bytes, time_ns;
+    uint64_t unsized; /* calls whose bytes are not known */
     uint64_t ranks;
     /* Of the ranks' own sums; then of single calls, unless none of them ended. */
     struct rank_time least, most;

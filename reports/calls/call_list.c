@@ -43,18 +43,18 @@ static void add_text_row(struct table *table, const struct call_count *row, bool
 {
     table_add(table, CELL_NAME, display_name(text_of(row->site->location)));
     if (by_rank)
-        table_add(table, CELL_NUMBER, format_string("%" PRIu32, row->most.rank));
+        table_add(table, CELL_NUMBER, copy_string(rank_name(row->most.rank).text));
     table_add_words(table, row->site->function);
     table_add_count(table, row->calls);
-    table_add_size(table, row->bytes);
+    table_add_least_size(table, row->bytes, row->unsized);
     add_time(table, row, row->time_ns);
     if (by_rank) {
         add_time(table, row, row->shortest.ns);
     } else {
         add_time(table, row, row->least.ns);
-        table_add(table, CELL_WORDS, format_string("[%" PRIu32 "]", row->least.rank));
+        table_add(table, CELL_WORDS, format_string("[%s]", rank_name(row->least.rank).text));
         add_time(table, row, row->most.ns);
-        table_add(table, CELL_WORDS, format_string("[%" PRIu32 "]", row->most.rank));
+        table_add(table, CELL_WORDS, format_string("[%s]", rank_name(row->most.rank).text));
     }
     add_time(table, row, row->longest.ns);
 }
@@ -86,7 +86,7 @@ static void list_as_ssv(struct listing *listing)
         const struct call_count *row = &listing->counts.rows[i];
         const char *location = row->site->location;
         if (listing->by_rank)
-            put_format(text, "%" PRIu32 ";", row->most.rank);
+            put_format(text, "%s;", rank_name(row->most.rank).text);
         put_format(text, "%s;", row->site->function);
         if (!strpbrk(location, ";\"\r\n") && !strchr("=+-@\t", *location) &&
             is_utf8(text_of(location)))
@@ -105,7 +105,7 @@ static void add_rank_time(struct json *json, const char *key, struct rank_time t
     }
     json_open(json, key, '{');
     json_add_count(json, "ns", time.ns);
-    json_add_count(json, "rank", time.rank);
+    json_add_rank(json, time.rank);
     json_close(json, '}');
 }
 
@@ -120,12 +120,14 @@ static void list_as_json(struct listing *listing)
     for (size_t i = 0; i < listing->counts.count && outflow_drain(&listing->out); i++) {
         const struct call_count *row = &listing->counts.rows[i];
         json_open(&json, NULL, '{');
-        json_add_count(&json, listing->by_rank ? "rank" : "ranks",
-                       listing->by_rank ? row->most.rank : row->ranks);
+        if (listing->by_rank)
+            json_add_rank(&json, row->most.rank);
+        else
+            json_add_count(&json, "ranks", row->ranks);
         json_add_name(&json, "function", text_of(row->site->function));
         json_add_name(&json, "site", text_of(row->site->location));
         json_add_count(&json, "calls", row->calls);
-        json_add_count(&json, "bytes", row->bytes);
+        json_add_bytes(&json, row->bytes, row->unsized);
         json_add_count(&json, "time_ns", row->time_ns);
         add_rank_time(&json, "least", row->least, row->has_ended);
         add_rank_time(&json, "most", row->most, row->has_ended);

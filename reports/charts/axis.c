@@ -37,9 +37,12 @@ struct axis byte_axis(const char *quantity, double low, double high, const char 
     return axis;
 }
 
-struct axis rank_axis(uint64_t ranks)
+struct axis rank_axis(uint64_t ranks, bool has_worlds)
 {
-    return (struct axis){-0.5, (double)ranks - 0.5, 1, .whole = true, .title = "Rank"};
+    struct axis axis = {-0.5, (double)ranks - 0.5, 1, .whole = true, .title = "Rank"};
+    if (has_worlds)
+        snprintf(axis.title, sizeof axis.title, "Ranks of all worlds");
+    return axis;
 }
 
 struct axis count_axis(const char *things, double most)

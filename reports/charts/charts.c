@@ -93,7 +93,8 @@ void put_heat_map(struct buffer *text, const struct timeline *timeline, enum act
                             : 0;
     }
 
-    struct axis x = time_axis(timeline->time), y = rank_axis(rows * timeline->ranks_per_row);
+    struct axis x = time_axis(timeline->time),
+                y = rank_axis(rows * timeline->ranks_per_row, timeline->has_worlds);
     plot_open(text, direction == READING ? "Reads by rank" : "Writes by rank", (struct text){0});
     put_y_axis(text, &y, false);
     put_x_axis(text, &x);
@@ -115,7 +116,7 @@ void put_offset_chart(struct buffer *text, const struct timeline *timeline,
     struct interval offsets = map->file->layouts[map->direction].offsets;
     struct axis x = time_axis(map->file->traffic.flows[map->direction].time);
     struct axis y = byte_axis("Offset", (double)offsets.first, (double)offsets.last, "");
-    struct axis colors = rank_axis(ranks);
+    struct axis colors = rank_axis(ranks, timeline->has_worlds);
     plot_open(text, map->direction == READING ? "Offsets read from" : "Offsets written to",
               map->file->path);
     put_y_axis(text, &y, false);

@@ -28,7 +28,7 @@ struct axis time_axis(struct interval time);
 /* `per` follows the unit, as in "/s". */
 struct axis byte_axis(const char *quantity, double low, double high, const char *per);
 /* Each rank has a band, with its number in the middle. */
-struct axis rank_axis(uint64_t ranks);
+struct axis rank_axis(uint64_t ranks, bool has_worlds);
 struct axis count_axis(const char *things, double most);
 /* Moves the high end up to the next tick, so that no data touches the frame. */
 void axis_round_up(struct axis *axis);

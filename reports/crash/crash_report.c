@@ -45,7 +45,7 @@ static void put_casualties(struct buffer *out, const struct crash *crash,
 {
     const struct casualty *first = crash->casualties;
     char *cause = casualty_cause(first, symbolizer, true);
-    put_format(out, "rank %u (pid %d on ", first->rank, first->snapshot->pid);
+    put_format(out, "rank %s (pid %d on ", rank_name(first->rank).text, first->snapshot->pid);
     put_sentence(out, text_of(first->snapshot->host));
     put_format(out, ") %s\n", cause);
     free(cause);
@@ -97,7 +97,7 @@ static size_t count_lines(const char *text, size_t size)
 
 char *crash_report_write(struct crash *crash, size_t max_cores, struct rank_set *cored)
 {
-    struct symbolizer *symbolizer = symbolizer_create();
+    struct symbolizer *symbolizer = symbolizer_create(crash->run_directory);
     struct buffer report = {0}, lines = {0}, troubles = {0};
     crash_join_survey(crash, symbolizer);
     struct stack_tree *tree = merge_and_save(crash, symbolizer, 0, FUNCTION_GRAPH, &troubles);
@@ -140,8 +140,8 @@ static void put_core_outcome(struct buffer *written, struct fact *refusals,
             refusal =
                 answers->items[i].has_ended ? SNAPSHOT_HAS_ENDED : answers->items[i].bytes.data;
     if (!*refusal) {
-        put_format(written, "lanltrace: wrote " CORE_NAME_FORMAT "\n", crash->job_name, rank,
-                   survey_find(&crash->survey, rank)->pid);
+        put_format(written, "lanltrace: wrote " CORE_NAME_FORMAT "\n", crash->job_name,
+                   rank_in_world(rank), survey_find(&crash->survey, rank)->pid);
         return;
     }
     char *printable = escape_controls(text_of(refusal));
@@ -155,18 +155,23 @@ char *crash_report_cores(const struct crash *crash, const struct rank_set *cored
     struct buffer lines = {0};
     struct fact refusals = {0};
     for (size_t i = 0; i < cored->range_count; i++)
-        for (uint32_t rank = cored->ranges[i].first; rank <= cored->ranges[i].last; rank++)
+        for (uint64_t rank = cored->ranges[i].first; rank <= cored->ranges[i].last; rank++)
             put_core_outcome(&lines, &refusals, crash, answers, rank);
     put_groups(&lines, "lanltrace: no core of ", &refusals, ": ");
     fact_release(&refusals);
 
     char *path = format_string("%s/" RUN_CRASH_REPORT, crash->run_directory);
-    FILE *report = fopen(path, "r+e");
-    if (report && fseek(report, 0, SEEK_END) == 0)
-        fwrite(lines.data, 1, lines.size, report);
+    struct buffer report = {0};
+    char *old = read_whole_file(path, &report.size);
     struct error error;
-    if (finish_writing(report, path, &error) < 0)
-        put_format(&lines, "lanltrace: %s\n", error.text);
+    if (old) {
+        report.data = old;
+        report.capacity = report.size;
+        put_bytes(&report, lines.data, lines.size);
+        if (replace_whole_file(path, report.data, report.size, 0600, &error) < 0)
+            put_format(&lines, "lanltrace: %s\n", error.text);
+    }
+    buffer_release(&report);
     free(path);
     return buffer_take_string(&lines);
 }

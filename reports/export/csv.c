@@ -60,7 +60,7 @@ static void put_library_columns(struct exporter *exporter, struct buffer *text,
 static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
                       const struct row *row)
 {
-    put_number(text, event->stream->rank);
+    put_number(text, rank_in_world(event->stream->rank));
     put_cached_name(text, &exporter->names, text_of(event->stream->host->name));
     put_char(text, ',');
     put_number(text, event->record->pid);
@@ -83,6 +83,10 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_cached_name(text, &exporter->names, row->new_path);
     if (run_sites(exporter->run)->by_place.count)
         put_library_columns(exporter, text, row);
+    put_char(text, ',');
+    put_number(text, row->file);
+    if (world_of(event->stream->rank))
+        put_unsigned(text, world_of(event->stream->rank));
     put_char(text, '\n');
 }
 
@@ -92,6 +96,6 @@ void export_csv(struct exporter *exporter)
                                     "op,offset,bytes,new_path");
     if (run_sites(exporter->run)->by_place.count)
         put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
-    put_char(&exporter->out.text, '\n');
+    put_string(&exporter->out.text, ",file,world\n");
     export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
 }

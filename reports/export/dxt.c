@@ -7,10 +7,12 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/base/path_resolve.h"
 #include "common/base/quote.h"
 #include "common/base/shell_quote.h"
 #include "common/base/string_map.h"
 #include "reports/export/exporter.h"
+#include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
 
 enum {
@@ -26,7 +28,9 @@ struct segment {
 
 /* A file, and its lines for the rank that is being read. */
 struct block {
-    struct text path;
+    char *path;
+    size_t path_size;
+    const struct mount *mount; /* or NULL */
     uint64_t id;
     uint64_t counts[SIDES];
     uint64_t first_place;
@@ -41,31 +45,48 @@ struct dxt {
     size_t block_count;
     struct segment *window; /* NULL while counting */
     uint64_t window_start, window_size;
-    struct block *latest;
+    struct buffer scratch;
 };
 
-static struct block *block_of(struct dxt *dxt, struct text path)
+static void destroy_block(void *block)
 {
-    if (dxt->latest && text_equal(dxt->latest->path, path))
-        return dxt->latest;
-    struct string_entry *entry = string_map_enter(&dxt->files, path);
-    if (!entry->value)
-        entry->value = copy_bytes(&(struct block){.path = entry->name, .id = dxt->files.count},
-                                  sizeof(struct block));
-    return dxt->latest = entry->value;
+    free(((struct block *)block)->path);
+    free(block);
+}
+
+/* By the file's number, or where that is unknown by its name, which starts with a slash. */
+static struct block *block_of(struct dxt *dxt, const struct event *event, const struct row *row)
+{
+    const struct run *run = dxt->exporter->run;
+    const int64_t key[] = {0, row->file};
+    struct string_entry *entry = string_map_enter(
+        &dxt->files, row->file == UNKNOWN ? row->path : (struct text){(char *)key, sizeof key});
+    if (entry->value)
+        return entry->value;
+    struct whereabouts where =
+        row->file == UNKNOWN
+            ? run_name_whereabouts(run, event->stream, event->record, &dxt->scratch)
+            : run_file_origin(run, row->file, &dxt->scratch);
+    struct text path = row->path.data ? row->path : where.path;
+    struct block block = {.path = copy_bytes(path.data, path.size),
+                          .path_size = path.size,
+                          .mount = where.mount,
+                          .id = dxt->files.count};
+    return entry->value = copy_bytes(&block, sizeof block);
 }
 
 static void take(struct dxt *dxt, const struct event *event)
 {
     const struct call_record *call = &event->record->call;
-    if (!call_is_finished_transfer(call) || !call->path.size || call->path.data[0] != '/')
+    if (!call_is_finished_transfer(call) ||
+        !(call->path.data ? path_is_absolute(call->path) : call->file > 0))
         return;
     int64_t start = quantity(event->time);
     struct row row;
-    row_fill(&row, event, NULL);
+    row_fill(&row, dxt->exporter->run, event, NULL);
     if (!selection_takes(dxt->exporter->selection, start, &row))
         return;
-    struct block *block = block_of(dxt, call->path);
+    struct block *block = block_of(dxt, event, &row);
     int side = call->transfer == TRANSFER_READ ? READS : WRITES;
     if (!dxt->window) {
         if (!block->counts[WRITES] && !block->counts[READS])
@@ -99,10 +120,11 @@ static void put_heading(struct dxt *dxt, const struct block *block)
 {
     struct exporter *exporter = dxt->exporter;
     struct buffer *text = &exporter->out.text;
-    const struct mount *mount = mounts_find(run_mounts(exporter->run), block->path);
+    const struct mount *mount = block->mount;
     put_format(text, "\n# DXT, file_id: %" PRIu64 ", file_name: ", block->id);
-    put_cached_name(text, &exporter->names, block->path);
-    put_format(text, "\n# DXT, rank: %u, hostname: ", dxt->first_stream->rank);
+    put_cached_name(text, &exporter->names, (struct text){block->path, block->path_size});
+    put_format(text, "\n# DXT, rank: %" PRIu64 ", hostname: ",
+               run_rank_place(exporter->run, dxt->first_stream->rank));
     put_cached_name(text, &exporter->names, text_of(dxt->first_stream->host->name));
     put_format(text, "\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n# DXT, mnt_pt: ",
                block->counts[WRITES], block->counts[READS]);
@@ -143,7 +165,7 @@ static void put_line(struct dxt *dxt, const struct block *block, uint64_t line)
     const struct segment *segment = &dxt->window[block->first_place + line - dxt->window_start];
     bool reads = line >= block->counts[WRITES];
     put_string(text, " X_POSIX");
-    put_number(text, dxt->first_stream->rank, 8);
+    put_number(text, (int64_t)run_rank_place(dxt->exporter->run, dxt->first_stream->rank), 8);
     put_string(text, reads ? "   read" : "  write");
     put_number(text, (int64_t)(line - (reads ? block->counts[WRITES] : 0)), 9);
     put_number(text, segment->offset, 16);
@@ -216,5 +238,6 @@ void export_dxt(struct exporter *exporter)
         if (i == 0 || run_stream(run, i - 1)->ends_rank)
             put_rank(&dxt);
     free(dxt.blocks);
-    string_map_clear(&dxt.files, free);
+    string_map_clear(&dxt.files, destroy_block);
+    buffer_release(&dxt.scratch);
 }

@@ -24,6 +24,7 @@ void export_events(struct exporter *exporter, enum event_order order, uint32_t k
                    event_writer *write)
 {
     struct buffer scratch = {0};
+    exporter->knows_files = run_job(exporter->run)->format > 1;
     FOR_EACH_EVENT (event, exporter->run, kinds, order, &exporter->selection->ranks,
                     .progress = exporter->progress) {
         /* A continuation may change the text of its call, which must then still be here. */
@@ -32,7 +33,7 @@ void export_events(struct exporter *exporter, enum event_order order, uint32_t k
         if (!continues && !outflow_drain(&exporter->out))
             break;
         struct row row;
-        row_fill(&row, event, &scratch);
+        row_fill(&row, exporter->run, event, &scratch);
         if (!selection_takes(exporter->selection, event->time, &row))
             continue;
         exporter->events++;

@@ -14,6 +14,7 @@ struct exporter {
     struct progress_sink progress;
     struct outflow out;
     struct name_cache names; /* written as the format's row in export.c says */
+    bool knows_files;        /* format 1 has only names */
     int64_t events;          /* for the format to count, unless it uses export_events */
     void *state;             /* the format's own */
 };

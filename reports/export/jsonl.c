@@ -48,6 +48,8 @@ void put_json_row(struct exporter *exporter, struct buffer *text, const struct r
     if (row->has_path) {
         put_string(text, ",\"path\":");
         put_cached_name(text, &exporter->names, row->path);
+        if (exporter->knows_files)
+            put_number(text, ",\"file\":", row->file);
     }
     if (row->has_new_path) {
         put_string(text, ",\"new_path\":");
@@ -73,7 +75,9 @@ void put_json_row(struct exporter *exporter, struct buffer *text, const struct r
 static void put_event(struct exporter *exporter, struct buffer *text, const struct event *event,
                       const struct row *row)
 {
-    put_number(text, "{\"rank\":", event->stream->rank);
+    put_number(text, "{\"rank\":", rank_in_world(event->stream->rank));
+    if (world_of(event->stream->rank))
+        put_number(text, ",\"world\":", world_of(event->stream->rank));
     put_string(text, ",\"host\":");
     put_cached_name(text, &exporter->names, text_of(event->stream->host->name));
     put_number(text, ",\"pid\":", event->record->pid);

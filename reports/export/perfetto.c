@@ -11,28 +11,30 @@
 #include "reports/text/json.h"
 
 struct tracks {
+    uint64_t place;              /* of the last event's rank */
     const struct stream *stream; /* of the last event */
     struct int_map threads;      /* of that stream: each one's number, by its real id */
     uint64_t last_number;
 };
 
-static void start_metadata(struct buffer *text, const char *name, uint32_t rank, uint64_t thread)
+static void start_metadata(struct buffer *text, const char *name, uint64_t place, uint64_t thread)
 {
     put_format(text,
                "\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"args\":{",
-               name, (uint64_t)rank + 1, thread);
+               name, place + 1, thread);
 }
 
-static void name_rank(struct buffer *text, const struct stream *stream, uint64_t thread)
+static void name_rank(struct buffer *text, const struct stream *stream, uint64_t place,
+                      uint64_t thread)
 {
     struct buffer name = {0};
-    put_format(&name, "rank %u on %s", stream->rank, stream->host->name);
-    start_metadata(text, "process_name", stream->rank, thread);
+    put_format(&name, "rank %s on %s", rank_name(stream->rank).text, stream->host->name);
+    start_metadata(text, "process_name", place, thread);
     put_string(text, "\"name\":");
     put_json_name(text, (struct text){name.data, name.size});
     put_string(text, "}},");
-    start_metadata(text, "process_sort_index", stream->rank, thread);
-    put_format(text, "\"sort_index\":%u}},", stream->rank);
+    start_metadata(text, "process_sort_index", place, thread);
+    put_format(text, "\"sort_index\":%" PRIu64 "}},", place);
     buffer_release(&name);
 }
 
@@ -42,7 +44,7 @@ static uint64_t find_track(struct tracks *tracks, struct buffer *text, const str
     if (tracks->stream != stream) {
         int_map_clear(&tracks->threads, NULL);
         if (!tracks->stream || tracks->stream->rank != stream->rank)
-            name_rank(text, stream, tracks->last_number + 1);
+            name_rank(text, stream, tracks->place, tracks->last_number + 1);
         tracks->stream = stream;
     }
     uint64_t number = (uintptr_t)int_map_get(&tracks->threads, event->record->tid);
@@ -50,7 +52,7 @@ static uint64_t find_track(struct tracks *tracks, struct buffer *text, const str
         return number;
     number = ++tracks->last_number;
     int_map_put(&tracks->threads, event->record->tid, (void *)(uintptr_t)number);
-    start_metadata(text, "thread_name", stream->rank, number);
+    start_metadata(text, "thread_name", tracks->place, number);
     put_format(text, "\"name\":\"pid %" PRId64 " tid %" PRId64 "\"}},", event->record->pid,
                event->record->tid);
     return number;
@@ -83,7 +85,9 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
                       const struct row *row)
 {
     put_string(text, exporter->events > 1 ? "," : "");
-    uint64_t track = find_track(exporter->state, text, event);
+    struct tracks *tracks = exporter->state;
+    tracks->place = run_rank_place(exporter->run, event->stream->rank);
+    uint64_t track = find_track(tracks, text, event);
     if (is_unfinished(event->record, row)) {
         put_string(text, "\n{\"ph\":\"B\"");
     } else {
@@ -97,11 +101,13 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_string(text, "\",\"cat\":\"");
     put_string(text, row->operation ? row->operation : row->site ? "library" : "other");
     put_string(text, "\",\"pid\":");
-    put_unsigned(text, (uint64_t)event->stream->rank + 1);
+    put_unsigned(text, tracks->place + 1);
     put_string(text, ",\"tid\":");
     put_unsigned(text, track);
     put_string(text, ",\"args\":{\"rank\":");
-    put_unsigned(text, event->stream->rank);
+    put_unsigned(text, rank_in_world(event->stream->rank));
+    if (world_of(event->stream->rank))
+        put_format(text, ",\"world\":%" PRIu32, world_of(event->stream->rank));
     put_json_row(exporter, text, row);
     put_string(text, "}}");
 }
@@ -123,7 +129,8 @@ void export_perfetto(struct exporter *exporter)
     const struct run *run = exporter->run;
     struct tracks tracks = {0};
     if (run_size(run).streams)
-        tracks.last_number = (uint64_t)run_stream(run, run_size(run).streams - 1)->rank + 1;
+        tracks.last_number =
+            run_rank_place(run, run_stream(run, run_size(run).streams - 1)->rank) + 1;
     exporter->state = &tracks;
     put_string(&exporter->out.text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     export_events(exporter, BY_RANK, EXPORTED_KINDS, put_event);

@@ -1,6 +1,7 @@
 #include "reports/export/row.h"
 
 #include "common/base/path_resolve.h"
+#include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
 
 static struct text second_path(const struct call_record *call, int index, struct buffer *scratch)
@@ -8,6 +9,8 @@ static struct text second_path(const struct call_record *call, int index, struct
     bool has_dirfd = syscall_row(call->number)->arguments[index - 1] == ARG_DIRFD;
     struct text directory = call->texts[has_dirfd ? index - 1 : WORKING_DIRECTORY_TEXT];
     struct text name = call->texts[index];
+    if (call->texts[TRUE_NEW_PATH_TEXT].data)
+        return call->texts[TRUE_NEW_PATH_TEXT];
     if (!name.size)
         return (struct text){0};
     return path_resolve(buffer_room(scratch, directory.size + name.size + 2), directory, name);
@@ -51,7 +54,8 @@ static void fill_from_library_call(struct row *row, const struct call_record *ca
     row->source_tag = only_receives ? UNKNOWN : arguments[LIBRARY_SOURCE_TAG];
 }
 
-void row_fill(struct row *row, const struct event *event, struct buffer *scratch)
+void row_fill(struct row *row, const struct run *run, const struct event *event,
+              struct buffer *scratch)
 {
     static const struct row empty;
     *row = empty;
@@ -62,6 +66,8 @@ void row_fill(struct row *row, const struct event *event, struct buffer *scratch
     row->duration = call->duration;
     row->has_path = call->path.data;
     row->path = call->path;
+    uint32_t file = run_file_of(run, event->stream, event->record);
+    row->file = file ? file : UNKNOWN;
     row->offset = call->offset;
     row->bytes = call->bytes;
     if (record_is_library_call(event->record))

@@ -9,6 +9,7 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
     int error_number; /* or 0 */
     bool has_path, has_new_path;
     struct text path, new_path;
+    int64_t file;          /* the reader's number */
     int64_t fd;            /* or -1 */
     const char *operation; /* "read", "write", or NULL  */
     int64_t offset, bytes;
@@ -19,4 +20,5 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
 };
 
 /* The row lasts as long as the record, and until `scratch` is used again. */
-void row_fill(struct row *row, const struct event *event, struct buffer *scratch);
+void row_fill(struct row *row, const struct run *run, const struct event *event,
+              struct buffer *scratch);

@@ -21,7 +21,10 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
         last->line = (struct open_line){0};
     if (!trace_line_takes(&last->line, event->record)) {
         size_t start = text->size;
-        put_unsigned(text, event->stream->rank);
+        if (world_of(event->stream->rank))
+            put_string(text, rank_name(event->stream->rank).text);
+        else
+            put_unsigned(text, event->stream->rank);
         put_padding(text, start + RANK_WIDTH);
         put_char(text, ' ');
         put_cached_name(text, &exporter->names, text_of(event->stream->host->name));

@@ -2,14 +2,19 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "common/base/whole_file.h"
+#include "common/format/run_directory.h"
 #include "reports/call_sites/location.h"
 #include "reports/finish/run_summary.h"
+#include "reports/text/amounts.h"
 #include "skew/timing.h"
 
 /* Records that are bad under a right checksum show only once they are read. The files are then
@@ -33,19 +38,33 @@ static int write_processes(const struct run *run, const char *directory,
             completeness_assess(run, completeness); /* now with what reading has skipped */
             return 0;
         }
-        notes_release(&contents->notes);
+        run_contents_release(contents);
     }
 }
 
-static void remove_text(const char *directory)
+static void remove_drafts(const char *directory)
 {
     DIR *files = opendir(directory);
     if (!files)
         return;
     for (const struct dirent *file; (file = readdir(files));)
-        if (fnmatch("*.trace", file->d_name, 0) == 0)
+        if (fnmatch(DRAFT_PATTERN, file->d_name, 0) == 0)
             unlinkat(dirfd(files), file->d_name, 0);
     closedir(files);
+}
+
+/* One at a time, so that the last to end has seen the most records. Where the file system has no
+ * locks, each file is still replaced whole. Returns a descriptor that holds the turn, or -1. */
+static int await_turn(const char *directory)
+{
+    char *path = format_string("%s/" RUN_RECORDS, directory);
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(path);
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+        tell_user("waiting for another lanltrace to finish this run");
+        TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+    }
+    return fd;
 }
 
 /* The text is far larger than the rest, and a full disk must not cost the run its SUMMARY. */
@@ -59,9 +78,10 @@ static int write_what_fits(const struct run *run, const char *directory,
     char *remark = format_string("the .trace files are left out: %s; make room and run "
                                  "`lanltrace finish`",
                                  strerror(errno));
-    remove_text(directory);
+    for (size_t i = 0; i < contents->new_texts.count; i++)
+        unlink(contents->new_texts.lines[i]);
     completeness_release(completeness);
-    notes_release(&contents->notes);
+    run_contents_release(contents);
     struct finish_settings no_text = {false, settings->progress};
     status = write_processes(run, directory, &no_text, contents, completeness, error);
     remarks_add(&completeness->harmless, remark);
@@ -103,13 +123,19 @@ static int write_overview(const struct run *run, const char *directory,
     note_idle_regex(run, true, notes);
     note_idle_regex(run, false, notes);
     notes_describe(&contents->notes, notes);
+    if (contents->oversized)
+        remarks_add(notes, format_string("%s left out, being larger than `ulimit -f` or the file "
+                                         "system allows; raise that and run `lanltrace finish`",
+                                         counted(contents->oversized, ".trace or .out file is",
+                                                 ".trace or .out files are")
+                                             .text));
     if (timing_write(directory, run_clocks(run), error) < 0)
         return -1;
     return run_summary_write(run, directory, contents, &completeness->missing, notes, error);
 }
 
-int run_finish(const char *run_directory, const struct finish_settings *settings,
-               struct run_totals *totals, struct error *error)
+static int finish_alone(const char *run_directory, const struct finish_settings *settings,
+                        struct run_totals *totals, struct error *error)
 {
     *totals = (struct run_totals){0};
     struct run *run = run_open(run_directory, error);
@@ -132,9 +158,22 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
         remarks_add_copies(&totals->remarks, &completeness.missing);
         remarks_add_copies(&totals->remarks, &completeness.harmless);
     }
-    notes_release(&contents.notes);
+    run_contents_release(&contents);
     completeness_release(&completeness);
     run_close(run);
+    return status;
+}
+
+int run_finish(const char *run_directory, const struct finish_settings *settings,
+               struct run_totals *totals, struct error *error)
+{
+    int turn = await_turn(run_directory);
+    /* What a killed one has left. */
+    if (turn >= 0 && flock(turn, LOCK_EX | LOCK_NB) == 0)
+        remove_drafts(run_directory);
+    int status = finish_alone(run_directory, settings, totals, error);
+    if (turn >= 0)
+        close(turn);
     return status;
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/whole_file.h"
+
 static int write_all(int fd, const char *bytes, size_t size)
 {
     for (ssize_t written; size; bytes += written, size -= written)
@@ -14,14 +16,14 @@ static int write_all(int fd, const char *bytes, size_t size)
 
 int output_file_flush(struct output_file *file, struct error *error)
 {
-    if (file->created && !file->pending.size)
+    if (file->draft && !file->pending.size)
         return 0;
     /* A run may come from someone else: a symlink or a FIFO in it must lead nowhere. */
-    int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    int fd = open(file->path, flags | (file->created ? O_APPEND : O_CREAT | O_TRUNC), 0666);
+    int fd = file->draft
+                 ? open(file->draft, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+                 : draft_create(file->path, 0666, &file->draft);
     if (fd < 0)
         return error_set_errno(error, "cannot write %s", file->path);
-    file->created = true;
     int status = write_all(fd, file->pending.data, file->pending.size);
     /* Network file systems report a full disk at close. */
     if (close(fd) < 0 || status < 0)
@@ -30,8 +32,20 @@ int output_file_flush(struct output_file *file, struct error *error)
     return 0;
 }
 
+int output_file_complete(struct output_file *file, struct error *error)
+{
+    if (output_file_flush(file, error) < 0)
+        return -1;
+    if (rename(file->draft, file->path) != 0)
+        return error_set_errno(error, "cannot write %s", file->path);
+    free(file->draft);
+    file->draft = NULL;
+    return 0;
+}
+
 void output_file_release(struct output_file *file)
 {
+    draft_discard(file->draft);
     free(file->path);
     buffer_release(&file->pending);
 }

@@ -8,9 +8,12 @@
 struct output_file {
     char *path; /* owned */
     struct buffer pending;
-    bool created;
+    bool is_oversized; /* it has met a limit on the size of files, and takes no more */
+    char *draft;       /* where it is written until it is whole; NULL before the first flush */
 };
 
-/* The first flush replaces the file, and later ones add to it. Returns 0 or -1. */
+/* Both return 0 or -1. Only the second changes the file at `path`, and all at once. */
 int output_file_flush(struct output_file *file, struct error *error);
+int output_file_complete(struct output_file *file, struct error *error);
+/* Removes what was not completed. */
 void output_file_release(struct output_file *file);

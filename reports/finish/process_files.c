@@ -1,8 +1,10 @@
 #include "reports/finish/process_files.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/base/memory.h"
 #include "reports/finish/output_file.h"
@@ -34,8 +36,9 @@ struct writer {
     struct int_map pid_uses; /* by host and pid: how many processes have had it */
     /* The stream being written. */
     const struct stream *stream;
-    struct int_map alive; /* by process number */
-    size_t room;          /* the size of their buffers */
+    struct int_map alive;       /* by process number */
+    struct int_map handed_over; /* the same: those that went to other tracers */
+    size_t room;                /* the size of their buffers */
 };
 
 /* Host names come from the records: only bytes that are harmless in a file name pass as is. */
@@ -47,18 +50,19 @@ static void put_host(struct buffer *buffer, const char *host)
     }
 }
 
-/* "RUN/HOST.PID", or "RUN/HOST.PID-2" for the second process with that pid. */
-static char *claim_stem(struct writer *writer, uint32_t pid)
+/* "RUN/HOST.PID", or "RUN/HOST.PID-2" for the second process with that pid. What a process did
+ * before it went to another tracer is in "RUN/HOST.PID-launch". */
+static char *claim_stem(struct writer *writer, uint32_t pid, bool is_launch)
 {
     const struct host *host = writer->stream->host;
-    uint64_t key = (uint64_t)host->index << 32 | pid;
+    uint64_t key = (uint64_t)host->index << 33 | (uint64_t)is_launch << 32 | pid;
     uintptr_t uses = (uintptr_t)int_map_get(&writer->pid_uses, key) + 1;
     int_map_put(&writer->pid_uses, key, (void *)uses);
 
     struct buffer stem = {0};
     put_format(&stem, "%s/", writer->directory);
     put_host(&stem, host->name);
-    put_format(&stem, ".%" PRIu32, pid);
+    put_format(&stem, ".%" PRIu32 "%s", pid, is_launch ? "-launch" : "");
     if (uses > 1)
         put_format(&stem, "-%" PRIuPTR, uses);
     return buffer_take_string(&stem);
@@ -73,7 +77,8 @@ static struct process *start_process(struct writer *writer, const struct record 
 {
     struct process *process = allocate(sizeof *process);
     process->number = record->process;
-    char *stem = claim_stem(writer, record->pid);
+    bool is_launch = int_map_get(&writer->handed_over, record->process);
+    char *stem = claim_stem(writer, record->pid, is_launch);
     process->trace.path = format_string("%s.trace", stem);
     process->out.path = format_string("%s.out", stem);
     process->summary_file.path = format_string("%s.summary", stem);
@@ -84,8 +89,8 @@ static struct process *start_process(struct writer *writer, const struct record 
         put_string(&process->trace.pending, incomplete_line);
         put_string(heading, incomplete_line);
     }
-    put_format(heading, "process:      %" PRId64 ", rank %" PRIu32 ", on ", record->pid,
-               writer->stream->rank);
+    put_format(heading, "process:      %" PRId64 ", rank %s, on ", record->pid,
+               rank_name(writer->stream->rank).text);
     put_host(heading, writer->stream->host->name);
     put_char(heading, '\n');
 
@@ -98,7 +103,7 @@ static struct process *start_process(struct writer *writer, const struct record 
         process->summary.why_no_fast_path = copy_string(parent->summary.why_no_fast_path);
     int_map_put(&writer->alive, process->number, process);
     writer->room += room_of(process);
-    writer->contents->processes++;
+    writer->contents->processes += !is_launch;
     return process;
 }
 
@@ -112,12 +117,35 @@ static void destroy_process(void *value)
     free(process);
 }
 
+/* A file that is too large must not cost the run the others. */
+static int write_if_it_fits(struct writer *writer, struct output_file *file,
+                            int (*write)(struct output_file *file, struct error *error))
+{
+    int status = file->is_oversized ? 0 : write(file, writer->error);
+    if (status < 0 && errno == EFBIG) {
+        file->is_oversized = true;
+        writer->contents->oversized++;
+    }
+    file->pending.size = 0;
+    return file->is_oversized ? 0 : status;
+}
+
 static int flush_process(struct writer *writer, struct process *process)
 {
     process->line = (struct open_line){0};
-    if (writer->settings->render_text && output_file_flush(&process->trace, writer->error) < 0)
+    if (writer->settings->render_text &&
+        write_if_it_fits(writer, &process->trace, output_file_flush) < 0)
         return -1;
-    return output_file_flush(&process->out, writer->error);
+    return write_if_it_fits(writer, &process->out, output_file_flush);
+}
+
+static int complete_text(struct writer *writer, struct output_file *trace)
+{
+    if (!writer->settings->render_text)
+        return 0;
+    if (access(trace->path, F_OK) != 0)
+        remarks_add(&writer->contents->new_texts, copy_string(trace->path));
+    return write_if_it_fits(writer, trace, output_file_complete);
 }
 
 static int flush_all(struct writer *writer)
@@ -138,10 +166,11 @@ static int complete_process(struct writer *writer, struct process *process)
     totals->events += process->summary.totals.events;
     totals->bytes_read += process->summary.totals.bytes_read;
     totals->bytes_written += process->summary.totals.bytes_written;
-    if (flush_process(writer, process) < 0)
+    if (complete_text(writer, &process->trace) < 0 ||
+        write_if_it_fits(writer, &process->out, output_file_complete) < 0)
         return -1;
     put_process_summary(&process->summary_file.pending, &process->summary, run_job(writer->run));
-    return output_file_flush(&process->summary_file, writer->error);
+    return output_file_complete(&process->summary_file, writer->error);
 }
 
 static int end_process(struct writer *writer, struct process *process)
@@ -202,9 +231,20 @@ static uint32_t kinds_to_read(const struct writer *writer)
     return kinds | KIND(totals_serve ? RECORD_TOTALS : RECORD_CALL);
 }
 
+static void find_handed_over(struct writer *writer)
+{
+    struct run_size size = run_size(writer->run);
+    if (size.worlds == 1 && size.streams == size.ranks)
+        return;
+    FOR_EACH_EVENT (event, writer->run, .kinds = KIND(RECORD_PROCESS_END), .stream = writer->stream)
+        if (event->record->process_end.wait_status == UNKNOWN)
+            int_map_put(&writer->handed_over, event->record->process, writer);
+}
+
 static int write_stream(struct writer *writer)
 {
     int status = 0;
+    find_handed_over(writer);
     FOR_EACH_EVENT (event, writer->run, .kinds = kinds_to_read(writer), .stream = writer->stream,
                     .progress = writer->settings->progress, .needs_no_time = true)
         if ((status = add_record(writer, event->record)) < 0)
@@ -212,8 +252,15 @@ static int write_stream(struct writer *writer)
     INT_MAP_FOR_EACH (struct process, process, &writer->alive)
         status = status ? status : complete_process(writer, process);
     int_map_clear(&writer->alive, destroy_process);
+    int_map_clear(&writer->handed_over, NULL);
     writer->room = 0;
     return status;
+}
+
+void run_contents_release(struct run_contents *contents)
+{
+    notes_release(&contents->notes);
+    remarks_release(&contents->new_texts);
 }
 
 int process_files_write(const struct run *run, const char *directory, bool complete,

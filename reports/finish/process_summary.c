@@ -10,7 +10,7 @@
 
 struct call_totals {
     const char *name;
-    uint64_t count, errors, time_ns, bytes_read, bytes_written;
+    uint64_t count, errors, time_ns, bytes_read, bytes_written, unsized;
 };
 
 static uint64_t if_known(int64_t value)
@@ -33,6 +33,7 @@ static void add_to_row(struct call_totals *row, const struct call_totals *more)
     row->time_ns += more->time_ns;
     row->bytes_read += more->bytes_read;
     row->bytes_written += more->bytes_written;
+    row->unsized += more->unsized;
 }
 
 static void add_captured(struct process_summary *summary, int64_t number,
@@ -72,14 +73,16 @@ static void add_totals(struct process_summary *summary, const struct record *rec
 static void add_site_counts(struct process_summary *summary, const struct record *record,
                             const struct int_map *sites)
 {
-    const char *name = site_find(sites, record->site_counts.site)->function;
+    const struct site *site = site_find(sites, record->site_counts.site);
+    const char *name = site->function;
     struct string_entry *entry = string_map_enter(&summary->functions, text_of(name));
     if (!entry->value)
         entry->value = copy_bytes(&(struct call_totals){.name = name}, sizeof(struct call_totals));
     add_to_row(entry->value,
                &(struct call_totals){.count = if_known(record->site_counts.count),
                                      .time_ns = if_known(record->site_counts.time_ns),
-                                     .bytes_written = if_known(record->site_counts.bytes)});
+                                     .bytes_written = if_known(record->site_counts.bytes),
+                                     .unsized = site_unsized_calls(site, record)});
 }
 
 void process_summary_add(struct process_summary *summary, const struct record *record,
@@ -108,7 +111,7 @@ void process_summary_add(struct process_summary *summary, const struct record *r
         summary->why_no_fast_path = escape_controls(record->note.subject);
     } else if (record->kind == RECORD_PROCESS_END) {
         summary->ended = true;
-        summary->wait_status = (int)record->process_end.wait_status;
+        summary->wait_status = record->process_end.wait_status;
         summary->user_ns = record->process_end.user_ns;
         summary->system_ns = record->process_end.system_ns;
         summary->peak_bytes = record->process_end.peak_bytes;
@@ -169,9 +172,14 @@ static void put_functions(struct buffer *buffer, const struct string_map *functi
     for (size_t i = 0; i < functions->count; i++)
         rows[i] = *(const struct call_totals *)functions->entries[i]->value;
     qsort(rows, functions->count, sizeof *rows, compare_rows);
-    for (size_t i = 0; i < functions->count; i++)
-        put_format(buffer, "%-31s %11" PRIu64 " %13.6f %15" PRIu64 "\n", rows[i].name,
-                   rows[i].count, (double)rows[i].time_ns / 1e9, rows[i].bytes_written);
+    for (const struct call_totals *row = rows; row < rows + functions->count; row++) {
+        char bytes[32] = "unknown";
+        if (row->bytes_written || !row->unsized)
+            snprintf(bytes, sizeof bytes, "%s%" PRIu64, row->unsized ? ">" : "",
+                     row->bytes_written);
+        put_format(buffer, "%-31s %11" PRIu64 " %13.6f %15s\n", row->name, row->count,
+                   (double)row->time_ns / 1e9, bytes);
+    }
     free(rows);
 }
 

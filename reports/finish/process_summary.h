@@ -18,7 +18,7 @@ struct process_summary {                 /* all zeros before the first record */
     char *program;          /* the last one executed */
     char *why_no_fast_path; /* the last reason given, or NULL */
     bool ended;
-    int wait_status;
+    int64_t wait_status;
     int64_t user_ns, system_ns, peak_bytes;
 };
 

@@ -55,6 +55,25 @@ static void put_outcome(struct buffer *buffer, const struct job *job)
     put_char(buffer, '\n');
 }
 
+static void put_worlds(struct buffer *buffer, const struct run *run)
+{
+    for (size_t i = 0; run_size(run).worlds > 1 && i < run_size(run).worlds; i++) {
+        const struct world *world = run_world(run, i);
+        put_label(buffer, "world");
+        put_format(buffer, "%zu, ", i);
+        if (world->size > world->ranks)
+            put_format(buffer, "%" PRIu64 " of ", world->ranks);
+        put_string(
+            buffer,
+            counted(world->size > world->ranks ? world->size : world->ranks, "rank", "ranks").text);
+        put_string(buffer, i ? ", started by " : ", the command itself");
+        put_sentence(buffer, text_of(world->origin));
+        if (i)
+            put_format(buffer, " after %.3f s", (double)world->start / 1e9);
+        put_char(buffer, '\n');
+    }
+}
+
 static void put_ranks(struct buffer *buffer, const struct run *run)
 {
     put_label(buffer, "ranks");
@@ -63,6 +82,7 @@ static void put_ranks(struct buffer *buffer, const struct run *run)
         put_format(buffer, " of %" PRIu64, run_size(run).job_size);
     put_char(buffer, '\n');
 
+    put_worlds(buffer, run);
     put_count(buffer, "hosts", run_size(run).hosts);
     struct rank_list *ranks = allocate(run_size(run).hosts * sizeof *ranks);
     for (size_t i = 0; i < run_size(run).streams; i++)
@@ -125,7 +145,7 @@ int run_summary_write(const struct run *run, const char *directory,
                   format_string("%s: MPI's traffic through shared memory is not in the trace",
                                 ranks.text));
     }
-    int status = output_file_flush(&file, error);
+    int status = output_file_complete(&file, error);
     output_file_release(&file);
     return status;
 }

@@ -203,7 +203,8 @@ bool survey_has_queues(const struct survey *survey)
     return false;
 }
 
-void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey)
+static void put_world(struct buffer *out, struct symbolizer *symbolizer,
+                      const struct survey *survey)
 {
     const struct printer printer = {out, symbolizer};
     for (size_t i = 0; i < survey->count; i++)
@@ -214,5 +215,52 @@ void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct 
         put_string(out, " did not answer\n");
     }
     rank_set_release(&silent);
-    put_conclusions(&printer, survey);
+    if (survey_has_queues(survey) || !survey->count)
+        put_conclusions(&printer, survey);
+}
+
+/* A survey of one world, in its own ranks. Its snapshots share all that they point at. */
+static struct survey select_world(const struct survey *survey, uint32_t world)
+{
+    struct survey part = {0};
+    uint32_t first = rank_id(world, 0), last = rank_id(world, UINT32_MAX);
+    for (size_t i = 0; i < survey->asked.range_count; i++) {
+        struct rank_range range = survey->asked.ranges[i];
+        if (range.last >= first && range.first <= last)
+            rank_set_add_range(&part.asked, (range.first > first ? range.first : first) - first,
+                               (range.last < last ? range.last : last) - first);
+    }
+    /* The size of one world is known only if all ranks were asked. */
+    if (rank_set_size(&survey->asked) == survey->job_size)
+        part.job_size = rank_set_size(&part.asked);
+    for (size_t i = 0; i < survey->count; i++) {
+        if (world_of(survey->snapshots[i]->rank) != world)
+            continue;
+        struct snapshot *copy = copy_bytes(survey->snapshots[i], sizeof *copy);
+        copy->rank -= first;
+        ARRAY_APPEND(part.snapshots, part.count, copy);
+    }
+    return part;
+}
+
+void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey)
+{
+    const struct rank_set *asked = &survey->asked;
+    uint32_t last = asked->range_count ? world_of(asked->ranges[asked->range_count - 1].last) : 0;
+    if (!last) {
+        put_world(out, symbolizer, survey);
+        return;
+    }
+    const char *gap = "";
+    for (uint32_t world = 0; world <= last; world++) {
+        struct survey part = select_world(survey, world);
+        if (part.asked.range_count) {
+            put_format(out, "%sworld %" PRIu32 "\n", gap, world);
+            put_world(out, symbolizer, &part);
+            gap = "\n";
+        }
+        while (part.count)
+            free(part.snapshots[--part.count]);
+        survey_release(&part);
+    }
 }

@@ -8,9 +8,10 @@
 #include "reports/reader/private.h"
 #include "reports/reader/rank_list.h"
 #include "reports/reader/stored_records.h"
+#include "reports/reader/unseen.h"
 
 struct losses {
-    struct rank_list absent, cut_off, with_daemon, with_lost_frames, with_gaps;
+    struct rank_list absent, absent_inner, cut_off, with_daemon, with_lost_frames, with_gaps;
     uint64_t lost_frames, dropped_calls;
     bool more_dropped; /* a gap of unknown size */
     char *gap_cause;   /* the first one */
@@ -76,15 +77,32 @@ static void count_gaps(const struct run *run, const struct stream *stream, struc
     }
 }
 
+/* The ranks of its world that left nothing, from the stream before this one to the next. */
+static void find_absent(const struct run *run, const struct stream *stream, struct losses *losses)
+{
+    uint32_t world = world_of(stream->rank);
+    const struct stream *before = run_stream(run, stream->index - 1);
+    const struct stream *after = run_stream(run, stream->index + 1);
+    const char *origin = run_world(run, world)->origin;
+    bool was_wrapped = !world || strcmp(origin, RESTART_ORIGIN) == 0;
+    struct rank_list *absent = was_wrapped ? &losses->absent : &losses->absent_inner;
+    uint64_t first =
+        before && world_of(before->rank) == world ? before->rank + UINT64_C(1) : rank_id(world, 0);
+    uint64_t end = rank_id(world, 0) + run_world(run, world)->size;
+    if (first < stream->rank)
+        rank_list_add_range(absent, first, stream->rank - 1);
+    if ((!after || world_of(after->rank) != world) && stream->rank + UINT64_C(1) < end)
+        rank_list_add_range(absent, stream->rank + 1, end - 1);
+}
+
 static void find_losses(const struct run *run, struct losses *losses)
 {
-    uint64_t next_rank = 0;
+    if (!run->worlds->ranks && run->size.streams + run->worlds->size)
+        rank_list_add_range(&losses->absent, 0, run->worlds->size ? run->worlds->size - 1 : 0);
     for (size_t i = 0; i < run->size.streams; i++) {
         const struct stored_stream *stored = run->streams[i];
         const struct stream *stream = &stored->stream;
-        if (stream->rank > next_rank)
-            rank_list_add_range(&losses->absent, next_rank, stream->rank - 1);
-        next_rank = (uint64_t)stream->rank + 1;
+        find_absent(run, stream, losses);
         if (stored->lost_frames)
             rank_list_add(&losses->with_lost_frames, stream->rank);
         losses->lost_frames += stored->lost_frames;
@@ -94,8 +112,6 @@ static void find_losses(const struct run *run, struct losses *losses)
             rank_list_add(left_a_daemon(run, stream) ? &losses->with_daemon : &losses->cut_off,
                           stream->rank);
     }
-    if (next_rank < run->size.job_size)
-        rank_list_add_range(&losses->absent, next_rank, run->size.job_size - 1);
 }
 
 static void remark_on(struct remarks *remarks, const struct rank_list *ranks, char *what)
@@ -112,6 +128,9 @@ static void describe_losses(const struct losses *losses, struct remarks *missing
     remark_on(missing, &losses->absent,
               copy_string("no records arrived; any that wait in another host's spool are "
                           "collected by `lanltrace finish` on that host"));
+    remark_on(missing, &losses->absent_inner,
+              copy_string("not traced: a launcher inside the job started them on other hosts, or "
+                          "failed to; " INNER_LAUNCH_REMEDY));
     remark_on(missing, &losses->cut_off,
               copy_string("the records stop before the rank's end: it is still running, its "
                           "tracer was killed, or the last records were lost"));
@@ -146,6 +165,10 @@ void completeness_assess(const struct run *run, struct completeness *completenes
     if (!run->size.streams)
         remarks_add(missing, copy_string("no rank left any records"));
     describe_losses(&losses, missing);
+    unseen_describe(run, missing);
+    if (run->size.streams && !run->worlds->size)
+        remarks_add(harmless, copy_string("the launcher did not say how many ranks the job has, so "
+                                          "any that are missing after the last would not show"));
     remark_on(harmless, &losses.with_daemon,
               copy_string("a process was left running; what it does after the job is not shown"));
 

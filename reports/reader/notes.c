@@ -15,6 +15,8 @@ static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
     [NOTE_NO_STUBS] = "not all library calls could be traced",
+    [NOTE_LONG_PATH] = "a path was longer than 8192 bytes, so its calls are shown without it",
+    [NOTE_NO_ARGUMENTS] = "the sizes, peers and tags of MPI calls are unknown",
     [NOTE_KINDS] = "a note that this lanltrace does not know was skipped; a newer one reads it",
 };
 
@@ -48,9 +50,8 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
         return;
     rank_list_add(&notes->topics[kind].ranks, rank);
     if (subject.size)
-        add_subject(&notes->topics[kind], kind == NOTE_NO_FAST_PATH || kind == NOTE_NO_STUBS
-                                              ? escape_controls(subject)
-                                              : quote_if_needed(subject));
+        add_subject(&notes->topics[kind],
+                    note_gives_reason(kind) ? escape_controls(subject) : quote_if_needed(subject));
 }
 
 void notes_describe(const struct notes *notes, struct remarks *remarks)

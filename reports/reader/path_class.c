@@ -40,13 +40,17 @@ static const char *const system_patterns[] = {
     "/usr/local/lib", "/usr/local/lib64", "/usr/local/share",
     /* Code, wherever it is installed, and the places where the loader looks for it */
     "*.so", "*.so.[0-9]*", "*/glibc-hwcaps", "*/lib*/tls", "*/lib/python[0-9]*",
-    "*/lib64/python[0-9]*", "*/site-packages", "*/__pycache__", "*/pyvenv.cfg", NULL};
+    "*/lib64/python[0-9]*", "*/site-packages", "*/__pycache__", "*/pyvenv.cfg",
+    /* Container runtimes, their images, and the places where they unpack those */
+    "*/@(bin|etc|libexec|var|var/lib)/@(apptainer|singularity)", "*/.@(apptainer|singularity)",
+    "/.singularity.d", "/image/root", "*/bin/unsquashfs", "*.sif", "*/rootfs-+([0-9])",
+    "*/@(bundle|build)-temp-+([0-9])", NULL};
 
 /* A pattern also covers all that lies under a directory which it matches. */
 static bool matches(const char *const *patterns, const char *path)
 {
     for (; *patterns; patterns++)
-        if (fnmatch(*patterns, path, FNM_LEADING_DIR) == 0)
+        if (fnmatch(*patterns, path, FNM_LEADING_DIR | FNM_EXTMATCH) == 0)
             return true;
     return false;
 }

@@ -13,6 +13,8 @@ struct frame_place {
 struct stored_stream {
     struct stream stream;
     uint64_t id;
+    uint64_t world_key, world_size; /* these four as its RECORD_SENDER has them */
+    char *origin, *host_name;
     uint32_t kinds;             /* of all its frames */
     struct frame_place *frames; /* in order, each once */
     size_t frame_count;
@@ -21,13 +23,16 @@ struct stored_stream {
 };
 
 struct run {
+    char *path;
     struct job *job;
     struct frame_store *store;
     struct mounts mounts;
     struct sites sites;
-    json_t *set_apart; /* for path_class_of; NULL unless the run is anonymised */
+    struct file_table *files; /* loaded when it is first needed */
+    json_t *set_apart;        /* for path_class_of; NULL unless the run is anonymised */
     struct stored_stream **streams;
     struct string_map hosts; /* of struct host */
+    struct world *worlds;
     struct run_size size;
     uint64_t frame_count;
     struct clock_model *clocks;
@@ -35,6 +40,9 @@ struct run {
     int64_t start; /* on rank 0's monotonic clock */
     int64_t start_wall_ns;
 };
+
+/* worlds.c: numbers the worlds by their start, and makes the streams' ranks ids. */
+void worlds_find(struct run *run);
 
 static inline const struct stored_stream *stored_of(const struct stream *stream)
 {

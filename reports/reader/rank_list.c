@@ -30,9 +30,7 @@ struct rank_phrase rank_list_phrase(const struct rank_list *list)
     uint64_t named = 0;
     for (unsigned i = 0; i < list->range_count; i++) {
         uint32_t first = list->ranges[i].first, last = list->ranges[i].last;
-        end += sprintf(end, "%c%" PRIu32, i ? ',' : ' ', first);
-        if (last > first)
-            end += sprintf(end, "-%" PRIu32, last);
+        end += sprintf(end, "%c%s", i ? ',' : ' ', rank_range_name(first, last).text);
         named += (uint64_t)last - first + 1;
     }
     if (named < list->count)

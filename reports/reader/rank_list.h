@@ -1,7 +1,7 @@
 /* A set of ranks in fixed space, for messages: the first few ranges, and how many in all. */
 #pragma once
 
-#include <stdint.h>
+#include "common/base/rank_id.h"
 
 enum {
     RANK_LIST_RANGES = 12
@@ -17,7 +17,7 @@ struct rank_list { /* all zeros is an empty list */
 };
 
 struct rank_phrase {
-    char text[RANK_LIST_RANGES * 22 + 48];
+    char text[RANK_LIST_RANGES * 24 + 48];
 };
 
 /* Ranks must come in rising order; a repeat is ignored. */

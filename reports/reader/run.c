@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "common/base/quote.h"
 #include "common/format/json_file.h"
+#include "reports/reader/file_table.h"
 #include "reports/reader/private.h"
 
 /* Stored times are held to ranges in which sums of them cannot overflow: 36 years since boot, and
@@ -106,34 +107,64 @@ static void identify_sender(struct run *run, struct stored_stream *stored,
             continue;
         const struct record *record = frame_decoder_next(decoder);
         if (record && record->kind == RECORD_SENDER) {
-            run->size.job_size =
-                clamp(record->sender.ranks, (int64_t)run->size.job_size, UINT32_MAX);
+            stored->world_size = clamp(record->sender.ranks, 0, UINT32_MAX);
+            stored->world_key = record->sender.world;
+            stored->origin = copy_bytes(record->sender.origin.data, record->sender.origin.size);
             stream->wall_offset = clamp(record->sender.wall_offset, -MONOTONIC_LIMIT, WALL_LIMIT);
-            join_host(run, stream, record->sender.host);
+            stored->host_name = copy_bytes(record->sender.host.data, record->sender.host.size);
             return;
         }
         frame_store_reject(run->store, stored->frames[i].position);
     }
-    join_host(run, stream, text_of(NULL));
+}
+
+static void sort_streams(struct run *run, int (*compare)(const void *, const void *))
+{
+    if (run->size.streams)
+        qsort(run->streams, run->size.streams, sizeof(struct stream *), compare);
+}
+
+static int first_world_first(const void *left, const void *right)
+{
+    const struct stored_stream *a = *(struct stored_stream *const *)left;
+    const struct stored_stream *b = *(struct stored_stream *const *)right;
+    return !a->world_key != !b->world_key ? COMPARE(!!a->world_key, !!b->world_key)
+                                          : compare_streams(left, right);
 }
 
 static void describe_streams(struct run *run)
 {
-    if (run->size.streams)
-        qsort(run->streams, run->size.streams, sizeof(struct stream *), compare_streams);
     struct frame_decoder *decoder = frame_decoder_create();
     for (size_t i = 0; i < run->size.streams; i++) {
-        struct stored_stream *stored = run->streams[i];
-        const struct stream *next = run_stream(run, i + 1);
-        stored->stream.index = i;
-        stored->stream.ends_rank = !next || next->rank != stored->stream.rank;
-        run->size.ranks += stored->stream.ends_rank;
-        order_frames(stored);
-        stored->frames_before = run->frame_count;
-        run->frame_count += stored->frame_count;
-        identify_sender(run, stored, decoder);
+        order_frames(run->streams[i]);
+        identify_sender(run, run->streams[i], decoder);
     }
     frame_decoder_destroy(decoder);
+    sort_streams(run, first_world_first);
+    for (size_t i = 0; i < run->size.streams; i++)
+        join_host(run, &run->streams[i]->stream, text_of(run->streams[i]->host_name));
+}
+
+/* Once their ranks are ids. */
+static void order_streams(struct run *run)
+{
+    sort_streams(run, compare_streams);
+    for (size_t i = 0; i < run->size.streams; i++) {
+        struct stream *stream = &run->streams[i]->stream;
+        const struct stream *next = run_stream(run, i + 1);
+        struct world *world = &run->worlds[world_of(stream->rank)];
+        stream->index = i;
+        stream->ends_rank = !next || next->rank != stream->rank;
+        run->size.ranks += stream->ends_rank;
+        world->ranks += stream->ends_rank;
+        if (next && world_of(next->rank) != world_of(stream->rank))
+            run->worlds[world_of(next->rank)].first_place =
+                world->first_place + rank_in_world(stream->rank) + 1;
+        run->streams[i]->frames_before = run->frame_count;
+        run->frame_count += run->streams[i]->frame_count;
+    }
+    for (size_t i = 0; run->worlds->size && i < run->size.worlds; i++)
+        run->size.job_size += run->worlds[i].size;
 }
 
 static void note_clock_damage(void *context, const char *path, size_t offset, size_t size)
@@ -183,6 +214,8 @@ struct run *run_open(const char *directory, struct error *error)
 {
     struct run *run = allocate(sizeof *run);
     struct indexing indexing = {.run = run};
+    run->path = copy_string(directory);
+    run->files = allocate(sizeof *run->files);
     run->job = job_load(directory, error);
     if (run->job && mounts_load(&run->mounts, directory, error) == 0 &&
         json_file_load(directory, SET_APART_FILE, &run->set_apart, error) == 0)
@@ -194,6 +227,8 @@ struct run *run_open(const char *directory, struct error *error)
     }
     describe_streams(run);
     set_clocks(run, directory);
+    worlds_find(run);
+    order_streams(run);
     if (sites_load(run, directory, error) < 0) {
         run_close(run);
         return NULL;
@@ -207,10 +242,17 @@ void run_close(struct run *run)
         return;
     for (size_t i = 0; i < run->size.streams; i++) {
         int_map_clear(&run->streams[i]->stream.sites, NULL);
+        free(run->streams[i]->origin);
+        free(run->streams[i]->host_name);
         free(run->streams[i]->frames);
         free(run->streams[i]);
     }
     free(run->streams);
+    file_table_destroy(run->files, run->size.streams);
+    for (size_t i = 0; i < run->size.worlds; i++)
+        free(run->worlds[i].origin);
+    free(run->worlds);
+    free(run->path);
     string_map_clear(&run->hosts, free);
     clock_model_destroy(run->clocks);
     remarks_release(&run->clock_damage);
@@ -220,6 +262,11 @@ void run_close(struct run *run)
     json_decref(run->set_apart);
     job_destroy(run->job);
     free(run);
+}
+
+const char *run_path(const struct run *run)
+{
+    return run->path;
 }
 
 const struct job *run_job(const struct run *run)

@@ -1,6 +1,7 @@
 /* A run directory, opened for reading. Nothing in records/ is trusted. See also events.h. */
 #pragma once
 
+#include "common/base/rank_id.h"
 #include "common/format/job.h"
 #include "reports/reader/mounts.h"
 #include "reports/reader/path_class.h"
@@ -20,7 +21,7 @@ struct host {
 /* All that one tracer sent. */
 struct stream {
     size_t index;
-    uint32_t rank;
+    uint32_t rank;  /* an id: see rank_id.h */
     bool ends_rank; /* no later stream has that rank */
     const struct host *host;
     int64_t wall_offset;
@@ -28,10 +29,19 @@ struct stream {
     struct int_map sites;          /* by id */
 };
 
+/* The ranks that one launch, spawn or restart began. World 0 is the user's own launch. */
+struct world {
+    char *origin;         /* as in RECORD_SENDER; may hold any byte */
+    uint64_t ranks;       /* that left a stream */
+    uint64_t size;        /* 0 if no launcher said */
+    uint64_t first_place; /* of its rank 0, if all worlds' ranks are laid end to end */
+    int64_t start;        /* as run_time gives it */
+};
+
 struct run_size {
-    uint64_t ranks;    /* that left a stream */
-    uint64_t job_size; /* 0 if no launcher said */
-    size_t hosts, streams;
+    uint64_t ranks;    /* that left a stream, in all worlds */
+    uint64_t job_size; /* of all worlds whose size is known; 0 if that of world 0 is not */
+    size_t hosts, streams, worlds;
 };
 
 /* Returns NULL if the directory is not a run, is of a later format or cannot be read. Damage is no
@@ -41,6 +51,7 @@ struct run *run_open(const char *directory, struct error *error);
 void run_close(struct run *run);
 
 /* What these return belongs to the run. */
+const char *run_path(const struct run *run);
 const struct job *run_job(const struct run *run);
 const struct mounts *run_mounts(const struct run *run);
 const struct sites *run_sites(const struct run *run);
@@ -49,6 +60,10 @@ const struct clock_model *run_clocks(const struct run *run);
 const struct stream *run_stream(const struct run *run, size_t index);
 const struct host *run_host(const struct run *run, size_t index);
 
+/* In order of their start. */
+const struct world *run_world(const struct run *run, size_t number);
+/* For outputs that have only one number for a rank: the rank itself in world 0, and then on. */
+uint64_t run_rank_place(const struct run *run, uint32_t rank);
 struct run_size run_size(const struct run *run);
 enum path_class run_path_class(const struct run *run, struct text path);
 /* The date of the run's start. No record is earlier. */

@@ -8,6 +8,7 @@
 #include "common/format/json_file.h"
 #include "reports/reader/private.h"
 #include "reports/reader/stored_records.h"
+#include "reports/reader/transfer.h"
 
 static char *plain_name(struct text symbol)
 {
@@ -79,6 +80,11 @@ void sites_unload(struct sites *sites)
 {
     string_map_clear(&sites->by_place, destroy_site);
     json_decref(sites->saved);
+}
+
+uint64_t site_unsized_calls(const struct site *site, const struct record *counts)
+{
+    return quantity(site->is_mpi ? counts->site_counts.unsized : counts->site_counts.count);
 }
 
 const struct site *site_find(const struct int_map *by_id, int64_t id)

@@ -8,6 +8,7 @@
 
 #define SITES_FILE "sites.json"
 
+struct record;
 struct run;
 
 struct site {
@@ -30,6 +31,9 @@ void sites_unload(struct sites *sites);
 
 /* A stand-in if the stream has lost the record that describes it. `by_id` may be NULL. */
 const struct site *site_find(const struct int_map *by_id, int64_t id);
+
+/* How many calls of a RECORD_SITE_COUNTS have no known size. Only MPI's are ever decoded. */
+uint64_t site_unsized_calls(const struct site *site, const struct record *counts);
 
 static inline struct site *site_at(const struct sites *sites, size_t index)
 {

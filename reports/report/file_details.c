@@ -97,7 +97,7 @@ void put_file_details(struct reporter *reporter)
         const struct file *file = analysis->files[i];
         if (!traffic_requests(&file->traffic))
             continue;
-        char *name = display_name(file->path);
+        char *name = file_display_name(reporter->analysis->run, file);
         reporter->markup->start_file(reporter, name);
         free(name);
         put_facts(reporter, file);

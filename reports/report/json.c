@@ -75,10 +75,19 @@ static void add_coverage(struct json *json, const char *key, const struct covera
     json_close(json, '}');
 }
 
-static void add_file(struct json *json, const struct file *file)
+static void add_final_path(struct json *json, const struct run *run, const struct file *file)
+{
+    struct buffer scratch = {0};
+    json_add_name(json, "final_path", file ? file_final_path(run, file, &scratch) : text_of(NULL));
+    add_count_if(json, "file", file && file->number, file ? file->number : 0);
+    buffer_release(&scratch);
+}
+
+static void add_file(struct json *json, const struct run *run, const struct file *file)
 {
     json_open(json, NULL, '{');
     json_add_name(json, "path", file->path);
+    add_final_path(json, run, file);
     add_string(json, "class", path_class_names[file->class]);
     add_string(json, "mount", file->mount ? file->mount->point : NULL);
     json_add_count(json, "block_size", file->block_size);
@@ -101,7 +110,7 @@ static void add_file_list(struct reporter *reporter, struct json *json, const ch
     json_open(json, key, '[');
     for (size_t i = first; i < end && i - first < reporter->rows && outflow_drain(&reporter->out);
          i++)
-        add_file(json, reporter->analysis->files[i]);
+        add_file(json, reporter->analysis->run, reporter->analysis->files[i]);
     json_close(json, ']');
 }
 
@@ -128,6 +137,7 @@ static void add_job(struct reporter *reporter, struct json *json)
         json, "elapsed_ns", run_job(run)->ended_wall_ns,
         quantity((int64_t)((uint64_t)run_job(run)->ended_wall_ns - run_job(run)->started_wall_ns)));
     json_add_count(json, "ranks", run_size(run).ranks);
+    json_add_count(json, "worlds", run_size(run).worlds);
     json_add_count(json, "hosts", run_size(run).hosts);
     json_add_count(json, "events", reporter->analysis->events);
 }
@@ -143,6 +153,7 @@ static void add_findings(struct reporter *reporter, struct json *json)
         add_string(json, "evidence", finding->evidence);
         add_string(json, "advice", finding->advice);
         json_add_name(json, "path", finding->file ? finding->file->path : (struct text){0});
+        add_final_path(json, reporter->analysis->run, finding->file);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -170,7 +181,7 @@ static void add_ranks(struct reporter *reporter, struct json *json)
     for (size_t i = 0; i < reporter->analysis->rank_count && outflow_drain(&reporter->out); i++) {
         const struct rank_traffic *rank = &reporter->analysis->ranks[i];
         json_open(json, NULL, '{');
-        json_add_count(json, "rank", rank->rank);
+        json_add_rank(json, rank->rank);
         add_string(json, "host", rank->host->name);
         add_traffic(json, &rank->traffic);
         json_close(json, '}');
@@ -200,7 +211,7 @@ static void add_mpi_time(struct reporter *reporter, struct json *json)
     json_open(json, "mpi_by_rank", '[');
     for (size_t i = 0; i < use->rank_count; i++) {
         json_open(json, NULL, '{');
-        json_add_count(json, "rank", use->ranks[i].rank);
+        json_add_rank(json, use->ranks[i].rank);
         json_add_count(json, "calls", use->ranks[i].calls);
         json_add_count(json, "time_ns", use->ranks[i].time_ns);
         json_add_count(json, "mpi_io_ns", use->ranks[i].file_ns);
@@ -219,7 +230,7 @@ static void add_library_io(struct reporter *reporter, struct json *json)
         json_open(json, NULL, '{');
         add_string(json, "function", use->function);
         json_add_count(json, "calls", use->calls);
-        json_add_count(json, "bytes", use->bytes);
+        json_add_bytes(json, use->bytes, use->unsized);
         json_add_count(json, "time_ns", use->time_ns);
         json_add_count(json, "reads", use->system_calls[TRANSFER_READ]);
         json_add_count(json, "writes", use->system_calls[TRANSFER_WRITE]);

@@ -14,7 +14,7 @@ static int most_time_first(const void *left, const void *right)
 static void add_rank(struct table *table, const struct mpi_time *rank)
 {
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%" PRIu32, rank->rank);
+    snprintf(phrase.text, sizeof phrase.text, "%s", rank_name(rank->rank).text);
     table_add_number(table, rank->rank, phrase);
     table_add_count(table, rank->calls);
     table_add_time(table, rank->time_ns);
@@ -60,7 +60,7 @@ void put_library_io(struct reporter *reporter)
          (use = library_use_next(&reporter->analysis->libraries, &cursor));) {
         table_add_words(&table, use->function);
         table_add_count(&table, use->calls);
-        table_add_size(&table, use->bytes);
+        table_add_least_size(&table, use->bytes, use->unsized);
         table_add_time(&table, use->time_ns);
         for (int transfer = TRANSFER_READ; transfer <= TRANSFER_WRITE; transfer++) {
             table_add_count(&table, use->system_calls[transfer]);

@@ -80,7 +80,7 @@ void put_files(struct reporter *reporter)
     struct table table = {.titles = titles, .sortable = true};
     for (; shown < count && has_room(reporter, &table); shown++) {
         const struct file *file = analysis->files[shown];
-        table_add(&table, CELL_NAME, display_name(file->path));
+        table_add(&table, CELL_NAME, file_display_name(reporter->analysis->run, file));
         table_add_words(&table, pattern_phrase(file).text);
         table_add_count(&table, file->ranks.count);
         add_figures(&table, &file->traffic);
@@ -117,7 +117,7 @@ void put_ranks_table(struct reporter *reporter)
     struct table table = {.titles = titles, .sortable = true};
     for (; shown < count && shown < reporter->rows; shown++) {
         struct phrase rank;
-        snprintf(rank.text, sizeof rank.text, "%u", ranks[shown].rank);
+        snprintf(rank.text, sizeof rank.text, "%s", rank_name(ranks[shown].rank).text);
         table_add_number(&table, ranks[shown].rank, rank);
         table_add(&table, CELL_WORDS, display_name(text_of(ranks[shown].host->name)));
         add_figures(&table, &ranks[shown].traffic);

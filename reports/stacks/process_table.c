@@ -17,8 +17,8 @@ static void put_row(struct buffer *out, const struct snapshot *snapshot, int hos
     char *program = quote_if_needed(text_of(basename(snapshot->program)));
     double cpu_s = (double)snapshot->cpu_ns / SECOND_NS;
     double age_s = (double)snapshot->age_ns / SECOND_NS;
-    put_format(out, "%5" PRIu32 "  %-*s %8d  %-5c %7" PRIu32 " %9.1f %9.1f %9.2f %5.0f  %s\n",
-               snapshot->rank, host_width, host, snapshot->pid,
+    put_format(out, "%5s  %-*s %8d  %-5c %7" PRIu32 " %9.1f %9.1f %9.2f %5.0f  %s\n",
+               rank_name(snapshot->rank).text, host_width, host, snapshot->pid,
                isalpha((unsigned char)snapshot->state) ? snapshot->state : '?',
                snapshot->live_threads, mebibytes(snapshot->resident_bytes),
                mebibytes(snapshot->virtual_bytes), cpu_s, age_s > 0 ? 100 * cpu_s / age_s : 0,

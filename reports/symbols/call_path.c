@@ -54,12 +54,12 @@ static void add_frame(struct call_path *path, struct symbolizer *symbolizer,
     }
     const struct code_module *module = &snapshot->modules[frame->module];
     step.is_in_program = strcmp(module->path, snapshot->program) == 0;
-    if (step.is_in_program) {
-        /* A program that was rebuilt while it ran is still there, if this is its host. */
-        char *running = format_string("/proc/%d/exe", snapshot->pid);
-        symbolizer_offer_file(symbolizer, module, running);
-        free(running);
-    }
+    /* If this is its host, the process still has a program that was rebuilt, and its container. */
+    char *running = step.is_in_program
+                        ? format_string("/proc/%d/exe", snapshot->pid)
+                        : format_string("/proc/%d/root%s", snapshot->pid, module->path);
+    symbolizer_offer_file(symbolizer, module, running);
+    free(running);
     step.place = symbolizer_locate(symbolizer, module, frame->offset);
     restore_open_mpi_call(path, snapshot, &step);
     for (size_t i = 0; i < step.place->frame_count; i++) {

@@ -4,6 +4,8 @@
 
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
+#include "common/elf/elf_file.h"
+#include "common/elf/kept_module.h"
 #include "reports/symbols/module_files.h"
 #include "reports/symbols/readable_name.h"
 #include "reports/symbols/symbol_table.h"
@@ -18,13 +20,16 @@ struct known_module {
 };
 
 struct symbolizer {
+    char *run_directory; /* or NULL */
     size_t module_count;
     struct known_module *modules;
 };
 
-struct symbolizer *symbolizer_create(void)
+struct symbolizer *symbolizer_create(const char *run_directory)
 {
-    return allocate(sizeof(struct symbolizer));
+    struct symbolizer *symbolizer = allocate(sizeof *symbolizer);
+    symbolizer->run_directory = run_directory ? copy_string(run_directory) : NULL;
+    return symbolizer;
 }
 
 static void destroy_place(void *untyped)
@@ -49,7 +54,18 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
         free(module->identity.build_id);
     }
     free(symbolizer->modules);
+    free(symbolizer->run_directory);
     free(symbolizer);
+}
+
+/* Without a build id, a file of the same name outside the image would pass for the right one. */
+static Elf *open_module(const struct symbolizer *symbolizer, const struct code_module *module)
+{
+    char *kept =
+        symbolizer->run_directory ? kept_module_path(symbolizer->run_directory, module) : NULL;
+    Elf *elf = kept ? elf_file_open(kept) : NULL;
+    free(kept);
+    return elf ? elf : module_file_open(module->path, module->build_id);
 }
 
 static struct known_module *find_module(struct symbolizer *symbolizer,
@@ -63,7 +79,7 @@ static struct known_module *find_module(struct symbolizer *symbolizer,
     }
     ARRAY_APPEND(symbolizer->modules, symbolizer->module_count,
                  (struct known_module){{copy_string(wanted->path), copy_string(wanted->build_id)},
-                                       .elf = module_file_open(wanted->path, wanted->build_id)});
+                                       .elf = open_module(symbolizer, wanted)});
     return &symbolizer->modules[symbolizer->module_count - 1];
 }
 

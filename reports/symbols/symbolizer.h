@@ -13,7 +13,8 @@ struct code_place {
 
 struct symbolizer;
 
-struct symbolizer *symbolizer_create(void);
+/* The run, which may be NULL, has the modules of containers. */
+struct symbolizer *symbolizer_create(const char *run_directory);
 /* Accepts NULL. */
 void symbolizer_destroy(struct symbolizer *symbolizer);
 

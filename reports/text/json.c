@@ -2,6 +2,8 @@
 
 #include <jansson.h>
 
+#include "common/base/rank_id.h"
+
 #define BYTE_MARK "\uFFFDx"
 
 enum {
@@ -81,6 +83,22 @@ void json_close(struct json *json, char bracket)
 void json_add_count(struct json *json, const char *key, uint64_t count)
 {
     put_unsigned(start_value(json, key), count);
+}
+
+void json_add_bytes(struct json *json, uint64_t known, uint64_t unsized_calls)
+{
+    if (unsized_calls && !known)
+        json_add_null(json, "bytes");
+    else
+        json_add_count(json, "bytes", known);
+    json_add_count(json, "unsized_calls", unsized_calls);
+}
+
+void json_add_rank(struct json *json, uint32_t id)
+{
+    json_add_count(json, "rank", rank_in_world(id));
+    if (world_of(id))
+        json_add_count(json, "world", world_of(id));
 }
 
 void json_add_flag(struct json *json, const char *key, bool flag)

@@ -19,6 +19,10 @@ struct json { /* all zeros but `text` before the outermost value */
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 void json_add_count(struct json *json, const char *key, uint64_t count);
+/* "bytes", which is null if all that is known is that some calls' are not; then "unsized_calls". */
+void json_add_bytes(struct json *json, uint64_t known, uint64_t unsized_calls);
+/* "rank", and "world" unless that is 0. */
+void json_add_rank(struct json *json, uint32_t id);
 void json_add_flag(struct json *json, const char *key, bool flag);
 void json_add_null(struct json *json, const char *key);
 void json_add_name(struct json *json, const char *key, struct text name);

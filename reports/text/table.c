@@ -1,5 +1,6 @@
 #include "reports/text/table.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,17 @@ void table_add_count(struct table *table, uint64_t count)
 void table_add_size(struct table *table, uint64_t bytes)
 {
     table_add_number(table, bytes, bytes ? sized(bytes) : grouped(0));
+}
+
+void table_add_least_size(struct table *table, uint64_t known, bool is_partial)
+{
+    struct phrase least = {"unknown"};
+    if (known)
+        snprintf(least.text, sizeof least.text, ">%.16s", sized(known).text);
+    if (is_partial)
+        table_add_number(table, known, least);
+    else
+        table_add_size(table, known);
 }
 
 void table_add_rate(struct table *table, uint64_t bytes_a_second)

@@ -38,6 +38,8 @@ void table_add_words(struct table *table, const char *words);
 void table_add_number(struct table *table, uint64_t number, struct phrase phrase);
 void table_add_count(struct table *table, uint64_t count);
 void table_add_size(struct table *table, uint64_t bytes);
+/* For a sum that lacks some of its parts. */
+void table_add_least_size(struct table *table, uint64_t known, bool is_partial);
 void table_add_rate(struct table *table, uint64_t bytes_a_second);
 void table_add_time(struct table *table, uint64_t ns);
 /* Where a number does not apply. */

@@ -127,9 +127,12 @@ static void put_delivery(struct buffer *buffer, int64_t signal, int64_t code)
     put_string(buffer, "} ---");
 }
 
-void put_wait_status(struct buffer *buffer, int wait_status)
+void put_wait_status(struct buffer *buffer, int64_t stored)
 {
-    if (WIFSIGNALED(wait_status)) {
+    int wait_status = (int)stored;
+    if (stored == UNKNOWN) {
+        put_string(buffer, "went on under a tracer of its own");
+    } else if (WIFSIGNALED(wait_status)) {
         put_string(buffer, "killed by ");
         put_signal(buffer, WTERMSIG(wait_status));
         put_string(buffer, WCOREDUMP(wait_status) ? " (core dumped)" : "");
@@ -185,7 +188,7 @@ void put_trace_line(struct buffer *buffer, struct open_line *line, const struct 
         put_delivery(buffer, record->signal.number, record->signal.code);
     } else {
         put_string(buffer, "+++ ");
-        put_wait_status(buffer, (int)record->process_end.wait_status);
+        put_wait_status(buffer, record->process_end.wait_status);
         put_string(buffer, " +++");
     }
     put_char(buffer, '\n');

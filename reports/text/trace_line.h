@@ -18,4 +18,4 @@ bool trace_line_takes(const struct open_line *line, const struct record *record)
 void put_trace_line(struct buffer *buffer, struct open_line *line, const struct record *record,
                     int64_t wall_offset, const struct int_map *sites);
 /* "exited with 3", "killed by SIGSEGV (core dumped)". */
-void put_wait_status(struct buffer *buffer, int wait_status);
+void put_wait_status(struct buffer *buffer, int64_t stored);

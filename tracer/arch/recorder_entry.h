@@ -14,7 +14,7 @@ struct commit {
 struct commit recorder_before(struct ring *ring, uint64_t native, uint32_t first_argument);
 struct commit recorder_after(struct ring *ring, int64_t result);
 /* A system call of the recorder's own, which never stops. */
-int64_t recorder_call(int64_t native, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
+int64_t recorder_call(int64_t native, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e);
 
 static inline const struct saved_registers *saved_registers_of(const struct ring *ring)
 {

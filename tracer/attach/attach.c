@@ -107,7 +107,8 @@ int attach_main(char *job)
     struct error error;
     struct int_map ranks = {0};
     struct process_list list = process_list_read();
-    int result = rank_search(&list, word_unescape(job), &ranks, &error);
+    int result = proc_is_ours() ? rank_search(&list, word_unescape(job), &ranks, &error)
+                                : error_set(&error, "/proc is that of another PID namespace");
     if (result == 0 && (output_lock = memfd_create("output lock", 0)) < 0)
         result = error_set_errno(&error, "cannot make a lock");
     if (result < 0)

@@ -13,17 +13,6 @@
 #define OPEN_MPI_ADDRESSES "orte_hnp_uri", "prte_hnp_uri"
 #define AGENT_SETTINGS "plm_rsh_agent plm_ssh_agent orte_rsh_agent"
 
-bool is_daemon_name(const char *name)
-{
-    return name_is_among(name, "orted prted hydra_pmi_proxy");
-}
-
-bool is_launcher_process_name(const char *name)
-{
-    return strncmp(name, "mpirun", 6) == 0 || strncmp(name, "mpiexec", 7) == 0 ||
-           name_is_among(name, "orterun prterun prte srun");
-}
-
 /* What follows the first word that holds one of the names, in that word or else the next. */
 static const char *find_setting(char *const *words, const char *const *names)
 {

@@ -3,9 +3,6 @@
 
 #include "tracer/attach/process_list.h"
 
-/* A launcher's own process on a compute host, by its name. */
-bool is_daemon_name(const char *name);
-bool is_launcher_process_name(const char *name);
 /* The address that a daemon reports to, which all of a job's daemons share. It is on their command
  * lines, and so on those of the agents that started them. Or NULL. */
 char *daemon_address(char *const *command);

@@ -2,14 +2,11 @@
 
 #include <dirent.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
-#include "common/base/whole_file.h"
-#include "tracer/inspect/proc.h"
 
 static void link_families(struct process_list *list)
 {
@@ -42,29 +39,4 @@ struct process_list process_list_read(void)
         closedir(proc);
     link_families(&list);
     return list;
-}
-
-char **process_strings(pid_t pid, const char *file)
-{
-    char path[PROC_PATH_SIZE];
-    size_t size = 0, count = 0;
-    char *bytes = read_whole_file(proc_path(path, pid, "%s", file), &size);
-    for (size_t at = 0; bytes && at < size; at += strlen(bytes + at) + 1)
-        count++;
-    char **strings = allocate((count + 1) * sizeof *strings + size + 1);
-    char *next = (char *)(strings + count + 1);
-    if (bytes)
-        memcpy(next, bytes, size);
-    for (size_t i = 0; i < count; i++, next += strlen(next) + 1)
-        strings[i] = next;
-    free(bytes);
-    return strings;
-}
-
-bool name_is_among(const char *name, const char *names)
-{
-    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' '))
-        if (strlen(name) == length && strncmp(names, name, length) == 0)
-            return true;
-    return false;
 }

@@ -1,6 +1,8 @@
 /* The processes of this host, as a tree. */
 #pragma once
 
+#include "common/launch/rank.h"
+#include "tracer/inspect/proc.h"
 #include "tracer/inspect/process_stat.h"
 
 struct listed_process {
@@ -16,8 +18,3 @@ struct process_list {
 
 /* Only our own user's. */
 struct process_list process_list_read(void);
-
-/* The strings of "cmdline" or "environ", then NULL; none if it cannot be read. One free does. */
-char **process_strings(pid_t pid, const char *file);
-/* Whether a name is one of several that have spaces between them. */
-bool name_is_among(const char *name, const char *names);

@@ -1,21 +1,27 @@
 #include "tracer/attach/rank_search.h"
 
+#include <inttypes.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/clock.h"
 #include "common/base/escape.h"
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/launch/rank.h"
 #include "common/wire/attach_protocol.h"
 #include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
+#include "tracer/inspect/placement.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/inspect/program_kind.h"
 
 struct search {
     struct int_map *ranks;
+    struct int_map claims; /* by world and rank: our number for it, plus one */
+    size_t first_world_ranks;
     uint32_t job_size; /* or 0 */
     bool is_traced;
     bool knows_other_hosts;
@@ -48,14 +54,27 @@ static const struct listed_process *find_program(const struct listed_process *pr
 }
 
 /* Of two that claim a rank, the later is something that the rank has started. */
-static void add_rank(struct search *search, const struct listed_process *process, struct rank rank)
+static void add_rank(struct search *search, const struct listed_process *process,
+                     const struct placement *placement)
 {
+    struct rank rank = placement->rank;
+    uint64_t world = placement->is_spawned ? placement->world : 0;
+    while (world && int_map_get(&search->claims, hash_number(world, rank.number)))
+        world = world_key(hash_number(world, 0));
+    uint64_t claim = hash_number(world, rank.number);
     process = find_program(process);
-    const struct listed_process *rival = int_map_get(search->ranks, rank.number);
+    if (!int_map_get(&search->claims, claim)) {
+        int_map_put(&search->claims, claim, (void *)(search->claims.count + 1));
+        search->first_world_ranks += !world;
+    }
+    size_t own = (uintptr_t)int_map_get(&search->claims, claim) - 1;
+    const struct listed_process *rival = int_map_get(search->ranks, own);
     if (!rival || process->stat.started_ns < rival->stat.started_ns)
-        int_map_put(search->ranks, rank.number, (void *)process);
-    search->job_size = rank.count;
-    printf(ATTACH_RANK "%u %u\n", rank.number, rank.count);
+        int_map_put(search->ranks, own, (void *)process);
+    search->job_size = world ? search->job_size : rank.count;
+    int64_t boot = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+    printf(ATTACH_RANK "%zu %u %u %" PRIu64 " %" PRIu64 "\n", own, rank.number, rank.count, world,
+           boot + process->stat.started_ns);
 }
 
 /* Starts an agent's words. Relative paths among them mean what they meant to the launcher. */
@@ -140,10 +159,10 @@ static bool report_tracing(struct search *search, pid_t pid)
     return search->is_traced;
 }
 
-/* A rank is the first process to have a rank's variable that it did not inherit: a batch script
- * has one too, and so has all that it runs. */
-static void visit(struct search *search, const struct listed_process *process,
-                  const char *inherited, bool is_under_agent)
+/* A rank is the first process to have a rank's variables that it did not inherit: a batch script
+ * has some too, and so has all that it runs. */
+static void visit(struct search *search, const struct listed_process *process, bool may_be_rank,
+                  bool is_under_agent)
 {
     if (report_tracing(search, process->pid))
         return;
@@ -153,15 +172,15 @@ static void visit(struct search *search, const struct listed_process *process,
         return;
     }
     char **environment = process_strings(process->pid, "environ");
-    const char *variable = rank_variable(environment);
+    struct placement placement = placement_find(environment, process->stat.parent);
     bool is_daemon = is_daemon_name(process->stat.name);
-    if (variable && !is_daemon && !text_equal(text_of(variable), text_of(inherited))) {
-        add_rank(search, process, rank_from_environment(environment));
+    if (may_be_rank && !is_daemon && placement.starter == process->stat.parent) {
+        add_rank(search, process, &placement);
     } else {
         is_under_agent = !is_daemon && (is_under_agent || report_agent(search, process));
         search->knows_other_hosts |= is_under_agent;
         for (process = process->first_child; process; process = process->next_sibling)
-            visit(search, process, variable, is_under_agent);
+            visit(search, process, true, is_under_agent);
     }
     free(environment);
 }
@@ -257,11 +276,11 @@ int rank_search(const struct process_list *list, const char *job, struct int_map
             continue;
         if (kinds[kind].matches == has_pid && find_launcher(root, &launcher, error) < 0)
             return -1;
-        char **environment = process_strings(root->pid, "environ");
-        visit(&search, root, kinds[kind].may_be_rank ? NULL : rank_variable(environment), false);
-        free(environment);
+        visit(&search, root, kinds[kind].may_be_rank, false);
     }
-    bool has_all = search.job_size && ranks->count >= search.job_size;
+    int_map_clear(&search.claims, NULL);
+    /* Spawned ranks may be anywhere, but only Open MPI 5's daemons need to be found so. */
+    bool has_all = search.job_size && search.first_world_ranks >= search.job_size;
     if (launcher && !has_all && !search.knows_other_hosts && !search.is_traced)
         report_callers(launcher);
     return 0;

@@ -105,7 +105,13 @@ bool crash_watch_call(const struct crash_watch *watch, struct thread *thread,
                       const struct registers *registers)
 {
     enum launcher_request request = launcher_line_read(&thread->actor);
-    if (request != REQUEST_OTHER && is_watching(watch))
+    if (request == REQUEST_SPAWN) {
+        const struct actor *actor = &thread->actor;
+        struct record record = account_record(actor->account, RECORD_UNSEEN, actor->tid, 0);
+        record.unseen.cause = UNSEEN_SPAWN;
+        journal_add(watch->rank->observer->journal, &record);
+    }
+    if (request >= REQUEST_ABORT && is_watching(watch))
         return report_and_stay(watch, thread,
                                &(struct failure_point){{.kind = FAILURE_IN_MPI}, *registers},
                                request == REQUEST_ABORT);

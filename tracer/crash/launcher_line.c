@@ -1,6 +1,7 @@
 #include "tracer/crash/launcher_line.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 
 #include "tracer/inspect/app_memory.h"
 
@@ -9,6 +10,7 @@ enum {
     PMIX_HEADER_WORDS = 4,
     PMIX_SIZE_WORD = 2,
     START_SIZE = 16,
+    SPAWN_REQUEST_MAX = 1 << 20,
 };
 
 struct start {
@@ -28,17 +30,33 @@ static struct start read_start(pid_t tid, uint64_t address, uint64_t size)
     return start;
 }
 
+/* PMI 1 sends a request for each of several programs that are spawned together. */
+static bool is_first_of_spawn(const struct actor *actor)
+{
+    struct text request = app_memory_copy(actor->tid, actor->raw.arguments[1],
+                                          actor->raw.arguments[2] % SPAWN_REQUEST_MAX);
+    const char *label = "\nspawnssofar=";
+    const char *at = request.size ? memmem(request.data, request.size, label, strlen(label)) : NULL;
+    bool is_first =
+        !at || text_starts_with(text_from(request, at - request.data), "\nspawnssofar=1\n");
+    free((char *)request.data);
+    return is_first;
+}
+
 /* These two return whether the write is in their protocol. */
 static bool read_pmi(const struct actor *actor, enum launcher_request *request)
 {
     struct start start = read_start(actor->tid, actor->raw.arguments[1], actor->raw.arguments[2]);
     if (HAS_AT(start, 0, "cmd=abort") || HAS_AT(start, PMI2_LENGTH_SIZE, "cmd=abort"))
         *request = REQUEST_ABORT;
+    if (HAS_AT(start, 0, "mcmd=spawn") ? is_first_of_spawn(actor)
+                                       : HAS_AT(start, PMI2_LENGTH_SIZE, "cmd=spawn"))
+        *request = REQUEST_SPAWN;
     return HAS_AT(start, 0, "cmd=init");
 }
 
 /* A header that gives the body's size, then the body: a count of 1 and the command, of which abort
- * is number 1. PMIx 4 shortened the count from four bytes to one. */
+ * is number 1 and spawn 9. PMIx 4 shortened the count from four bytes to one. */
 static bool read_pmix(const struct actor *actor, enum launcher_request *request)
 {
     struct iovec parts[2];
@@ -52,6 +70,8 @@ static bool read_pmix(const struct actor *actor, enum launcher_request *request)
     struct start body = read_start(actor->tid, (uint64_t)parts[1].iov_base, parts[1].iov_len);
     if (HAS_AT(body, 0, "\2\1") || HAS_AT(body, 0, "\0\0\0\1\1"))
         *request = REQUEST_RELAYED_ABORT;
+    if (HAS_AT(body, 0, "\2\11") || HAS_AT(body, 0, "\0\0\0\1\11"))
+        *request = REQUEST_SPAWN;
     return HAS_AT(body, 0, "\2") || HAS_AT(body, 0, "\0\0\0\1");
 }
 

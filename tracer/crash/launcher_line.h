@@ -1,11 +1,12 @@
-/* MPI ends a job by asking the launcher to, over PMI or PMIx. Watching for that request needs no
- * breakpoint, and no symbols of the library. */
+/* MPI ends a job by asking the launcher to, over PMI or PMIx. It asks for spawns there too.
+ * Watching for that needs no breakpoint, and no symbols of the library. */
 #pragma once
 
 #include "tracer/events/actor.h"
 
 enum launcher_request {
     REQUEST_OTHER,
+    REQUEST_SPAWN,
     REQUEST_ABORT,
     REQUEST_RELAYED_ABORT, /* PMIx sends all from a thread of its own */
 };

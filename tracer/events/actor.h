@@ -1,6 +1,7 @@
 /* A thread as the model sees it. */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "tracer/events/account.h"
 #include "tracer/events/raw_call.h"
 #include "tracer/model/fd_table.h"
@@ -24,8 +25,7 @@ struct call {
     struct side sides[2];
     struct open_file *files[CALL_ARGUMENTS]; /* of ARG_FD, ARG_DIRFD and relative paths */
     struct journal_entry entries[2];         /* the second is the writing half of a copy */
-    char *path_buffer;
-    size_t path_capacity;
+    struct buffer path, new_path;            /* room for the entries' texts */
 };
 
 struct actor {

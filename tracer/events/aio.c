@@ -54,6 +54,7 @@ static void describe_request(struct call_record *record, const struct actor *act
     record->flags |= CALL_REQUEST;
     record->fd = (int)block->aio_fildes < 0 ? -1 : (int)block->aio_fildes;
     record->path = file ? file->name : (struct text){0};
+    record->file = open_file_id(file);
     record->transfer = reads ? TRANSFER_READ : writes ? TRANSFER_WRITE : TRANSFER_NONE;
     bool appends = writes && ((file && file->appends) || (block->aio_rw_flags & RWF_APPEND));
     if ((reads || writes) && !appends && block->aio_offset >= 0)
@@ -74,7 +75,7 @@ static bool add_request(struct observer *observer, struct actor *actor, int64_t 
                          sizeof address) ||
         !app_memory_read(actor->tid, address, &block, sizeof block))
         return false;
-    struct open_file *file = observer_find_file(actor, (int)block.aio_fildes);
+    struct open_file *file = observer_find_file(observer, actor, (int)block.aio_fildes);
     if (!observer_wants_file(observer, file)) {
         open_file_release(file);
         return true;

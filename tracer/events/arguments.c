@@ -25,8 +25,8 @@ static bool follows_dirfd(const struct call_plan *plan, int index)
     return index > 0 && plan->row->arguments[index - 1] == ARG_DIRFD;
 }
 
-static int64_t decode_argument(struct actor *actor, const struct call_plan *plan, int index,
-                               struct text *text)
+static int64_t decode_argument(struct observer *observer, struct actor *actor,
+                               const struct call_plan *plan, int index, struct text *text)
 {
     const struct raw_call *raw = &actor->raw;
     uint64_t value = raw->arguments[index];
@@ -54,13 +54,14 @@ static int64_t decode_argument(struct actor *actor, const struct call_plan *plan
         return value != 0;
     case ARG_FD: {
         bool ignored = plan->row->role == ROLE_MAP && (raw->arguments[3] & MAP_ANONYMOUS);
-        *text = retain(&actor->call, index, ignored ? NULL : observer_find_file(actor, fd));
+        *text =
+            retain(&actor->call, index, ignored ? NULL : observer_find_file(observer, actor, fd));
         return fd;
     }
     case ARG_DIRFD:
         *text = retain(&actor->call, index,
                        fd == AT_FDCWD ? open_file_retain(actor->directory->file)
-                                      : observer_find_file(actor, fd));
+                                      : observer_find_file(observer, actor, fd));
         return fd;
     case ARG_IOVEC: {
         int64_t sum = UNKNOWN;
@@ -86,7 +87,8 @@ static int64_t decode_argument(struct actor *actor, const struct call_plan *plan
     }
 }
 
-static struct text directory_of(const struct actor *actor, const struct call_plan *plan, int index)
+struct text arguments_directory_of(const struct actor *actor, const struct call_plan *plan,
+                                   int index)
 {
     return name_of(follows_dirfd(plan, index) ? actor->call.files[index - 1]
                                               : actor->directory->file);
@@ -111,25 +113,22 @@ static void find_subject_by_path(struct actor *actor, const struct call_plan *pl
 {
     struct call *call = &actor->call;
     int index = plan->path_index;
-    struct text directory = directory_of(actor, plan, index);
+    struct text directory = arguments_directory_of(actor, plan, index);
     struct text name = actor->raw.memory[index];
     if (names_its_dirfd(&actor->raw, plan)) {
         record->fd = record->arguments[index - 1] < 0 ? -1 : record->arguments[index - 1];
         record->path = directory;
+        record->file = open_file_id(call->files[index - 1]);
     } else if (name.size > 0) {
-        size_t room = directory.size + name.size + 2;
-        if (room > call->path_capacity) {
-            call->path_capacity = 2 * room;
-            call->path_buffer = reallocate(call->path_buffer, call->path_capacity);
-        }
-        record->path = path_resolve(call->path_buffer, directory, name);
+        char *room = buffer_room(&call->path, directory.size + name.size + 2);
+        record->path = path_resolve(room, directory, name);
         /* Better unknown than cut short by the encoder. */
         if (record->path.size > RECORD_TEXT_MAX)
             record->path = (struct text){0};
     }
 }
 
-void arguments_decode(struct actor *actor, const struct call_plan *plan)
+void arguments_decode(struct observer *observer, struct actor *actor, const struct call_plan *plan)
 {
     struct record *whole = &actor->call.entries[0].record;
     whole->time = actor->raw.start;
@@ -142,6 +141,7 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
     record->flags = actor->call_flags;
     record->duration = record->result = record->offset = record->bytes = UNKNOWN;
     record->fd = -1;
+    record->file = 0;
     record->transfer = TRANSFER_NONE;
     record->path = (struct text){0};
 #pragma GCC unroll 6
@@ -150,7 +150,7 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
         record->arguments[i] = 0;
     }
     for (int i = 0; i < plan->argument_count; i++)
-        record->arguments[i] = decode_argument(actor, plan, i, &record->texts[i]);
+        record->arguments[i] = decode_argument(observer, actor, plan, i, &record->texts[i]);
 
     int fd_index = plan->fd_index;
     if (plan->path_index >= 0) {
@@ -162,6 +162,7 @@ void arguments_decode(struct actor *actor, const struct call_plan *plan)
                (actor->call.files[fd_index] || plan->row->role != ROLE_MAP)) {
         record->fd = record->arguments[fd_index];
         record->path = record->texts[fd_index];
+        record->file = open_file_id(actor->call.files[fd_index]);
         record->texts[fd_index] = (struct text){0};
     }
 }
@@ -179,7 +180,7 @@ bool arguments_second_path_matches(const struct actor *actor, const struct call_
     int index = syscall_find_argument(plan->row, ARG_PATH, plan->path_index + 1);
     if (index < 0)
         return false;
-    struct text directory = directory_of(actor, plan, index);
+    struct text directory = arguments_directory_of(actor, plan, index);
     struct text name = actor->raw.memory[index];
     char *joined = allocate(directory.size + name.size + 2);
     bool matches = pattern_matches(pattern, path_resolve(joined, directory, name));

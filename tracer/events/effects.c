@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "filters/arch/native.h"
+#include "tracer/inspect/own_files.h"
 
 enum {
     CLOSE_RANGE_UNSHARES = 2,
@@ -28,12 +29,18 @@ static void install(struct actor *actor, int64_t fd, struct open_file *file)
 
 static void open_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
-    (void)observer, (void)ending;
+    (void)ending;
     if (actor->raw.result < 0)
         return;
     struct call_record *record = record_of(actor);
     record->fd = actor->raw.result;
-    struct open_file *file = open_file_create(record->path, (int)call_open_flags(record));
+    int64_t flags = call_open_flags(record);
+    struct open_file *file = open_file_create(record->path, (int)flags);
+    if (text_equal(file->name, text_of("/dev/fuse")))
+        own_files_begin();
+    if (observer_wants_file(observer, file))
+        catalog_add_opened(&observer->catalog, actor, file, flags);
+    record->file = file->id;
     install(actor, record->fd, file);
     open_file_release(file);
 }
@@ -129,6 +136,10 @@ static void chdir_leave(struct observer *observer, struct actor *actor, enum cal
     (void)observer, (void)ending;
     if (actor->raw.result < 0)
         return;
+    if (!record_of(actor)->path.data && actor->raw.stopped) {
+        actor_relearn_directory(actor);
+        return;
+    }
     struct open_file *directory = open_file_create(record_of(actor)->path, O_RDONLY);
     working_directory_change(actor->directory, directory);
     open_file_release(directory);
@@ -136,16 +147,18 @@ static void chdir_leave(struct observer *observer, struct actor *actor, enum cal
 
 static void unshare_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
-    (void)observer, (void)ending;
+    (void)ending;
     if (actor->raw.result < 0)
         return;
     if (actor->raw.arguments[0] & CLONE_FILES)
         actor_unshare_files(actor);
     if (actor->raw.arguments[0] & (CLONE_FS | CLONE_NEWNS | CLONE_NEWUSER)) {
         struct working_directory *shared = actor->directory;
-        actor->directory = working_directory_create(shared->file);
+        actor->directory = working_directory_create(shared->file, shared->view);
         working_directory_release(shared);
     }
+    if (actor->raw.arguments[0] & CLONE_NEWNS)
+        actor_change_view(observer, actor);
 }
 
 static void note_program(struct observer *observer, struct actor *actor, enum note_kind kind)
@@ -188,6 +201,12 @@ const struct role_effects role_effects[ROLE_COUNT] = {
     [ROLE_DUP] = {dup_enter, dup_leave},
     [ROLE_FCNTL] = {NULL, fcntl_leave},
     [ROLE_CHDIR] = {NULL, chdir_leave},
+    [ROLE_RENAME] = {NULL, naming_leave},
+    [ROLE_LINK] = {NULL, naming_leave},
+    [ROLE_SYMLINK] = {NULL, naming_leave},
+    [ROLE_UNLINK] = {NULL, naming_leave},
+    [ROLE_ROOT] = {root_enter, root_leave},
+    [ROLE_MOUNT] = {NULL, mount_leave},
     [ROLE_UNSHARE] = {NULL, unshare_leave},
     [ROLE_AIO_SUBMIT] = {aio_submit_enter, aio_submit_leave},
     [ROLE_AIO_REAP] = {NULL, aio_reap_leave},

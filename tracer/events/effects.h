@@ -22,6 +22,16 @@ extern const struct role_effects role_effects[ROLE_COUNT];
 /* transfers.c */
 enter_effect transfer_enter, copy_enter, seek_enter;
 leave_effect transfer_leave, seek_leave;
+/* names.c */
+enter_effect root_enter;
+leave_effect naming_leave, root_leave, mount_leave;
+/* Before the role's own, for any call with a path that has returned. */
+void names_leave(struct observer *observer, struct actor *actor, const struct call_plan *plan);
+/* For a stopped thread, from /proc: its working directory, and its root and mounts. */
+void actor_relearn_directory(struct actor *actor);
+void actor_change_view(struct observer *observer, struct actor *actor);
+/* Spells a name from /proc as the actor would. Accepts NULL. */
+void actor_move_into_root(const struct actor *actor, struct open_file *file);
 /* aio.c */
 enter_effect aio_submit_enter;
 leave_effect aio_submit_leave, aio_reap_leave, aio_destroy_leave;

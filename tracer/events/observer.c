@@ -15,7 +15,7 @@ struct observer *observer_create(const struct stop_policy *policy, struct patter
     observer->policy = policy;
     observer->path_filter = path_filter;
     observer->sockets = sockets;
-    observer->journal = observer->blind_spots.journal = journal;
+    observer->journal = observer->blind_spots.journal = observer->catalog.journal = journal;
     for (int number = 0; number < SYSCALL_LIMIT; number++) {
         const struct syscall *row = syscall_row(number);
         int end = syscall_find_argument(row, ARG_NONE, 0);
@@ -40,6 +40,7 @@ void observer_destroy(struct observer *observer)
     if (!observer)
         return;
     blind_spots_release(&observer->blind_spots);
+    catalog_release(&observer->catalog);
     free(observer);
 }
 
@@ -49,16 +50,19 @@ void observer_count(struct observer *observer, struct account *account, int numb
         account_add_uncaptured(account, number, count);
 }
 
-struct open_file *observer_find_file(struct actor *actor, int fd)
+struct open_file *observer_find_file(struct observer *observer, struct actor *actor, int fd)
 {
     struct open_file *file = open_file_retain(fd_table_get(actor->files, fd));
     if (!actor->raw.stopped || fd < 0)
         return file;
     if (!file) {
         file = descriptor_describe(actor->tid, fd);
+        actor_move_into_root(actor, file);
         if (!fd_table_is_closing(actor->files))
             fd_table_install(actor->files, fd, file);
     }
+    if (file && !file->is_probed && observer_wants_file(observer, file))
+        catalog_add_found(&observer->catalog, actor, file, fd);
     fd_table_publish_hint(actor->files, fd);
     return file;
 }
@@ -116,7 +120,7 @@ void observer_enter(struct observer *observer, struct actor *actor)
     call->is_open = true;
     call->side_count = 0;
     call->entry_count = 1;
-    arguments_decode(actor, plan);
+    arguments_decode(observer, actor, plan);
     call->is_logged = plan->selected && is_wanted(observer, actor, plan);
 
     const struct role_effects *effects = &role_effects[plan->row->role];
@@ -160,6 +164,8 @@ void observer_exit(struct observer *observer, struct actor *actor)
         call->entries[i].record.call.result = raw->result;
         call->entries[i].record.call.duration = raw->end > start ? raw->end - start : 0;
     }
+    if (plan->path_index >= 0)
+        names_leave(observer, actor, plan);
     const struct role_effects *effects = &role_effects[plan->row->role];
     if (effects->leave)
         effects->leave(observer, actor, CALL_RETURNED);

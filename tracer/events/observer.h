@@ -7,6 +7,7 @@
 #include "tracer/events/actor.h"
 #include "tracer/events/aio.h"
 #include "tracer/events/blind_spots.h"
+#include "tracer/events/catalog.h"
 
 /* A row of the syscall table, digested for the path that every event takes. */
 struct call_plan {
@@ -24,6 +25,7 @@ struct observer {
     bool sockets;
     struct journal *journal;
     struct blind_spots blind_spots;
+    struct catalog catalog;
     struct aio_requests requests;
     /* Set when the recorder's hints may ask too little. Whoever owns them clears them all. */
     bool hints_are_stale;
@@ -51,6 +53,6 @@ void observer_count(struct observer *observer, struct account *account, int numb
 /* Whether --sockets and --path let a call on this file be logged. Accepts NULL. */
 bool observer_wants_file(const struct observer *observer, struct open_file *file);
 /* A new reference to what the descriptor refers to, or NULL if that cannot be known. */
-struct open_file *observer_find_file(struct actor *actor, int fd);
+struct open_file *observer_find_file(struct observer *observer, struct actor *actor, int fd);
 /* The actor's descriptors are used in ways that we cannot see: ask the kernel from now on. */
 void observer_forget_files(struct observer *observer, struct actor *actor);

@@ -45,6 +45,7 @@ bool plain_transfer_log(struct observer *observer, struct actor *actor,
     record->arguments[2] = (int64_t)call->arguments[2];
     record->transfer = plan->row->role == ROLE_READ ? TRANSFER_READ : TRANSFER_WRITE;
     record->path = file->name;
+    record->file = file->id;
     account_add_logged(actor->account, record);
     journal_add(observer->journal, whole);
     return true;

@@ -16,7 +16,9 @@ struct raw_call {
     int64_t start;
     int64_t end;
     int64_t result;
-    struct asked_positions positions; /* from the recorder */
+    /* From the recorder: */
+    struct asked_positions positions;
+    struct text probe; /* the start of a struct file_probe, after an open */
 };
 
 /* These read pointer arguments from the thread: those that the call takes, and those it fills. */

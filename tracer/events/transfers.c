@@ -82,6 +82,7 @@ void copy_enter(struct observer *observer, struct actor *actor)
         int index = fd_indexes[i];
         record->fd = record->arguments[index] < 0 ? -1 : record->arguments[index];
         record->path = record->texts[index];
+        record->file = open_file_id(call->files[index]);
         begin_side(actor, index, i == 0 ? TRANSFER_READ : TRANSFER_WRITE, copy_offset(raw, index));
     }
 }

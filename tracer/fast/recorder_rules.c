@@ -1,5 +1,7 @@
 #include "tracer/fast/recorder_rules.h"
 
+#include "tracer/shared/file_probe.h"
+
 #include <fcntl.h>
 #include <limits.h>
 
@@ -48,6 +50,8 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
             rule.room += sizeof(uint64_t) + copy_size(type);
         }
     }
+    if (row->role == ROLE_OPEN)
+        rule.room += sizeof(uint64_t) + sizeof(struct file_probe);
     return rule;
 }
 

@@ -1,5 +1,7 @@
 #include "tracer/fast/ring_reader.h"
 
+#include "tracer/shared/file_probe.h"
+
 #include <limits.h>
 
 #include "tracer/events/plain_transfer.h"
@@ -50,14 +52,19 @@ static bool find_memory(const struct ring_reader *reader, const struct recorder_
     const struct ring_record *record = record_at_tail(reader);
     uint64_t record_size = checked_size(reader);
     uint64_t at = sizeof *record;
-    for (unsigned mask = record->memory_mask & rule->memory_mask; mask; mask &= mask - 1) {
+    raw->probe = (struct text){0};
+    for (unsigned mask = record->memory_mask & (rule->memory_mask | PROBE_BIT); mask;
+         mask &= mask - 1) {
         const uint64_t *stored = (const uint64_t *)((const char *)record + at);
         at += sizeof *stored;
         uint64_t size = at <= record_size ? LOAD(*stored) : NEVER;
-        if (size > PATH_MAX || at + size > record_size)
-            return false;
         int index = __builtin_ctz(mask);
-        if (!(raw->copied & 1U << index))
+        bool is_probe = index == CALL_ARGUMENTS;
+        if (size > (is_probe ? sizeof(struct file_probe) : PATH_MAX) || at + size > record_size)
+            return false;
+        if (is_probe)
+            raw->probe = (struct text){(const char *)(stored + 1), size};
+        else if (!(raw->copied & 1U << index))
             raw->memory[index] = (struct text){(const char *)(stored + 1), size};
         at += (size + 7) & ~UINT64_C(7);
     }
@@ -118,6 +125,10 @@ static bool feed_exit(struct ring_feed *feed, struct ring_reader *reader)
     raw->result = record->result;
     raw->positions.after = record->position_after;
     observer_exit(feed->observer, reader->actor);
+    /* Only if it differs, to leave the line in the cache of the app's CPU. */
+    uint64_t plain_mounts = catalog_plain_mounts(&feed->observer->catalog);
+    if (plain_mounts != reader->plain_mounts)
+        reader->ring->plain_mounts = reader->plain_mounts = plain_mounts;
     reader->entered = false;
     reader->tail += size;
     return true;

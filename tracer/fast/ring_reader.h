@@ -14,6 +14,7 @@ struct ring_reader {
     bool entered;  /* the observer has had the entry of the record at `tail` */
     bool damaged;
     uint64_t next_stamp;
+    uint64_t plain_mounts; /* as last told to the ring */
     uint64_t counts_taken[SYSCALL_LIMIT];
 };
 

@@ -6,6 +6,7 @@
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
+#include "tracer/inspect/descriptors.h"
 
 enum {
     /* Rings count toward the tracer's memory, so with many of them each uses less of its slot. */
@@ -73,6 +74,8 @@ static void start_reading(struct fast_thread *thread)
     ring->limit = ring_limit(fast_path);
     ring->hints = slot_address(thread->hint_slot);
     ring->uses_cycles = fast_path->feed.clock.uses_cycles;
+    ring->handle_flags = descriptor_handle_flags();
+    ring->plain_mounts = catalog_plain_mounts(&fast_path->feed.observer->catalog);
 }
 
 enum attach_outcome thread_ring_attach(struct fast_thread *thread, struct registers *registers)

@@ -3,6 +3,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "tracer/events/effects.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
@@ -90,8 +91,11 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
             : fd_table_fork(
                   from->files, child->born_of.files_version,
                   &(struct fork_witness){ask_kernel, (pid_t[]){from->tid, child->actor.tid}});
-    child->actor.directory = flags & CLONE_FS ? working_directory_share(from->directory)
-                                              : working_directory_create(from->directory->file);
+    child->actor.directory =
+        flags & CLONE_FS ? working_directory_share(from->directory)
+                         : working_directory_create(from->directory->file, from->directory->view);
+    if (flags & CLONE_NEWNS)
+        actor_change_view(tracer->rank.observer, &child->actor);
     if (!(flags & CLONE_FILES))
         tracer->rank.observer->hints_are_stale |=
             fd_table_version(from->files) != child->born_of.files_version;

@@ -61,6 +61,7 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
     if (!registers_get(stop->tid, &registers))
         return;
     bool is_resumed = thread->state == THREAD_SUSPENDED;
+    enum handover_outcome outcome;
     if (registers_show_foreign_call(&registers)) {
         count_foreign_call(tracer, thread);
     } else if (thread->fast.reader && recorder_is_consulting(&registers)) {
@@ -76,6 +77,11 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
     } else if (is_resumed) {
         resumption_continue(thread, &registers, tracer->recording.now);
         thread->state = THREAD_IN_CALL;
+    } else if (syscall_row(registers_number(&registers))->role == ROLE_EXEC &&
+               (outcome = handover_offer(&tracer->rank, &tracer->successors, thread, &registers,
+                                         tracer->recording.now)) != IS_NO_RANK) {
+        if (outcome == HANDED_OVER || stop_peek(stop->tid, false).kind != STOP_CALL_EXIT)
+            return;
     } else {
         begin_call(tracer, thread, &registers);
         if (!crash_watch_call(&tracer->crash_watch, thread, &registers))

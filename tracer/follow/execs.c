@@ -10,6 +10,7 @@
 #include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/inspect/process_status.h"
+#include "tracer/threads/launches.h"
 
 /* A thread that executes takes the leader's id, and the leader goes without a report. */
 static struct thread *take_over_as_leader(struct tracer *tracer, struct thread *leader)
@@ -62,9 +63,8 @@ static void relearn_after_foreign_code(struct tracer *tracer, struct thread *thr
 {
     struct actor *actor = &thread->actor;
     observer_forget_files(tracer->rank.observer, actor);
-    struct open_file *directory = descriptor_describe_working_directory(actor->tid);
-    working_directory_change(actor->directory, directory);
-    open_file_release(directory);
+    actor_change_view(tracer->rank.observer, actor);
+    actor_relearn_directory(actor);
     thread->process->ran_foreign_code = false;
 }
 
@@ -77,6 +77,7 @@ void on_exec(struct tracer *tracer, struct thread *thread, const struct stop *st
     call_finish(tracer, thread, 0);
     aio_forget_process(tracer->rank.observer, thread->actor.account);
     record_program(tracer, thread->actor.account);
+    launch_notice_program(&tracer->rank, thread->process);
     fast_thread_exec(&thread->fast);
     library_thread_exec(&thread->library, thread->fast.is_sandboxed);
     drop_closed_descriptors(&thread->actor);

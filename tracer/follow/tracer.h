@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/crash/crash.h"
+#include "tracer/follow/handover.h"
 #include "tracer/recording/recording.h"
 
 struct tracer {
@@ -9,6 +10,7 @@ struct tracer {
     struct recording recording;
     struct live live;
     struct crash_watch crash_watch;
+    struct successors successors;
 };
 
 typedef void stop_handler(struct tracer *tracer, struct thread *thread, const struct stop *stop);

@@ -41,16 +41,13 @@ static struct statx read_type(pid_t tid, int fd)
     return status;
 }
 
-static bool starts_with(struct text text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 static struct open_file *describe_link(const char *link, int flags)
 {
     char name[PATH_MAX];
     ssize_t size = readlink(link, name, sizeof name);
-    return size < 0 ? NULL : open_file_create((struct text){name, size}, flags);
+    if (size < 0)
+        return errno == ENAMETOOLONG ? open_file_create((struct text){0}, flags) : NULL;
+    return open_file_create((struct text){name, size}, flags);
 }
 
 struct open_file *descriptor_describe(pid_t tid, int fd)
@@ -62,11 +59,11 @@ struct open_file *descriptor_describe(pid_t tid, int fd)
         return NULL;
     file->foreign = true;
     file->position = state.position;
-    if (starts_with(file->name, "socket:") || starts_with(file->name, "anon_inode:"))
+    if (text_starts_with(file->name, "socket:") || text_starts_with(file->name, "anon_inode:"))
         file->kind = FILE_TRAFFIC;
-    else if (starts_with(file->name, "pipe:"))
+    else if (text_starts_with(file->name, "pipe:"))
         file->kind = FILE_STREAM;
-    if (starts_with(file->name, "socket:"))
+    if (text_starts_with(file->name, "socket:"))
         file->looks_left = SOCKET_LOOKS;
     return file;
 }
@@ -75,6 +72,31 @@ struct open_file *descriptor_describe_working_directory(pid_t tid)
 {
     char path[PROC_PATH_SIZE];
     return describe_link(proc_path(path, tid, "cwd"), O_RDONLY);
+}
+
+int descriptor_handle_flags(void)
+{
+    static int flags = -1;
+    if (flags < 0) {
+        struct file_handle none = {0};
+        int mount;
+        name_to_handle_at(-1, "", &none, &mount, AT_EMPTY_PATH | HANDLE_ONLY_IDENTIFIES);
+        flags = errno == EINVAL ? 0 : HANDLE_ONLY_IDENTIFIES;
+    }
+    return flags;
+}
+
+void descriptor_probe(pid_t tid, int fd, struct file_probe *probe)
+{
+    char path[PROC_PATH_SIZE];
+    union handle_buffer buffer = {.handle.handle_bytes = MAX_HANDLE_SZ};
+    bool has_handle =
+        name_to_handle_at(AT_FDCWD, proc_path(path, tid, "fd/%d", fd), &buffer.handle,
+                          &probe->mount, AT_SYMLINK_FOLLOW | descriptor_handle_flags()) == 0;
+    probe->handle = has_handle ? handle_hash(&buffer.handle) : 0;
+    probe->mount = has_handle ? probe->mount : NO_MOUNT;
+    ssize_t size = readlink(path, probe->name, sizeof probe->name);
+    probe->name_size = size < 0 ? -errno : (int32_t)size;
 }
 
 bool descriptor_is_open(pid_t tid, int fd)
@@ -129,5 +151,5 @@ bool descriptor_is_stream_socket(pid_t tid, int fd)
     char protocol[32] = "";
     getxattr(proc_path(path, tid, "fd/%d", fd), "system.sockprotoname", protocol,
              sizeof protocol - 1);
-    return starts_with(text_of(protocol), "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
+    return text_starts_with(text_of(protocol), "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
 }

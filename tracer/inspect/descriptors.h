@@ -4,11 +4,16 @@
 #include <sys/types.h>
 
 #include "tracer/model/open_file.h"
+#include "tracer/shared/file_probe.h"
 
 /* A new description of an open descriptor, or of the working directory; or NULL. */
 struct open_file *descriptor_describe(pid_t tid, int fd);
 struct open_file *descriptor_describe_working_directory(pid_t tid);
 
+/* The name is as the tracer would spell it, not as the thread would under chroot. */
+void descriptor_probe(pid_t tid, int fd, struct file_probe *probe);
+/* Those that this kernel's name_to_handle_at takes. */
+int descriptor_handle_flags(void);
 bool descriptor_is_open(pid_t tid, int fd);
 /* For a child that has not run yet. */
 enum inheritance descriptor_inheritance(pid_t parent, pid_t child, int fd);

@@ -19,8 +19,14 @@ bool process_uses_mpi(pid_t pid)
 
 bool process_is_starter(pid_t pid)
 {
-    static const char *const starters[] = {"sh",  "bash", "dash", "zsh",    "ksh",
-                                           "csh", "tcsh", "time", "timeout"};
+    static const char *const starters[] = {
+        "sh",           "bash",
+        "dash",         "zsh",
+        "ksh",          "csh",
+        "tcsh",         "time",
+        "timeout",      /* Apptainer and Singularity */ "starter",
+        "starter-suid", "apptainer",
+        "singularity"};
     char path[PROC_PATH_SIZE];
     char *program = proc_link(proc_path(path, pid, "exe"));
     bool found = false;

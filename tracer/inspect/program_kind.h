@@ -5,5 +5,5 @@
 #include <sys/types.h>
 
 bool process_uses_mpi(pid_t pid);
-/* A shell, or a program such as `time`. */
+/* A shell, a container's runtime, or a program such as `time`. */
 bool process_is_starter(pid_t pid);

@@ -1,6 +1,7 @@
 #include "tracer/inspect/stop.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -24,6 +25,15 @@ static enum stop_kind classify(int event, int signal)
     default:
         return STOP_BIRTH;
     }
+}
+
+bool seize_for_tracing(pid_t pid)
+{
+    /* Filtered calls fail without a tracer, so a rank must not outlive its own. */
+    const uintptr_t options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
+                              PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                              PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    return ptrace(PTRACE_SEIZE, pid, NULL, (void *)options) == 0;
 }
 
 struct stop stop_peek(pid_t tid, bool wait)

@@ -30,6 +30,8 @@ enum {
     ANY_THREAD = 0
 };
 
+/* From now on the process and all its descendants give these stops. Sets errno if it fails. */
+bool seize_for_tracing(pid_t pid);
 struct stop stop_peek(pid_t tid, bool wait);
 /* Reaps a death, or keeps a stop from being reported again. */
 void stop_consume(const struct stop *stop);

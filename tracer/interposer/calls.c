@@ -81,21 +81,34 @@ static inline void log_event(struct slot *slot, enum event_kind kind, const stru
     event->stamp = stamp;
     event->kind = kind;
     event->site = call->site;
-    event->result = call->result;
+    event->result = kind <= EVENT_RESUME ? (int64_t)call->saved : call->result;
     event->details = call->details;
     __atomic_store_n(&slot->head, slot->head + 1, __ATOMIC_RELEASE);
+}
+
+/* A persistent request moves its bytes each time that it is started. */
+static inline void count_bytes_of(struct site *site, const struct open_call *call)
+{
+    const struct mpi_signature *mpi = &interposer_state.functions[call->function].mpi;
+    if (mpi->traits & MPI_TRAIT_PERSISTENT)
+        return;
+    if (call->details.bytes >= 0)
+        site->bytes += call->details.bytes;
+    else
+        site->unsized += mpi->places[MPI_ARG_TYPE] || mpi->role == MPI_ROLE_START ||
+                         mpi->traits & MPI_TRAIT_UNSIZED;
 }
 
 static inline void end_call(struct slot *slot, enum event_kind kind, uint64_t stamp)
 {
     const struct open_call *call = &slot->calls[slot->depth - 1];
-    if (call->mode >= MODE_COUNT && kind != EVENT_FORGET) {
+    if (call->mode >= MODE_COUNT && kind != EVENT_FORGET && kind != EVENT_PARK) {
         struct site *site = &slot->sites[call->site];
         uint64_t ticks = stamp > call->start ? stamp - call->start : 0;
         site->ticks += ticks;
         site->shortest = ticks < site->shortest ? ticks : site->shortest;
         site->longest = ticks > site->longest ? ticks : site->longest;
-        site->bytes += call->details.bytes > 0 ? call->details.bytes : 0;
+        count_bytes_of(site, call);
     }
     if (call->mode == MODE_LOG) {
         make_room(slot);
@@ -152,10 +165,36 @@ static inline void begin_own_call(struct slot *slot, struct open_call *call,
         log_event(slot, EVENT_ENTER, call, call->start);
 }
 
+static inline struct kept_call *kept_call_of(struct saved_call *saved)
+{
+    return (struct kept_call *)((char *)saved - KEPT_CALL_SIZE);
+}
+
+/* Its requests and statuses are in the slot, which the next calls will use. */
+__attribute__((cold)) static void park_call(struct slot *slot)
+{
+    const struct open_call *call = &slot->calls[slot->depth - 1];
+    if (call->is_decoded)
+        interposer_state.messages.flags.has_overflowed = true;
+    end_call(slot, EVENT_PARK, read_clock());
+}
+
+/* Stacks grow down, so a call that lies no higher than a new one is not around it. A pile of calls
+ * as deep as the slot allows is more likely one of many stacks than a recursion. */
+static inline void park_calls_on_other_stacks(struct slot *slot, const struct saved_call *saved)
+{
+    while (slot->depth && slot->calls[slot->depth - 1].saved <= (uint64_t)saved)
+        park_call(slot);
+    if (slot->depth == DEPTH_LIMIT && saved->return_address != (uint64_t)interposer_return)
+        while (slot->depth)
+            park_call(slot);
+}
+
 /* Returns how much of the stack the call needs, or -1 if it is not followed. */
 static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, uint32_t index)
 {
     const struct stubbed_function *function = &interposer_state.functions[index];
+    park_calls_on_other_stacks(slot, saved);
     struct open_call *call = &slot->calls[slot->depth];
     const struct open_call *outer = slot->depth ? call - 1 : NULL;
     const struct stubbed_function *caller =
@@ -175,6 +214,7 @@ static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, ui
         return -1;
     }
     call->saved = (uint64_t)saved;
+    call->process = slot->process;
     call->function = index;
     call->is_inner = call->has_inner = call->is_decoded = false;
     call->result = UNKNOWN;
@@ -185,6 +225,7 @@ static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, ui
     else
         begin_own_call(slot, call, saved, site);
     slot->depth++;
+    *kept_call_of(saved) = (struct kept_call){*call, address};
     if (function->treatment == TREAT_ENTRY || function->treatment == TREAT_LONGJMP) {
         end_call(slot, EVENT_FORGET, call->start);
         return -1;
@@ -200,7 +241,7 @@ __attribute__((cold)) static void jump_out(struct saved_call *saved, uint64_t st
     for (uint32_t level = this_thread.level; level < LEVEL_LIMIT; level--) {
         struct slot *slot = become_busy(level, saved);
         while (slot && slot->depth && slot->calls[slot->depth - 1].saved < stack_pointer)
-            end_call(slot, EVENT_ABANDON, read_clock());
+            end_call(slot, EVENT_JUMP, read_clock());
         become_idle(level);
         if (level == 0 || this_thread.busy_calls[level - 1] >= stack_pointer)
             return;
@@ -261,22 +302,44 @@ static inline void finish_call(struct slot *slot, struct saved_call *saved, uint
     end_call(slot, EVENT_RETURN, stamp);
 }
 
+/* Makes a call from the frame's copy the innermost. A forked child did not make its parent's. */
+__attribute__((cold)) static bool resume_call(struct slot *slot, struct saved_call *saved)
+{
+    const struct kept_call *kept = kept_call_of(saved);
+    if (kept->call.process != slot->process || kept->call.is_inner)
+        return false;
+    struct site *site = look_up_site(slot, kept->address, kept->call.function);
+    if (!site && !(site = add_site(slot, kept->address, kept->call.function, saved)))
+        return false;
+    while (slot->depth == DEPTH_LIMIT)
+        park_call(slot);
+    struct open_call *call = &slot->calls[slot->depth++];
+    *call = kept->call;
+    call->site = site - slot->sites;
+    call->waited_start = call->waited_end = 0;
+    interposer_state.messages.flags.has_overflowed |= call->is_decoded;
+    if (call->mode == MODE_LOG) {
+        make_room(slot);
+        log_event(slot, EVENT_RESUME, call, read_clock());
+    }
+    return true;
+}
+
 void interposer_leave(struct saved_call *saved)
 {
     uint32_t level = this_thread.level;
-    if (level == LEVEL_LIMIT)
+    if (level == LEVEL_LIMIT || this_thread.is_muted)
         return;
     struct slot *slot = become_busy(level, saved);
     /* After a fork or a switch of stacks, the call is not the innermost one, or not there. */
     uint32_t depth = slot ? slot->depth : 0;
-    while (depth && slot->calls[depth - 1].saved != (uint64_t)saved)
+    while (depth && (slot->calls[depth - 1].saved != (uint64_t)saved ||
+                     slot->calls[depth - 1].start != kept_call_of(saved)->call.start))
         depth--;
-    if (depth) {
-        uint64_t stamp = slot->calls[depth - 1].is_inner && depth == slot->depth ? 0 : read_clock();
-        while (slot->depth > depth)
-            end_call(slot, EVENT_FORGET, stamp);
-        finish_call(slot, saved, stamp);
-    }
+    while (depth && slot->depth > depth)
+        park_call(slot);
+    if (depth || ((slot || (slot = attach_slot(level))) && resume_call(slot, saved)))
+        finish_call(slot, saved, slot->calls[slot->depth - 1].is_inner ? 0 : read_clock());
     become_idle(level);
 }
 

@@ -30,7 +30,12 @@ void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *sav
 void mpi_leave(struct slot *slot, struct open_call *open, struct saved_call *saved);
 
 /* mpi_library.c: what differs between MPIs, and what we ask of them. */
-bool mpi_start(void);
+/* These two keep flags.is_running. They take the address of a session's handle, and that handle;
+ * 0 stands for the world of MPI_Init. */
+void mpi_start(uint64_t session_address);
+void mpi_stop(uint64_t session);
+bool mpi_is_thread_multiple(int32_t level);
+int32_t mpi_tag(uint64_t argument);
 uint64_t mpi_handle(uint64_t argument);
 uint64_t mpi_handle_at(uint64_t array, uint64_t index);
 int32_t mpi_peer(uint64_t argument);
@@ -52,7 +57,8 @@ struct group_row group_find(uint64_t handle, bool enters);
 void message_sent(const struct call_details *details, uint32_t site_id);
 void message_received(const struct call_details *details);
 void request_add(const struct request_row *request);
-void request_start(uint64_t handle);
+/* Returns its bytes, or UNKNOWN. */
+int64_t request_start(uint64_t handle);
 void request_cancel(uint64_t handle);
 void request_free(uint64_t handle);
 /* `outcome` has the source and tag of its status, or is NULL. */

@@ -205,13 +205,15 @@ void request_add(const struct request_row *request)
     unlock();
 }
 
-void request_start(uint64_t handle)
+int64_t request_start(uint64_t handle)
 {
     lock();
     struct request_row *row = find(REQUESTS, handle);
     if (row)
         activate(row);
+    int64_t bytes = row ? row->details.bytes : UNKNOWN;
     unlock();
+    return bytes;
 }
 
 void request_cancel(uint64_t handle)

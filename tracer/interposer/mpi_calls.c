@@ -113,14 +113,30 @@ static inline void supply_status(const struct mpi_call *call)
     ARGUMENT(call, STATUS) = (uint64_t)status;
 }
 
+__attribute__((cold)) static void tell_of_undecoded_call(const struct mpi_call *call)
+{
+    static bool has_told;
+    if (!has_told && (HAS(call, TYPE) || HAS(call, COMM))) {
+        has_told = true;
+        consult(TELL_LOSS, LOSS_ARGUMENTS, 0, 0, 0);
+    }
+}
+
 void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *saved)
 {
     const struct mpi_call call = {&interposer_state.functions[open->function].mpi, saved, slot,
                                   open};
     struct call_details *details = &open->details;
+    if (!interposer_state.messages.flags.is_running)
+        tell_of_undecoded_call(&call);
     /* A handler that has interrupted the interposer would wait for the tables for ever. */
     if (!interposer_state.messages.flags.is_running || this_thread.level > 1)
         return;
+    if (call.signature->role == MPI_ROLE_SESSION) {
+        if (HAS(&call, LAST_HANDLE) && ARGUMENT(&call, LAST_HANDLE))
+            mpi_stop(mpi_handle_at(ARGUMENT(&call, LAST_HANDLE), 0));
+        return;
+    }
     open->is_decoded = true;
     open->ordinal = 0;
     if (HAS(&call, REQUESTS)) {
@@ -133,7 +149,7 @@ void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *sav
             details->tag = (int32_t)ARGUMENT(&call, TAG);
         if (HAS(&call, SOURCE)) {
             details->source = mpi_peer(ARGUMENT(&call, SOURCE));
-            details->source_tag = (int32_t)ARGUMENT(&call, SOURCE_TAG);
+            details->source_tag = mpi_tag(ARGUMENT(&call, SOURCE_TAG));
         }
         if (HAS(&call, OFFSET))
             details->offset = (int64_t)ARGUMENT(&call, OFFSET);
@@ -174,15 +190,23 @@ static inline void complete_requests(const struct mpi_call *call)
 
 static void act_on_requests(const struct mpi_call *call)
 {
-    enum mpi_role role = call->signature->role;
     for (uint32_t i = call->open->waited_start; i < call->open->waited_end; i++) {
-        if (role == MPI_ROLE_START)
-            request_start(call->slot->waited[i]);
-        else if (role == MPI_ROLE_CANCEL)
+        if (call->signature->role == MPI_ROLE_CANCEL)
             request_cancel(call->slot->waited[i]);
         else
             request_free(call->slot->waited[i]);
     }
+}
+
+static void start_requests(const struct mpi_call *call)
+{
+    int64_t sum = call->open->waited_end > call->open->waited_start ? 0 : UNKNOWN;
+    for (uint32_t i = call->open->waited_start; i < call->open->waited_end; i++) {
+        int64_t bytes = request_start(call->slot->waited[i]);
+        if (sum == UNKNOWN || bytes == UNKNOWN || __builtin_add_overflow(sum, bytes, &sum))
+            sum = UNKNOWN;
+    }
+    call->open->details.bytes = sum;
 }
 
 static void learn_new_handle(const struct mpi_call *call)
@@ -237,15 +261,14 @@ static inline void conclude(const struct mpi_call *call)
         message_received(&open->details);
 }
 
-static void start_or_stop(const struct mpi_call *call)
+/* A session's level of threads is in an info object, so it is taken for the highest. */
+static void start(const struct mpi_call *call)
 {
-    enum {
-        THREAD_MULTIPLE = 3 /* in both families */
-    };
-    struct message_flags *flags = &interposer_state.messages.flags;
-    flags->is_threaded =
-        HAS(call, FLAG) && ARGUMENT(call, FLAG) && INT_AT(call, FLAG) == THREAD_MULTIPLE;
-    flags->is_running = call->signature->role == MPI_ROLE_INIT && mpi_start();
+    bool is_session = HAS(call, NEW_HANDLE);
+    mpi_start(is_session ? ARGUMENT(call, NEW_HANDLE) : 0);
+    interposer_state.messages.flags.is_threaded |=
+        is_session ||
+        (HAS(call, FLAG) && ARGUMENT(call, FLAG) && mpi_is_thread_multiple(INT_AT(call, FLAG)));
 }
 
 static void take_failure(const struct mpi_call *call)
@@ -263,12 +286,16 @@ void mpi_leave(struct slot *slot, struct open_call *open, struct saved_call *sav
     enum mpi_role role = call.signature->role;
     if ((int32_t)saved->result != 0)
         take_failure(&call);
-    else if (role == MPI_ROLE_INIT || role == MPI_ROLE_FINALIZE)
-        start_or_stop(&call);
+    else if (role == MPI_ROLE_INIT || (role == MPI_ROLE_SESSION && HAS(&call, NEW_HANDLE)))
+        start(&call);
+    else if (role == MPI_ROLE_FINALIZE)
+        mpi_stop(0);
     else if (!open->is_decoded || (HAS(&call, FLAG) && !INT_AT(&call, FLAG)))
         return;
     else if (role == MPI_ROLE_COMPLETE)
         complete_requests(&call);
+    else if (role == MPI_ROLE_START)
+        start_requests(&call);
     else if (HAS(&call, REQUESTS))
         act_on_requests(&call);
     else

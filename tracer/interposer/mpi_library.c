@@ -1,4 +1,5 @@
-/* Handles are opaque words to us, so one build serves Open MPI and the MPICH family. */
+/* Handles are opaque words to us, so one build serves Open MPI, the MPICH family and the standard
+ * ABI. */
 #include <sys/mman.h>
 
 #include "tracer/interposer/interposer.h"
@@ -11,18 +12,25 @@ typedef uint64_t mpi_routine(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 static const struct flavor {
     uint64_t handle_mask;
     uint64_t in_place, ignored_status;
-    int32_t any_source, null_process;
+    int32_t any_source, null_process, any_tag, thread_multiple;
     uint8_t status_ints, source_place; /* the tag follows the source */
-    /* As Fortran has them, which in MPICH is as C does. */
+    /* As Fortran has them, which is as C does but in Open MPI. */
     uint32_t world, self, null_comm, null_type;
 } flavors[] = {
-    [FLAVOR_OPEN_MPI] = {UINT64_MAX, 1, 0, -1, -2, 6, 0, 0, 1, 2, 0},
-    [FLAVOR_MPICH] = {UINT32_MAX, -1, 1, -2, -1, 5, 2, 0x44000000, 0x44000001, 0x04000000,
+    [FLAVOR_OPEN_MPI] = {UINT64_MAX, 1, 0, -1, -2, -1, 3, 6, 0, 0, 1, 2, 0},
+    [FLAVOR_MPICH] = {UINT32_MAX, -1, 1, -2, -1, -1, 3, 5, 2, 0x44000000, 0x44000001, 0x04000000,
                       0x0c000000},
+    [FLAVOR_STANDARD] = {UINT64_MAX, 1, 0, -1, -3, -2, 4096, 8, 0, 0x101, 0x102, 0x100, 0x200},
+};
+
+enum {
+    STANDARD_BYTE = 0x247,
+    SESSION_LIMIT = 64,
 };
 
 static struct flavor flavor;
-static uint64_t world, null_comm, null_type;
+static uint64_t world, null_comm, null_type; /* the first is 0 outside MPI_Init's model */
+static uint64_t sessions[SESSION_LIMIT];     /* those that are open, and zeros */
 
 static bool is_mpich(void)
 {
@@ -35,22 +43,73 @@ static inline uint64_t ask_mpi(enum import import, const uint64_t arguments[5])
         arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
 }
 
-static uint64_t predefined_comm(uint32_t number)
+static bool is_open_mpi(void)
 {
-    return is_mpich() ? number : ASK_MPI(Comm_f2c, number);
+    return interposer_state.settings.flavor == FLAVOR_OPEN_MPI;
 }
 
-bool mpi_start(void)
+static uint64_t predefined_comm(uint32_t number)
 {
-    if (interposer_state.settings.flavor == FLAVOR_UNKNOWN)
-        return false;
-    flavor = flavors[interposer_state.settings.flavor];
-    world = predefined_comm(flavor.world);
+    return is_open_mpi() ? ASK_MPI(Comm_f2c, number) : number;
+}
+
+/* Returns whether `former` was there. */
+static bool replace_session(uint64_t former, uint64_t later)
+{
+    for (int i = 0; i < SESSION_LIMIT; i++) {
+        uint64_t expected = former;
+        if (__atomic_compare_exchange_n(&sessions[i], &expected, later, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED))
+            return true;
+    }
+    return false;
+}
+
+/* Or 0. */
+static uint64_t any_session(void)
+{
+    uint64_t session = 0;
+    for (int i = 0; i < SESSION_LIMIT && !session; i++)
+        session = __atomic_load_n(&sessions[i], __ATOMIC_ACQUIRE);
+    return session;
+}
+
+void mpi_start(uint64_t session_address)
+{
+    const struct interposer_settings *settings = &interposer_state.settings;
+    if (settings->flavor == FLAVOR_UNKNOWN ||
+        (session_address && !settings->imports[IMPORT_PMPI_Group_from_session_pset]))
+        return;
+    flavor = flavors[settings->flavor];
     null_comm = predefined_comm(flavor.null_comm);
-    null_type = is_mpich() ? flavor.null_type : ASK_MPI(Type_f2c, flavor.null_type);
-    mpi_learn_comm(world, COMM_WORLD);
-    mpi_learn_comm(predefined_comm(flavor.self), COMM_SELF);
-    return true;
+    null_type = is_open_mpi() ? ASK_MPI(Type_f2c, flavor.null_type) : flavor.null_type;
+    if (session_address) {
+        replace_session(0, mpi_handle_at(session_address, 0));
+    } else {
+        world = predefined_comm(flavor.world);
+        mpi_learn_comm(world, COMM_WORLD);
+        mpi_learn_comm(predefined_comm(flavor.self), COMM_SELF);
+    }
+    interposer_state.messages.flags.is_running = true;
+}
+
+void mpi_stop(uint64_t session)
+{
+    if (session)
+        replace_session(session, 0);
+    else
+        world = 0;
+    interposer_state.messages.flags.is_running = world || any_session();
+}
+
+bool mpi_is_thread_multiple(int32_t level)
+{
+    return level == flavor.thread_multiple;
+}
+
+int32_t mpi_tag(uint64_t argument)
+{
+    return (int32_t)argument == flavor.any_tag ? TAG_ANY : (int32_t)argument;
 }
 
 uint64_t mpi_world(void)
@@ -92,7 +151,12 @@ void mpi_read_status(uint64_t statuses, uint64_t index, struct call_details *det
 {
     const uint32_t *status = (const uint32_t *)statuses + index * flavor.status_ints;
     details->source = mpi_peer(status[flavor.source_place]);
-    details->source_tag = (int32_t)status[flavor.source_place + 1];
+    details->source_tag = mpi_tag(status[flavor.source_place + 1]);
+    if (interposer_state.settings.flavor == FLAVOR_STANDARD) { /* which hides the size */
+        details->bytes = UNKNOWN;
+        ASK_MPI(Get_elements_x, (uint64_t)status, STANDARD_BYTE, OUT(details->bytes));
+        return;
+    }
     /* MPICH keeps "cancelled" in the lowest bit of the upper half. */
     details->bytes = is_mpich() ? status[0] | (int64_t)(status[1] >> 1) << 32
                                 : (int64_t)(status[4] | (uint64_t)status[5] << 32);
@@ -126,7 +190,10 @@ static int32_t report_ranks(const uint64_t groups[2], const int32_t sizes[2], in
     for (uint64_t i = 0; i < count; i++)
         ranks[i] = (int32_t)i;
     uint64_t everybody = 0;
-    ASK_MPI(Comm_group, world, OUT(everybody));
+    if (world)
+        ASK_MPI(Comm_group, world, OUT(everybody));
+    else
+        ASK_MPI(Group_from_session_pset, any_session(), (uint64_t) "mpi://WORLD", OUT(everybody));
     for (int side = 0; side < 2 && sizes[side]; side++)
         ASK_MPI(Group_translate_ranks, groups[side], sizes[side], (uint64_t)ranks, everybody,
                 OUT(world_ranks[side ? sizes[0] : 0]));

@@ -5,6 +5,7 @@
 
 #include "common/base/memory.h"
 #include "common/elf/elf_file.h"
+#include "common/elf/kept_module.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/stacks/unwind.h"
 
@@ -54,6 +55,7 @@ static void announce(const struct library_thread *thread, const struct call_site
     record.site.build_id = text_of(site->module.build_id);
     record.site.offset = (int64_t)site->offset;
     journal_add(thread->library->observer->journal, &record);
+    kept_module_save(thread->library->run_directory, actor->tid, &site->module);
 }
 
 static void destroy_site(void *untyped)

@@ -72,14 +72,29 @@ static struct text without_driver(struct text name)
     return name;
 }
 
+/* MPI has just opened it, unless it leaves that to the ranks that will do the I/O. Or 0. */
+static int64_t id_of_open_file(const struct fd_table *files, struct text path)
+{
+    int64_t latest = 0;
+    for (int fd = 0; path.data && fd < fd_table_limit(files); fd++) {
+        const struct open_file *file = fd_table_get(files, fd);
+        if (file && file->id > latest && text_equal(file->name, path))
+            latest = file->id;
+    }
+    return latest;
+}
+
 static int64_t copy_group(struct library_thread *thread, const uint64_t *words)
 {
     const struct open_file *here = thread->actor->directory->file;
     struct text directory = here ? here->name : (struct text){0};
     struct text name = app_memory_copy_string(thread->actor->tid, words[1]);
     char *joined = allocate(directory.size + name.size + 2);
-    int32_t id = groups_add_copy(&thread->library->groups, (int32_t)words[0],
-                                 path_resolve(joined, directory, without_driver(name)));
+    struct text path = path_resolve(joined, directory, without_driver(name));
+    int32_t id = groups_add_copy(&thread->library->groups, (int32_t)words[0], path);
+    struct group *group = groups_find(&thread->library->groups, id);
+    if (group)
+        group->file_id = id_of_open_file(thread->actor->files, path);
     free(joined);
     free((char *)name.data);
     return id;
@@ -91,8 +106,23 @@ static int64_t free_group(struct library_thread *thread, const uint64_t *words)
     return 0;
 }
 
+static void note_undecoded_calls(const struct library_thread *thread)
+{
+    const char *reason = "the program called MPI before any MPI_Init or MPI_Session_init was seen";
+    if (!thread->interposer->settings.flavor)
+        reason = thread->interposer->flavor
+                     ? "its MPI library lacks a PMPI function that decoding needs"
+                     : "its MPI library has the ABI of neither Open MPI, MPICH nor the standard";
+    blind_spots_note(&thread->library->observer->blind_spots, thread->actor->account,
+                     NOTE_NO_ARGUMENTS, text_of(reason));
+}
+
 static int64_t hear_of_loss(struct library_thread *thread, const uint64_t *words)
 {
+    if (words[0] == LOSS_ARGUMENTS) {
+        note_undecoded_calls(thread);
+        return 0;
+    }
     library_report_loss(thread, words[0] == LOSS_NO_SLOT
                                     ? "no memory to record a thread's library calls in"
                                     : "library calls are nested more than 256 deep");

@@ -28,7 +28,7 @@ static int32_t add(struct groups *groups, struct membership *members, int32_t id
     }
     groups_remove(groups, id);
     struct group *group = allocate(sizeof *group);
-    *group = (struct group){1, members, path.data ? copy_bytes(path.data, path.size) : NULL};
+    *group = (struct group){1, members, path.data ? copy_bytes(path.data, path.size) : NULL, 0};
     int_map_put(&groups->by_id, id, group);
     return id;
 }
@@ -82,6 +82,15 @@ int32_t groups_world_rank(const struct groups *groups, int32_t id, int32_t peer)
     const struct membership *members = group ? group->members : NULL;
     bool is_known = members && peer >= 0 && peer < members->peer_count && members->peers[peer] >= 0;
     return is_known ? members->peers[peer] : -1;
+}
+
+bool groups_reach_other_world(const struct groups *groups, int32_t id)
+{
+    const struct group *group = groups_find(groups, id);
+    for (int32_t i = 0; group && group->members && i < group->members->peer_count; i++)
+        if (group->members->peers[i] < 0)
+            return true;
+    return false;
 }
 
 struct group *group_retain(struct group *group)

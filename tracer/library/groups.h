@@ -16,6 +16,7 @@ struct group {
     int users;
     struct membership *members; /* or NULL */
     char *path;                 /* of a file, or NULL */
+    int64_t file_id;            /* of its RECORD_FILE, or 0 */
 };
 
 struct groups { /* all zeros is none */
@@ -37,6 +38,7 @@ struct group *groups_find(const struct groups *groups, int32_t id);
 /* The world rank of a peer, or -1. */
 int32_t groups_world_rank(const struct groups *groups, int32_t id, int32_t peer);
 
+bool groups_reach_other_world(const struct groups *groups, int32_t id);
 /* Both accept NULL. */
 struct group *group_retain(struct group *group);
 void group_release(struct group *group);

@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "common/format/run_directory.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/library/logged_calls.h"
 #include "tracer/library/slot_reader.h"
 
 struct library *library_create(struct function_selection *selection, struct fast_path *fast_path,
@@ -15,6 +16,7 @@ struct library *library_create(struct function_selection *selection, struct fast
     library->interposer_path = format_string("%s/" RUN_RECORDS INTERPOSER_NAME,
                                              strchr(run_directory, '$') ? "" : run_directory);
     library->selection = selection;
+    library->run_directory = run_directory;
     library->fast_path = fast_path;
     library->observer = fast_path->feed.observer;
     library->clock = &fast_path->feed.clock;
@@ -125,6 +127,7 @@ void library_thread_inherit(struct library_thread *child, const struct library_t
     }
     child->interposer = copy_bytes(parent->interposer, sizeof *parent->interposer);
     child->interposer->users = 1;
+    child->interposer->parked = (struct int_map){0};
     if (child->interposer->image)
         child->interposer->image->users++;
     child->slots_address = parent->slots_address;
@@ -146,6 +149,7 @@ void library_thread_end(struct library_thread *thread)
     for (int level = LEVEL_LIMIT; level-- > 0;)
         slot_reader_destroy(thread->readers[level]);
     if (--interposer->users == 0) {
+        logged_calls_close_parked(thread);
         pool_slot_release(interposer->image);
         free(interposer);
     }

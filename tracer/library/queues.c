@@ -36,7 +36,10 @@ static void add_entry(struct reading *reading, struct queue_entry entry, uint32_
 static struct queue_entry message(const struct reading *reading, enum queue_kind kind, int32_t comm,
                                   int32_t peer, int32_t tag)
 {
-    int32_t rank = groups_world_rank(&reading->thread->library->groups, comm, peer);
+    const struct groups *groups = &reading->thread->library->groups;
+    int32_t rank = groups_world_rank(groups, comm, peer);
+    if (peer == PEER_ANY && groups_reach_other_world(groups, comm))
+        peer = PEER_UNKNOWN;
     return (struct queue_entry){.kind = kind,
                                 .group = comm,
                                 .peer = peer < 0   ? peer

@@ -3,15 +3,10 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "tracer/library/logged_calls.h"
 
 enum {
     RESULT_ERROR_MAX = 4095
-};
-
-struct logged_call {
-    struct journal_entry entry;
-    const struct call_site *site;
-    struct group *file;
 };
 
 struct slot_reader *slot_reader_create(struct library_thread *thread)
@@ -22,6 +17,7 @@ struct slot_reader *slot_reader_create(struct library_thread *thread)
         return NULL;
     struct slot_reader *reader = allocate(sizeof *reader);
     *reader = (struct slot_reader){.thread = thread, .memory = memory, .slot = memory->memory};
+    reader->slot->process = (uint32_t)thread->actor->account->number;
     library->readers =
         reallocate(library->readers, (library->reader_count + 1) * sizeof(struct slot_reader *));
     library->readers[library->reader_count++] = reader;
@@ -81,71 +77,6 @@ void slot_reader_refresh(struct slot_reader *reader)
         give_up(reader);
 }
 
-static inline int64_t widened(int32_t value)
-{
-    return value == ABSENT ? UNKNOWN : value;
-}
-
-static inline void take_details(struct library *library, struct logged_call *call,
-                                const struct call_details *details)
-{
-    struct call_record *record = &call->entry.record.call;
-    record->arguments[LIBRARY_COMM] = widened(details->comm);
-    record->arguments[LIBRARY_PEER] = widened(details->peer);
-    record->arguments[LIBRARY_TAG] = widened(details->tag);
-    record->arguments[LIBRARY_SOURCE] = widened(details->source);
-    record->arguments[LIBRARY_SOURCE_TAG] = widened(details->source_tag);
-    record->offset = details->offset;
-    record->bytes = details->bytes;
-    if (details->file != ABSENT && !call->file) {
-        call->file = group_retain(groups_find(&library->groups, details->file));
-        record->path = text_of(call->file ? call->file->path : NULL);
-    }
-}
-
-static void begin_call(struct slot_reader *reader, const struct event *event, int64_t time,
-                       const struct call_site *site)
-{
-    struct library *library = reader->thread->library;
-    struct actor *actor = reader->thread->actor;
-    if (!reader->calls[reader->depth])
-        reader->calls[reader->depth] = allocate(sizeof(struct logged_call));
-    struct logged_call *call = reader->calls[reader->depth++];
-    struct record *whole = &call->entry.record;
-    whole->time = time;
-    whole->process = actor->account->number;
-    whole->pid = actor->account->pid;
-    whole->tid = actor->tid;
-
-    struct call_record *record = &whole->call;
-    record->number = LIBRARY_CALL_NUMBERS + site->id % LIBRARY_CALL_NUMBERS;
-    record->flags = actor->call_flags | (site->function->is_mpi ? CALL_OF_MPI : 0);
-    record->duration = record->result = UNKNOWN;
-    record->fd = -1;
-    record->transfer = site->mpi.traits & MPI_TRAIT_READS    ? TRANSFER_READ
-                       : site->mpi.traits & MPI_TRAIT_WRITES ? TRANSFER_WRITE
-                                                             : TRANSFER_NONE;
-    record->arguments[LIBRARY_SITE] = site->id;
-    record->path = (struct text){0};
-    call->site = site;
-    take_details(library, call, &event->details);
-    journal_open(library->observer->journal, &call->entry);
-    actor->call_flags = (int64_t)site->id << CALL_ENCLOSING_SHIFT;
-    reader->logged++;
-}
-
-static void close_call(struct slot_reader *reader)
-{
-    struct logged_call *call = reader->calls[--reader->depth];
-    struct call_record *record = &call->entry.record.call;
-    reader->thread->actor->call_flags = call_enclosing_site(record) << CALL_ENCLOSING_SHIFT;
-    if (record->duration == UNKNOWN)
-        record->bytes = UNKNOWN;
-    journal_close(reader->thread->library->observer->journal, &call->entry);
-    group_release(call->file);
-    call->file = NULL;
-}
-
 /* A function's type is unknown, so an int that looks like an error is taken for one. */
 static inline int64_t result_of(const struct call_site *site, int64_t word)
 {
@@ -162,23 +93,33 @@ static inline bool feed_event(struct slot_reader *reader, const struct event *ev
     int64_t time = ring_clock_convert(library->clock, event->stamp);
     uint32_t kind = event->kind, number = event->site;
     const struct call_site *site = number < reader->site_count ? reader->sites[number].site : NULL;
-    if (kind == EVENT_ENTER) {
+    if (kind <= EVENT_RESUME) {
         if (!site || site->mode != MODE_LOG || reader->depth == DEPTH_LIMIT)
             return false;
-        begin_call(reader, event, time, site);
+        if (kind == EVENT_ENTER)
+            logged_call_begin(reader, event, time, site);
+        else
+            logged_call_resume(reader, event, site);
         return true;
     }
     struct logged_call *call = reader->depth ? reader->calls[reader->depth - 1] : NULL;
-    if (!call || !site || call->site != site || kind > EVENT_FORGET)
+    if (!call || !site || call->site != site || kind > EVENT_JUMP)
         return false;
+    if (call->is_elsewhere) {
+        if (kind != EVENT_DETAILS)
+            logged_call_close(reader);
+        return true;
+    }
     struct record *record = &call->entry.record;
-    take_details(library, call, &event->details);
-    if (kind == EVENT_RETURN || kind == EVENT_ABANDON)
+    logged_call_take_details(library, call, &event->details);
+    if (kind == EVENT_RETURN || kind == EVENT_ABANDON || kind == EVENT_JUMP)
         record->call.duration = time > record->time ? time - record->time : 0;
     if (kind == EVENT_RETURN)
         record->call.result = result_of(site, event->result);
-    if (kind != EVENT_DETAILS)
-        close_call(reader);
+    if (kind >= EVENT_PARK)
+        logged_call_park(reader);
+    else if (kind != EVENT_DETAILS)
+        logged_call_close(reader);
     return true;
 }
 
@@ -204,9 +145,10 @@ static void report_site(struct slot_reader *reader, struct slot_site *taken, str
     record.site_counts.count = (int64_t)(row.count - taken->count);
     record.site_counts.time_ns = nanoseconds(reader, row.ticks - taken->ticks);
     record.site_counts.bytes = (int64_t)(row.bytes - taken->bytes);
+    record.site_counts.unsized = (int64_t)(row.unsized - taken->unsized);
     record.site_counts.shortest_ns = has_ended ? nanoseconds(reader, row.shortest) : UNKNOWN;
     record.site_counts.longest_ns = has_ended ? nanoseconds(reader, row.longest) : UNKNOWN;
-    *taken = (struct slot_site){taken->site, row.count, row.bytes, row.ticks};
+    *taken = (struct slot_site){taken->site, row.count, row.bytes, row.unsized, row.ticks};
     journal_add(reader->thread->library->observer->journal, &record);
 }
 
@@ -242,8 +184,8 @@ void slot_reader_destroy(struct slot_reader *reader)
     struct library *library = reader->thread->library;
     if (reader->tail != reader->head)
         give_up(reader);
-    while (reader->depth)
-        close_call(reader);
+    while (reader->depth) /* another thread may yet go on with them */
+        logged_call_park(reader);
     slot_reader_report_counts(reader);
     size_t at = 0;
     while (library->readers[at] != reader)

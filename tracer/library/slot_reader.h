@@ -5,7 +5,7 @@
 
 struct slot_site {
     const struct call_site *site;
-    uint64_t count, bytes, ticks; /* reported so far */
+    uint64_t count, bytes, unsized, ticks; /* reported so far */
 };
 
 struct slot_reader {

@@ -34,10 +34,14 @@ struct interposer {
     struct interposer_settings settings;
     uint32_t function_count;
     bool tracks_mpi;
+    enum mpi_flavor
+        flavor;            /* the settings have it once they have all the functions that it needs */
+    struct int_map parked; /* logged calls whose threads have changed stacks, by their frames */
 };
 
 struct library {
     struct function_selection *selection;
+    const char *run_directory;
     char *interposer_path; /* as the app knows it; there is a file only beside a core */
     struct fast_path *fast_path;
     struct observer *observer;

@@ -57,25 +57,51 @@ static struct symbol_origin origin_of(struct function_selection *selection,
     return origin;
 }
 
-static void import_mpi(struct library_thread *thread, const struct symbol_list *list, uint64_t bias)
+/* Any other MPI has constants that we do not know. */
+static enum mpi_flavor flavor_of(const struct loaded_module *module, const struct symbol_list *list)
+{
+    if (fnmatch("libmpi_abi*", basename(module->path), 0) == 0)
+        return FLAVOR_STANDARD;
+    if (symbol_list_value(list, "ompi_mpi_comm_world"))
+        return FLAVOR_OPEN_MPI;
+    return symbol_list_value(list, "MPIR_Dup_fn") ? FLAVOR_MPICH : FLAVOR_UNKNOWN;
+}
+
+static bool is_needed(enum import import, enum mpi_flavor flavor)
+{
+    if (import == IMPORT_PMPI_Comm_f2c || import == IMPORT_PMPI_Type_f2c)
+        return flavor == FLAVOR_OPEN_MPI;
+    if (import == IMPORT_PMPI_Get_elements_x)
+        return flavor == FLAVOR_STANDARD;
+    return import != IMPORT_PMPI_Group_from_session_pset;
+}
+
+/* Open MPI 6 has its functions in one library, and the objects that tell its flavor in another.
+ * The standard ABI may be a layer over a library of another flavor, so the first of each holds. */
+static void import_mpi(struct library_thread *thread, const struct symbol_list *list, uint64_t bias,
+                       enum mpi_flavor flavor)
 {
     static const char *const names[] = {
 #define AS_STRING(name) #name,
         INTERPOSER_IMPORTS(AS_STRING)};
-    struct interposer_settings settings = thread->interposer->settings;
-    bool is_open_mpi = symbol_list_value(list, "ompi_mpi_comm_world");
-    /* Any other MPI has constants that we do not know. */
-    if (!is_open_mpi && !symbol_list_value(list, "MPIR_Dup_fn"))
-        return;
+    struct interposer *interposer = thread->interposer;
+    struct interposer_settings *settings = &interposer->settings;
+    bool has_functions = symbol_list_value(list, "PMPI_Comm_group");
+    /* An MPI that was unloaded may be loaded again, somewhere else. */
+    if (has_functions && flavor && flavor == settings->flavor)
+        settings->imports[IMPORT_PMPI_Comm_group] = 0;
+    bool takes_functions = has_functions && !settings->imports[IMPORT_PMPI_Comm_group];
+    if (!interposer->flavor)
+        interposer->flavor = flavor;
+    bool is_whole = true;
     for (int i = IMPORT_clock_gettime + 1; i < IMPORT_COUNT; i++) {
-        uint64_t value = symbol_list_value(list, names[i]);
-        if (!value && (is_open_mpi || !strstr(names[i], "_f2c"))) /* macros in MPICH */
-            return;
-        settings.imports[i] = bias + value;
+        uint64_t value = takes_functions ? symbol_list_value(list, names[i]) : 0;
+        if (takes_functions)
+            settings->imports[i] = value ? bias + value : 0;
+        is_whole &= settings->imports[i] || !is_needed(i, interposer->flavor);
     }
-    settings.flavor = is_open_mpi ? FLAVOR_OPEN_MPI : FLAVOR_MPICH;
-    thread->interposer->settings = settings;
-    app_memory_write(thread->actor->tid, thread->interposer->state, &settings, sizeof settings);
+    settings->flavor = is_whole ? interposer->flavor : FLAVOR_UNKNOWN;
+    app_memory_write(thread->actor->tid, interposer->state, settings, sizeof *settings);
 }
 
 static uint64_t key_of(const struct stubbed_function *function)
@@ -171,10 +197,12 @@ void symbols_redirect(struct library_thread *thread, uint64_t code_address)
         note_module(thread, module);
     } else if (memcmp(symbols, list.symbols, size) == 0) {
         struct symbol_origin origin = origin_of(library->selection, &list);
-        if (origin.is_mpi) {
+        enum mpi_flavor flavor = flavor_of(module, &list);
+        /* A program may have its own copy of Open MPI's objects. */
+        if (origin.is_mpi || (flavor && strstr(module->path, ".so"))) {
             int_map_put(&library->mpi_modules, path_key(module->path), library);
             thread->interposer->tracks_mpi |= origin.tracks_mpi;
-            import_mpi(thread, &list, module->bias);
+            import_mpi(thread, &list, module->bias, flavor);
         }
         if (redirect(thread, &list, module->bias, &origin, symbols) &&
             !mapping_write_code(tid, module->bias + list.address, symbols, size))

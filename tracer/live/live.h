@@ -16,7 +16,6 @@ struct hold {
 struct live {
     const struct traced_rank *rank;
     struct recording *recording;
-    const char *run_directory;
     struct hold hold;
 };
 

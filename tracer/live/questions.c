@@ -49,8 +49,8 @@ static struct text answer_core(struct live *live, const struct question *questio
     if (!process)
         return text_of(copy_string(SNAPSHOT_HAS_ENDED));
     struct error error;
-    char *path = format_string("%s/" CORE_NAME_FORMAT, live->run_directory, question->text,
-                               live->rank->number, process->account.pid);
+    char *path = format_string("%s/" CORE_NAME_FORMAT, live->rank->run_directory, question->text,
+                               live->rank->identity.rank.number, process->account.pid);
     int result = core_write(live->rank, process, hold->failed_thread, (pid_t)question->argument,
                             path, hold->deadline - SPARE_NS, &error);
     free(path);

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/elf/kept_module.h"
 #include "tracer/threads/pause.h"
 #include "tracer/threads/program.h"
 
@@ -81,7 +82,8 @@ static bool sample_thread(struct capture *capture, struct thread *thread, struct
 struct capture *sample_begin(const struct traced_rank *rank, const struct process *process,
                              unsigned parts)
 {
-    return capture_begin(process ? process->account.pid : 0, rank->number, rank->host, parts);
+    return capture_begin(process ? process->account.pid : 0, rank->identity.rank.number, rank->host,
+                         parts);
 }
 
 struct text sample_finish(struct capture *capture)
@@ -131,5 +133,8 @@ struct text sample_process(const struct traced_rank *rank, const struct process 
     pause_end(&pause);
     if (!found)
         capture_note_trouble(capture, SNAPSHOT_HAS_ENDED);
+    const struct snapshot *snapshot = capture_snapshot(capture);
+    for (size_t i = 0; i < snapshot->module_count; i++)
+        kept_module_save(rank->run_directory, snapshot->pid, &snapshot->modules[i]);
     return sample_finish(capture);
 }

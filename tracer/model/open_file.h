@@ -16,6 +16,7 @@ enum file_kind {
 
 struct open_file {
     struct text name;
+    int64_t id;       /* of its RECORD_FILE, or 0 */
     int64_t position; /* or UNKNOWN */
     enum file_kind kind;
     int references;
@@ -25,6 +26,7 @@ struct open_file {
     bool read_only;
     bool foreign; /* not opened under our eyes, or shared with code that we cannot follow */
     bool is_stdout;
+    bool is_probed; /* the kernel has been asked which file it is */
     /* A socket's calls stop until one shows whether the launcher is at its other end. */
     int8_t looks_left;
     bool leads_to_launcher;
@@ -53,6 +55,11 @@ static inline struct open_file *open_file_retain(struct open_file *file)
     if (file)
         file->references++;
     return file;
+}
+
+static inline int64_t open_file_id(const struct open_file *file)
+{
+    return file ? file->id : 0;
 }
 
 static inline bool open_file_is_watched(const struct open_file *file)

@@ -4,10 +4,10 @@
 
 #include "common/base/memory.h"
 
-struct working_directory *working_directory_create(struct open_file *file)
+struct working_directory *working_directory_create(struct open_file *file, struct view *view)
 {
     struct working_directory *directory = allocate(sizeof *directory);
-    *directory = (struct working_directory){open_file_retain(file), 1};
+    *directory = (struct working_directory){open_file_retain(file), view_retain(view), 1};
     return directory;
 }
 
@@ -29,5 +29,6 @@ void working_directory_release(struct working_directory *directory)
     if (!directory || --directory->sharers > 0)
         return;
     open_file_release(directory->file);
+    view_release(directory->view);
     free(directory);
 }

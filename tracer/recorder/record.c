@@ -9,6 +9,7 @@
 
 #include "filters/arch/native.h"
 #include "tracer/arch/recorder_entry.h"
+#include "tracer/recorder/probe.h"
 #include "tracer/shared/fd_hint.h"
 #include "tracer/shared/lock_command.h"
 
@@ -35,7 +36,7 @@ static uint64_t read_clock(const struct ring *ring)
     if (ring->uses_cycles)
         return read_cycles();
     struct timespec now = {0};
-    recorder_call(SYS_clock_gettime, CLOCK_MONOTONIC, (uint64_t)&now, 0, 0);
+    recorder_call(SYS_clock_gettime, CLOCK_MONOTONIC, (uint64_t)&now, 0, 0, 0);
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
@@ -46,12 +47,12 @@ static volatile uint8_t *hint_of(const struct ring *ring, uint64_t fd)
 
 static int64_t position_of(uint64_t fd)
 {
-    return recorder_call(SYS_lseek, fd, 0, SEEK_CUR, 0);
+    return recorder_call(SYS_lseek, fd, 0, SEEK_CUR, 0, 0);
 }
 
 static bool is_closed(int fd)
 {
-    return recorder_call(SYS_fcntl, fd, F_GETFD, 0, 0) == -EBADF;
+    return recorder_call(SYS_fcntl, fd, F_GETFD, 0, 0, 0) == -EBADF;
 }
 
 static bool knows_descriptors(const struct ring *ring, unsigned mask, const uint64_t *arguments)
@@ -137,7 +138,7 @@ struct commit recorder_before(struct ring *ring, uint64_t native, uint32_t first
 static bool is_readable(const struct ring *ring, uint64_t address, uint64_t size)
 {
     for (uint64_t page = address & -PAGE; ring->result < 0 && page < address + size; page += PAGE)
-        if (recorder_call(SYS_rt_sigprocmask, -1, page + 8, 0, 8) == -EFAULT)
+        if (recorder_call(SYS_rt_sigprocmask, -1, page + 8, 0, 8, 0) == -EFAULT)
             return false;
     return address + size >= address;
 }
@@ -216,6 +217,17 @@ static void copy_memory(const struct ring *ring, const struct recorder_rule *rul
             record->size += sizeof *size + ((*size + 7) & -8);
         }
     }
+}
+
+/* The app's path is the only copy that the record of an open has. */
+static void add_probe(struct ring *ring, struct ring_record *record)
+{
+    const uint64_t *path = (const uint64_t *)(record + 1);
+    struct text given = {(const char *)(path + 1), record->memory_mask ? *path : 0};
+    uint64_t *size = (uint64_t *)((char *)record + record->size);
+    *size = probe_opened_file(ring, (struct file_probe *)(size + 1), (int)ring->result, given);
+    record->memory_mask |= PROBE_BIT;
+    record->size += sizeof *size + ((*size + 7) & -8);
 }
 
 static int64_t message_size(const struct ring *ring, uint64_t address)
@@ -302,6 +314,8 @@ __attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
     record->memory_mask = 0;
     if (rule->memory_mask)
         copy_memory(ring, rule, record, saved->arguments);
+    if (rule->role == ROLE_OPEN && ring->result >= 0)
+        add_probe(ring, record);
     if (rule->role == ROLE_OPEN && (uint64_t)ring->result < FD_HINT_COUNT) {
         bool appends =
             rule->open_flags_index >= 0 && (saved->arguments[rule->open_flags_index] & O_APPEND);

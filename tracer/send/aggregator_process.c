@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
@@ -26,17 +27,19 @@ static char *find_lanltrace(struct error *error)
 }
 
 static const char **build_command(const char *program, const struct run_settings *run,
-                                  bool loopback_only)
+                                  bool loopback_only, uint64_t world)
 {
-    static char watch[128];
+    static char watch[128], first_world[32];
+    snprintf(first_world, sizeof first_world, "--world=%" PRIu64, world);
     snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld", run->watch.hang_timeout_s,
              run->watch.crash_timeout_s, run->watch.max_cores);
-    const char **words = allocate((10 + 2 * run->described.count) * sizeof *words);
+    const char **words = allocate((11 + 2 * run->described.count) * sizeof *words);
     const char **next = words;
     *next++ = program;
     *next++ = "aggregate";
     *next++ = run->directory;
     *next++ = watch;
+    *next++ = first_world;
     if (loopback_only)
         *next++ = "--loopback";
     if (run->cpu_mask) {
@@ -79,13 +82,13 @@ static _Noreturn void become_aggregator(const char **command, const char *run_di
     _exit(EXIT_FAILURE);
 }
 
-int aggregator_process_start(const struct run_settings *run, bool loopback_only,
+int aggregator_process_start(const struct run_settings *run, bool loopback_only, uint64_t world,
                              struct error *error)
 {
     char *program = find_lanltrace(error);
     if (!program)
         return -1;
-    const char **command = build_command(program, run, loopback_only);
+    const char **command = build_command(program, run, loopback_only, world);
     pid_t child = fork();
     if (child == 0) {
         if (fork() == 0)

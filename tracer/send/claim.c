@@ -7,7 +7,6 @@
 #include "common/base/memory.h"
 #include "common/format/job.h"
 #include "common/format/run_directory.h"
-#include "tracer/send/launch.h"
 
 static int create_run(const char *run_directory, struct job *job, char job_id[JOB_ID_SIZE],
                       struct error *error)
@@ -38,11 +37,25 @@ static int refuse_stale_run(const char *run_directory, const char *job_id, struc
 int claim_run(const char *run_directory, struct job *job, struct rank rank,
               char job_id[JOB_ID_SIZE], struct error *error)
 {
-    if (rank.count == 1 || !launch_id(job_id))
+    if (rank.count == 1)
         *job_id = '\0';
     if (rank.number == 0)
         return create_run(run_directory, job, job_id, error);
     if (run_directory_refuse_foreign(run_directory, error) < 0)
         return -1;
     return refuse_stale_run(run_directory, job_id, error);
+}
+
+int claim_run_again(const char *run_directory, bool reopens, char job_id[JOB_ID_SIZE],
+                    struct error *error)
+{
+    run_directory_refresh(run_directory);
+    struct job *job = job_load(run_directory, error);
+    if (!job)
+        return -1;
+    snprintf(job_id, JOB_ID_SIZE, "%s", job->id);
+    job->ended_wall_ns = 0;
+    int result = reopens ? job_save(job, run_directory, error) : 0;
+    job_destroy(job);
+    return result;
 }

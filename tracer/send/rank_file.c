@@ -4,15 +4,20 @@
 
 #include "common/base/memory.h"
 #include "common/format/job.h"
+#include "common/format/run_directory.h"
 
 static struct frame_file *create_file(const struct destination *destination, struct error *error)
 {
+    run_directory_refresh(destination->run_directory);
     struct job *job = job_load(destination->run_directory, error);
     bool ours = job && strcmp(job->id, destination->job_id) == 0;
     job_destroy(job);
     if (!ours)
         return NULL;
-    char *prefix = format_string(RANK_FILE_PREFIX "%u", destination->identity.rank);
+    const struct peer_identity *identity = &destination->identity;
+    bool is_inner = identity->world || identity->role == PEER_HELPER;
+    char *prefix =
+        format_string("%s" RANK_FILE_PREFIX "%u", is_inner ? "inner-" : "", identity->rank);
     struct frame_file *file = frame_file_create(destination->run_directory, prefix, error);
     free(prefix);
     return file;

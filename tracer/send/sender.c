@@ -8,7 +8,6 @@
 #include "common/base/memory.h"
 #include "tracer/send/aggregator_process.h"
 #include "tracer/send/courier.h"
-#include "tracer/send/launch.h"
 #include "tracer/send/rank_file.h"
 
 enum {
@@ -55,19 +54,24 @@ static void describe_destination(struct destination *destination, const struct r
         .rank = identity->rank,
         .ranks = identity->ranks,
         .stream = identity->stream,
+        .world = identity->world,
     };
     snprintf(destination->identity.host, HOST_NAME_SIZE, "%s", identity->host);
 }
 
-struct sender *sender_create(const struct run_settings *run, const struct stream_identity *identity)
+struct sender *sender_create(const struct run_settings *run, const struct stream_identity *identity,
+                             enum aggregation aggregation)
 {
     struct sender *sender = allocate(sizeof *sender);
     sender->jammed_at = UINT64_MAX;
     describe_destination(&sender->destination, run, identity);
 
     struct error error;
-    if (identity->rank == 0 &&
-        aggregator_process_start(run, launch_is_on_one_host(identity->ranks), &error) < 0)
+    if (aggregation == BY_OUR_RANK)
+        sender->destination.identity.role = PEER_HELPER;
+    else if (aggregation != BY_ANOTHER_RANK &&
+             aggregator_process_start(run, aggregation == FOR_THIS_HOST, identity->world, &error) <
+                 0)
         tell_user("%s; each rank will store its own records", error.text);
     sender->backlog = backlog_create(spool_create(sender->destination.job_id, spool_limit()));
     sender->mail.reader = pthread_self();
@@ -187,7 +191,8 @@ static void delay_exit(struct sender *sender, int wait_status, bool stream_ended
     if (closing_words)
         fputs(closing_words, stderr);
     if (!answered && wait_status == 0 && destination->placed_by_hand &&
-        destination->identity.rank == 0)
+        destination->identity.rank == 0 && destination->identity.role != PEER_HELPER &&
+        !destination->identity.world)
         tell_user("the aggregator did not answer; once the job has ended, complete the run "
                   "with: lanltrace finish %s",
                   destination->run_directory);

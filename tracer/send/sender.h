@@ -11,11 +11,19 @@
 
 struct sender;
 
-/* Called in the tracer. Rank 0 also starts the aggregator. Never waits for it, and never fails:
+/* Whether this tracer starts the aggregator, and for which ranks that must listen. */
+enum aggregation {
+    BY_ANOTHER_RANK,
+    BY_OUR_RANK, /* this tracer has only a helper of the rank, and does not speak for it */
+    FOR_THIS_HOST,
+    FOR_ANY_HOST,
+};
+
+/* Called in the tracer. Never waits for the aggregator, and never fails:
  * trouble shows as frames that cannot be kept. The arguments outlive the sender.
  * Descriptors 0 to 2 must be open, and SIGXFSZ ignored. */
-struct sender *sender_create(const struct run_settings *run,
-                             const struct stream_identity *identity);
+struct sender *sender_create(const struct run_settings *run, const struct stream_identity *identity,
+                             enum aggregation aggregation);
 
 /* Takes a copy of the frame, quickly. Returns false, with the cause, if it had to be dropped. */
 bool sender_submit(struct sender *sender, const void *frame, const struct frame_header *header,

@@ -45,7 +45,8 @@ struct recorder_rule {
     uint16_t room; /* the largest record that it can need */
 };
 
-/* Followed, for each bit of memory_mask, by a uint64_t size and that many bytes, padded to 8. */
+/* Followed, for each bit of memory_mask, by a uint64_t size and that many bytes, padded to 8. The
+ * bit after the arguments' is for the start of a struct file_probe. */
 struct ring_record {
     uint32_t size;
     uint16_t number;
@@ -57,7 +58,9 @@ struct ring_record {
 };
 
 enum {
-    RING_STACK_WORDS = 128
+    RING_STACK_WORDS = 128,
+    RING_DIRECTORIES = 256,
+    PROBE_BIT = 1 << CALL_ARGUMENTS,
 };
 
 struct ring {
@@ -77,6 +80,11 @@ struct ring {
     uint8_t hint;  /* of the call in progress, if it uses the file's position */
     bool is_plain; /* the call in progress has one of its rule's plain hints */
     bool uses_cycles;
+    uint32_t handle_flags;
+    uint64_t plain_mounts; /* the mount_bits of those on which a handle says all that matters */
+    struct ring_directory {
+        uint16_t hash, plain_opens;
+    } directories[RING_DIRECTORIES];
     uint64_t stack[RING_STACK_WORDS];
     uint64_t counts[SYSCALL_LIMIT];
     char records[];

@@ -9,6 +9,9 @@
 #define FUNCTION_STUB_SIZE                                                                         \
     16 /* aligned as functions are: C++ takes an odd address for a virtual one */
 
+/* Room in the interposer's frame, just below its struct saved_call, for a struct kept_call. */
+#define KEPT_CALL_SIZE 128
+
 #ifndef __ASSEMBLER__
 
 #include "common/format/library_call.h"
@@ -18,7 +21,7 @@
 #define ABSENT INT32_MIN
 
 enum {
-    SLOT_SIZE = 2 << 20, /* of address space; a thread touches what it uses */
+    SLOT_SIZE = 3 << 20, /* of address space; a thread touches what it uses */
     SLOT_LIMIT = 4096,
     SITE_LIMIT = 16384, /* of one thread */
     SITE_INDEX_BITS = 15,
@@ -46,6 +49,7 @@ enum interposer_question {
 enum loss {
     LOSS_NO_SLOT,
     LOSS_TOO_DEEP,
+    LOSS_ARGUMENTS, /* of MPI calls; the calls themselves are kept */
 };
 
 enum treatment {
@@ -77,7 +81,7 @@ struct site {
     uint16_t function;
     uint16_t stack_bytes; /* that may hold arguments */
     uint32_t id : 30, mode : 2;
-    uint64_t count, bytes;
+    uint64_t count, bytes, unsized;
     uint64_t ticks, shortest, longest;
 };
 
@@ -90,6 +94,7 @@ struct call_details {
 struct open_call {
     uint64_t saved; /* the interposer's, on the stack */
     uint64_t start;
+    uint32_t process; /* the slot's */
     uint16_t site, function;
     uint8_t mode;
     bool is_inner;  /* the C call that a binding makes */
@@ -101,12 +106,23 @@ struct open_call {
     struct call_details details;
 };
 
+/* All that is needed to end a call whose thread has changed stacks, or that ends on another. */
+struct kept_call {
+    struct open_call call;
+    uint64_t address; /* of its site */
+};
+
+_Static_assert(sizeof(struct kept_call) <= KEPT_CALL_SIZE, "a kept call fits its frame");
+
 enum event_kind {
-    EVENT_ENTER,
+    EVENT_ENTER,   /* the result of these two is the call's `saved` */
+    EVENT_RESUME,  /* a call that was parked, or that another thread began, is the innermost */
     EVENT_DETAILS, /* of the innermost call */
     EVENT_RETURN,
-    EVENT_ABANDON, /* left by an exception or a longjmp */
+    EVENT_ABANDON, /* left by an exception */
     EVENT_FORGET,  /* its end will not be seen */
+    EVENT_PARK,    /* the thread has gone to another stack, and may come back */
+    EVENT_JUMP,    /* left by a longjmp, which may be a way of doing that */
 };
 
 struct event {
@@ -119,12 +135,13 @@ struct event {
 struct slot {
     uint64_t head, tail; /* events written, and read */
     uint32_t depth;
+    uint32_t process; /* written by the tracer */
     _Alignas(64) struct event events[EVENT_CAPACITY];
     struct open_call calls[DEPTH_LIMIT];
     uint16_t site_index[1 << SITE_INDEX_BITS]; /* from 1, by linear probing */
     struct site sites[SITE_LIMIT];
     uint64_t waited[WAITED_LIMIT];      /* request handles */
-    uint64_t statuses[WAITED_LIMIT][3]; /* in place of ignored ones */
+    uint64_t statuses[WAITED_LIMIT][4]; /* in place of ignored ones */
 };
 
 _Static_assert(sizeof(struct slot) <= SLOT_SIZE, "a slot fits");
@@ -163,6 +180,7 @@ enum mpi_flavor {
     FLAVOR_UNKNOWN,
     FLAVOR_OPEN_MPI,
     FLAVOR_MPICH,
+    FLAVOR_STANDARD, /* the ABI of MPI 5 */
 };
 
 #define INTERPOSER_IMPORTS(X)                                                                      \
@@ -171,6 +189,8 @@ enum mpi_flavor {
     X(PMPI_Comm_group)                                                                             \
     X(PMPI_Comm_remote_group)                                                                      \
     X(PMPI_Comm_test_inter)                                                                        \
+    X(PMPI_Get_elements_x)                                                                         \
+    X(PMPI_Group_from_session_pset)                                                                \
     X(PMPI_Group_free)                                                                             \
     X(PMPI_Group_size)                                                                             \
     X(PMPI_Group_translate_ranks)                                                                  \
@@ -191,7 +211,7 @@ struct interposer_settings {
 };
 
 struct message_flags {
-    bool is_running;     /* between MPI_Init and MPI_Finalize */
+    bool is_running;     /* between MPI_Init and MPI_Finalize, or in a session */
     bool is_threaded;    /* MPI_THREAD_MULTIPLE */
     bool has_overflowed; /* something was left out of the tables */
 };

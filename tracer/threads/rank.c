@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "tracer/events/effects.h"
 #include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/process_stat.h"
+#include "tracer/threads/launches.h"
 
 struct thread *thread_find(const struct traced_rank *rank, pid_t tid)
 {
@@ -37,7 +39,8 @@ void thread_destroy(struct traced_rank *rank, struct thread *thread)
     int_map_remove(&rank->threads, actor->tid);
     fd_table_release(actor->files);
     working_directory_release(actor->directory);
-    free(actor->call.path_buffer);
+    buffer_release(&actor->call.path);
+    buffer_release(&actor->call.new_path);
     free(thread);
 }
 
@@ -68,6 +71,7 @@ void thread_found_process(struct traced_rank *rank, struct thread *thread,
     if (parent && parent->account.program)
         process->account.program = copy_string(parent->account.program);
     process->ran_foreign_code = parent && parent->ran_foreign_code;
+    launch_inherit(process, parent);
 }
 
 void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time)
@@ -75,9 +79,10 @@ void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time)
     struct actor *actor = &thread->actor;
     thread_found_process(rank, thread, NULL, time);
     actor->files = fd_table_create();
-    struct open_file *directory = descriptor_describe_working_directory(actor->tid);
-    actor->directory = working_directory_create(directory);
-    open_file_release(directory);
+    struct view *view = catalog_new_view(&rank->observer->catalog, actor->tid, NULL);
+    actor->directory = working_directory_create(NULL, view);
+    view_release(view);
+    actor_relearn_directory(actor);
     if (actor->tid != rank->pid)
         return;
     struct open_file *output = descriptor_describe(actor->tid, STDOUT_FILENO);
@@ -87,10 +92,12 @@ void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time)
     open_file_release(output);
 }
 
-void process_end(struct traced_rank *rank, struct process *process, int wait_status, int64_t time)
+void process_end(struct traced_rank *rank, struct process *process, int64_t wait_status,
+                 int64_t time)
 {
     struct account *account = &process->account;
     aio_forget_process(rank->observer, account);
+    launch_leave(rank, process, time);
     account_report(account, rank->observer->journal, time);
     struct record record = account_record(account, RECORD_PROCESS_END, account->pid, time);
     record.process_end.wait_status = wait_status;

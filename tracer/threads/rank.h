@@ -1,16 +1,30 @@
 /* The threads and processes of one rank. Times are those of the records that mark their lives. */
 #pragma once
 
+#include "common/launch/rank.h"
 #include "tracer/threads/thread.h"
 
+enum {
+    ORIGIN_SIZE = 16 /* as a process's name */
+};
+
+struct rank_identity {
+    struct rank rank;
+    uint64_t world; /* these two as in RECORD_SENDER */
+    char origin[ORIGIN_SIZE];
+};
+
 struct traced_rank {
-    uint32_t number;
+    struct rank_identity identity;
+    const char *run_directory;
+    uint64_t stream;
     const char *host;
     pid_t pid;                /* of the process that the launcher started; 0 once that has ended */
     bool app_has_started;     /* until then, that process runs our own code */
     struct int_map threads;   /* by id */
     struct int_map processes; /* by number */
     int64_t process_count;
+    uint64_t launch_count;
     /* Borrowed, for the threads. */
     struct observer *observer;
     struct fast_path *fast_path;
@@ -31,5 +45,7 @@ void thread_found_process(struct traced_rank *rank, struct thread *thread,
                           const struct process *parent, int64_t time);
 /* For a process that we did not see being made: learns what it has from /proc. */
 void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time);
-/* For one whose last thread has gone, and which is not yet reaped. */
-void process_end(struct traced_rank *rank, struct process *process, int wait_status, int64_t time);
+/* For one whose last thread has gone, and which is not yet reaped. The status is as its record's.
+ */
+void process_end(struct traced_rank *rank, struct process *process, int64_t wait_status,
+                 int64_t time);

@@ -37,7 +37,7 @@ function lanltrace_interposer
     .cfi_offset %rbp, -16
     mov %rsp, %rbp
     .cfi_def_cfa_register %rbp
-    sub $80, %rsp
+    sub $80 + KEPT_CALL_SIZE, %rsp
     mov %rdi, ARGUMENT(0)
     mov %rsi, ARGUMENT(1)
     mov %rdx, ARGUMENT(2)
@@ -46,7 +46,7 @@ function lanltrace_interposer
     mov %r9, ARGUMENT(5)
     mov %rax, SAVED_RAX
     mov %r10, SAVED_R10
-    mov %rsp, %rdi
+    lea ARGUMENT(0), %rdi
     mov %r11d, %esi
     and $-16, %rsp
     call interposer_enter
@@ -55,7 +55,7 @@ function lanltrace_interposer
     js 3f
 
     /* The copy of the stack arguments keeps their alignment, up to 64 bytes. */
-    lea 128 + 63(%rdx), %rax
+    lea 128 + KEPT_CALL_SIZE + 63(%rdx), %rax
     and $-64, %rax
     lea 16(%rbp), %rcx
     sub %rax, %rcx

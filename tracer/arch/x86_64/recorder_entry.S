@@ -60,7 +60,7 @@
 bounce:
     jmp *%r11
 
-/* The recorder's own calls: (number, four arguments). From here to `call`, none stops. */
+/* The recorder's own calls: (number, five arguments). From here to `call`, none stops. */
     .globl recorder_call
 recorder_call:
     mov %rdi, %rax
@@ -68,6 +68,7 @@ recorder_call:
     mov %rdx, %rsi
     mov %rcx, %rdx
     mov %r8, %r10
+    mov %r9, %r8
     syscall
     ret
 

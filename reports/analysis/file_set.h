@@ -1,0 +1,29 @@
+/* Which struct file each call counts for: the file's own if the run knows it, else its name's. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "reports/analysis/file.h"
+#include "reports/reader/run.h"
+
+struct file_set { /* all zeros but the run at first */
+    const struct run *run;
+    struct file **all; /* in the order that they were met */
+    size_t count;
+    struct file **by_number;
+    struct string_map by_name; /* it also holds the paths of the others */
+    struct buffer scratch;
+};
+
+struct file *file_set_enter(struct file_set *set, const struct stream *stream,
+                            const struct record *call);
+/* For a transfer. NULL if it was never entered. */
+const struct file *file_set_find(const struct file_set *set, const struct stream *stream,
+                                 const struct record *call);
+/* Frees the files too. */
+void file_set_release(struct file_set *set);
+
+/* Where the job left it; absent if it was removed. It may be in `scratch`. A run that knows only
+ * names cannot say. */
+struct text file_final_path(const struct run *run, const struct file *file, struct buffer *scratch);
+/* The name that its user would look for, for the caller to free. */
+char *file_display_name(const struct run *run, const struct file *file);
