@@ -32,7 +32,7 @@ static int *connect_all(const struct rig *rig, uint32_t count)
     contact_load(&contact, rig->run_directory);
     int *sockets = allocate(count * sizeof *sockets);
     for (uint32_t rank = 0; rank < count; rank++) {
-        struct peer_identity identity = {PEER_TRACER, rank, count, rank + 1, ""};
+        struct peer_identity identity = {PEER_TRACER, rank, count, rank + 1, "", 0};
         memcpy(identity.host, contact.host, HOST_NAME_SIZE);
         if ((sockets[rank] = plain_join(&contact, LOOPBACK_ADDRESS, &identity)) < 0)
             errx(EXIT_FAILURE, "connection %u was refused", rank);

@@ -61,7 +61,7 @@ int main(void)
     clock_getcpuclockid(rig->aggregator, &aggregator_cpu);
     struct run_settings options = {.directory = rig->run_directory, .job_id = rig->job->id};
     struct stream_identity identity = {.stream = 2, .rank = 1, .ranks = 2, .host = rig->job->host};
-    struct sender *sender = sender_create(&options, &identity);
+    struct sender *sender = sender_create(&options, &identity, BY_ANOTHER_RANK);
 
     int64_t sending[ROUNDS], storing[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {

@@ -23,7 +23,7 @@ static void append_record(struct ring *ring, uint64_t at, uint64_t *now, struct 
     struct ring_record *record = (struct ring_record *)(ring->records + at);
     uint8_t shape = next_byte(input);
     record->number = next_byte(input) | (shape & 1) << 8;
-    record->memory_mask = shape >> 2;
+    record->memory_mask = shape >> 2 | (shape & 2 ? 0 : PROBE_BIT);
     record->start = *now += next_value(input);
     record->end = *now += next_value(input);
     record->result = (int64_t)next_value(input);
@@ -117,7 +117,9 @@ static void run_threads(struct ring_feed *feed, struct input *input)
 {
     struct account account = {.number = 1};
     struct fd_table *files = open_files();
-    struct working_directory *directory = working_directory_create(fd_table_get(files, 0));
+    struct view *view = view_create("/");
+    struct working_directory *directory = working_directory_create(fd_table_get(files, 0), view);
+    view_release(view);
     struct actor actors[THREADS];
     struct ring_reader *readers[THREADS];
     for (int i = 0; i < THREADS; i++) {
@@ -134,7 +136,8 @@ static void run_threads(struct ring_feed *feed, struct input *input)
         raw_call_release_copies(&actors[i].raw);
         fd_table_release(actors[i].files);
         working_directory_release(actors[i].directory);
-        free(actors[i].call.path_buffer);
+        buffer_release(&actors[i].call.path);
+        buffer_release(&actors[i].call.new_path);
         free(readers[i]->ring);
         free(readers[i]);
     }

@@ -109,6 +109,17 @@ assert_all_stopped_at_gate() {
     assert_contains "$output" "status 3: srun: error: first: task 0: Exited with exit code 3"
 }
 
+@test "the size is the step's under srun -E, whatever an outer launcher has left" {
+    PMI_RANK=0 PMI_SIZE=1 in_slurm salloc -n 4 lanltrace --no-skew -o run srun -E -n 2 true
+    assert_trace run complete
+    assert_equal "$(events run .rank | sort -u | xargs)" "0 1"
+}
+
+@test "srun inside a traced script makes the run incomplete" {
+    in_slurm lanltrace -o run -- sh -c 'srun -n 2 true'
+    grep 'srun ran inside the job' run/SUMMARY
+}
+
 @test "srun --multi-prog, with its %t and %o" {
     use_mpi mpich
     printf '%s\r\n' '# ocean, then air' "0 $app write:7" "1-3 $app write:%t%o" >programs

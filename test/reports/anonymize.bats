@@ -10,7 +10,7 @@ contents() {
 # The report without its names and the sentences that quote them.
 numbers() {
     lanltrace report "$1" --format json |
-        jq 'del(.command, .findings[].evidence) | .notes |= length | del(.. | objects | .path, .host, .mount)'
+        jq 'del(.command, .findings[].evidence) | .notes |= length | del(.. | objects | .path, .final_path, .host, .mount)'
 }
 
 calls() {

@@ -26,6 +26,7 @@ opens_whole() {
 
 @test "format 1, from three hosts whose clocks differ" { opens_whole format-1-hosts; }
 @test "format 2" { opens_whole format-2; }
+@test "format 2, with renamed files and inner worlds" { opens_whole format-2-worlds; }
 
 @test "format 1, of a job that crashed" {
     mkdir crashed

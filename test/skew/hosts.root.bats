@@ -103,3 +103,22 @@ barrier_lines() {
     assert_equal "$(ls cache)" ""
     assert_equal "$(barrier_lines)" 24
 }
+
+@test "a file on a shared disk is one from every host, and those on local disks are not" {
+    # shellcheck disable=SC2016 # the ranks' variable
+    on_cluster lanltrace --no-skew -o run "${MPICH[@]}" sh -c 'printf x >>shared; printf x >>/dev/shm/local'
+    assert_equal "$(lanltrace report run --format json | jq -r '.files[] | select(.writes > 0) | "\(.path | sub(".*/"; "")) \(.writes)"')" \
+        $'shared 6\nlocal 2\nlocal 2\nlocal 2'
+}
+
+@test "ranks that a script starts on other hosts make the run incomplete" {
+    # As sshd does, a server that is no part of the job runs the command.
+    mkfifo -m 666 request reply
+    # shellcheck disable=SC2016
+    write_script ssh 'echo "$*" >request; read -r _ <reply'
+    write_script job.sh 'mpirun.mpich -launcher rsh -launcher-exec ./ssh -hosts head,h1 -n 2 true'
+    on_cluster sh -c "(read -r line <request; '${MPICH[4]}' \$line; echo >reply) & lanltrace -o run -- ./job.sh"
+    grep -x 'trace: *incomplete.*' run/SUMMARY
+    # shellcheck disable=SC2016
+    grep 'rank 1:1: not traced.*put `lanltrace` before that launcher' run/SUMMARY
+}

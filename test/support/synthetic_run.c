@@ -105,8 +105,8 @@ struct synthetic_stream synthetic_stream_start(struct synthetic_run *run, uint32
                                                uint32_t ranks, const char *host,
                                                int64_t clock_ahead)
 {
-    struct stream_identity identity = {++run->stream_count, rank, ranks, host,
-                                       SYNTHETIC_WALL_OFFSET - clock_ahead};
+    struct stream_identity identity = {
+        ++run->stream_count, rank, ranks, host, SYNTHETIC_WALL_OFFSET - clock_ahead, 0, NULL};
     struct synthetic_stream stream = {.encoder = frame_encoder_create(&identity, keep_frame, run),
                                       .time = SYNTHETIC_START + clock_ahead};
     synthetic_fork(&stream, 1, 100 + rank);

@@ -75,6 +75,17 @@ write(3<data>, ""... /* at 0 */, 2) = 2 <T> in callee_write'
         $'1000 [callee_apply,null,true,null]\n1 [callee_add,1000,true,null]'
 }
 
+@test "user-level threads keep their returns" {
+    check_sites switches "callee_apply;$(line task);900"
+    assert_equal "$(events run--calls 'select(.site) | .ret' | sort | uniq -c | xargs)" "300 1 300 2 300 3"
+}
+
+@test "a size that is not known is not 0" {
+    lanltrace --count-calls callee_add -o run -- "$CALLS/callers" tail
+    assert_equal "$(lanltrace calls run --format json | jq -c '.sites[] | [.bytes, .unsized_calls]')" '[null,2]'
+    lanltrace calls run | grep -E 'callee_add +2 +unknown '
+}
+
 @test "a library that is loaded again and again" { check_sites loads "compressBound;$(line bound);30"; }
 @test "a call that the compiler made a jump keeps its own line" { check_sites tail "callee_add;$(line tail);2"; }
 

@@ -21,7 +21,7 @@ line() {
 
 # arguments RANK: each run of equal calls once.
 arguments() {
-    events run "select(.rank == $1 and .site) | del(.rank, .host, .pid, .tid, .start_ns, .duration_ns, .site)"' |
+    events run "select(.rank == $1 and .site) | del(.rank, .host, .pid, .tid, .start_ns, .duration_ns, .site, .file)"' |
         to_entries | map("\(.key)=\(.value)") | join(" ") | ltrimstr("call=") | sub($here; "")' |
         sed -E 's/comm-[0-9a-f]{8}/NEW/' | uniq
 }
@@ -54,6 +54,8 @@ $(printf 'MPI_File_write_at ret=0 path=/data offset=%d bytes=4096\n' $(seq 4096 
 MPI_File_close ret=0 path=/data
 MPI_Barrier ret=0 comm=MPI_COMM_WORLD
 MPI_Finalize ret=0 comm=MPI_COMM_WORLD"
+    assert_equal "$(events run 'select(.op and .path == $here + "/data") | .file | numbers' | uniq -c | awk '{ print $1 }')" \
+        "$(events run 'select(.op and .path == $here + "/data")' | wc -l)"
     assert_equal "$(events run 'select(.call == "MPI_Bcast") | .comm' | uniq | wc -l)" 1
     assert_equal "$(events run 'select(.op == "write" and .path == $here + "/data") | .within' | uniq -c | xargs)" \
         "10 MPI_File_write_at"
@@ -104,6 +106,24 @@ for _ in range(10):
     world.Recv(bytearray(9), 0, 4) if world.rank else world.Send(b"abc", 1, 4)'
     assert_equal "$(events run 'select(.tag == 4) | "\(.call) \(.peer) \(.bytes)"' | sort | uniq -c | xargs -L 1)" \
         $'10 MPI_Recv 0 3\n10 MPI_Send 1 3'
+}
+
+@test "sessions" {
+    trace mpich "$CALLS/sessions.mpich"
+    assert_equal "$(events run 'select(.tag) | "\(.call) \(.peer) \(.tag) \(.bytes)"' | sort)" $'MPI_Recv 0 9 12\nMPI_Send 1 9 12'
+}
+
+@test "an MPI in two libraries is decoded, and SUMMARY says why an unknown one is not" {
+    local source=$ROOT/test/workloads/calls/made_up_mpi.c
+    gcc -shared -fPIC -DOBJECTS -o libopen_mpi.so "$source"
+    gcc -shared -fPIC -o libmpi.so "$source"
+    gcc -DCALLER -o split "$source" -L. -Wl,--no-as-needed -lmpi -lopen_mpi
+    gcc -DCALLER -o unknown "$source" -L. -lmpi
+    LD_LIBRARY_PATH=$PWD lanltrace --calls 'MPI_.*' -o split.run -- ./split
+    LD_LIBRARY_PATH=$PWD lanltrace --calls 'MPI_.*' -o unknown.run -- ./unknown
+    assert_equal "$(events split.run 'select(.call == "MPI_Send") | [.bytes, .tag, .comm]')" '[12,9,"MPI_COMM_WORLD"]'
+    assert_equal "$(lanltrace calls unknown.run --format json | jq '.sites[] | select(.function == "MPI_Send") | .bytes')" null
+    grep 'the sizes, peers and tags of MPI calls are unknown.*ABI of neither' unknown.run/SUMMARY
 }
 
 @test "without debug information, a site is a function and an offset" {

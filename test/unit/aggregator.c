@@ -28,7 +28,7 @@ static void start(struct rig *rig)
 
 static struct peer_identity tracer(uint32_t rank)
 {
-    struct peer_identity identity = {PEER_TRACER, rank, 2, rank + 1, ""};
+    struct peer_identity identity = {PEER_TRACER, rank, 2, rank + 1, "", 0};
     memcpy(identity.host, contact.host, HOST_NAME_SIZE);
     return identity;
 }
@@ -210,7 +210,7 @@ static void another_host_is_timed_and_its_name_makes_no_file(void **state)
     struct rig *rig = *state;
     start(rig);
     const int64_t ahead = 1000 * SECOND_NS;
-    struct peer_identity identity = {PEER_TRACER, 0, 1, 1, "../../escaped"};
+    struct peer_identity identity = {PEER_TRACER, 0, 1, 1, "../../escaped", 0};
     int fd = plain_join(&contact, LOOPBACK_ADDRESS, &identity);
     end_rank(fd, 0, true);
     while (plain_await(fd, MESSAGE_PING, &received))

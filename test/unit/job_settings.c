@@ -15,8 +15,8 @@
 #include "common/base/memory.h"
 #include "common/format/job.h"
 #include "common/format/run_directory.h"
-#include "common/launch/rank.h"
 #include "common/launch/trace_options.h"
+#include "tracer/inspect/placement.h"
 
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
 
@@ -49,7 +49,7 @@ static void escaped_value_arrives_whole(void **state)
 
 static void assert_rank(char *const *environment, uint32_t number, uint32_t count)
 {
-    struct rank rank = rank_from_environment(environment);
+    struct rank rank = placement_find(environment, 0).rank;
     assert_int_equal(rank.number, number);
     assert_int_equal(rank.count, count);
 }
@@ -63,6 +63,11 @@ static void innermost_launcher_gives_the_rank(void **state)
     assert_rank(LIST("SLURM_NTASKS=9", "PMI_ID=2"), 2, 0);
     assert_rank(LIST("PMI_RANK=-1", "SLURM_PROCID=1", "SLURM_NTASKS=2"), 1, 2);
     assert_rank(LIST("ALPS_APP_PE=7"), 7, 0);
+    assert_rank(LIST("SLURM_PROCID=1", "SLURM_NTASKS=64", "SLURM_STEP_NUM_TASKS=2"), 1, 2);
+    assert_rank(LIST("FLUX_TASK_RANK=2", "FLUX_JOB_SIZE=3"), 2, 3);
+    assert_rank(LIST("RANK=2", "WORLD_SIZE=3"), 0, 1);
+    assert_rank(LIST("RANK=2", "WORLD_SIZE=3", "TORCHELASTIC_RUN_ID=none"), 2, 3);
+    assert_rank(LIST("PMI_ID=1", "MV2_COMM_WORLD_RANK=1", "MV2_COMM_WORLD_SIZE=6"), 1, 6);
 }
 
 static int enter_new_run(void **state)

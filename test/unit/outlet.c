@@ -9,7 +9,7 @@
 #include "tracer/events/outlet.h"
 
 enum {
-    RANK = 1, /* rank 0 would start an aggregator of its own */
+    RANK = 1,
     CALLS = 4000,
     PATH_SIZE = 200,
 };
@@ -40,9 +40,9 @@ static void check_gap_at_ranks_end(const struct rig *rig, enum ending ending)
     char *hidden = format_string("%s/hidden", rig->root);
     assert_int_equal(rename(rig->run_directory, hidden), 0);
     setenv("LANLTRACE_SPOOL_MIB", "0", true);
-    const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0};
+    const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0, 0, NULL};
     struct run_settings options = {.directory = rig->run_directory, .job_id = rig->job->id};
-    struct sender *sender = sender_create(&options, &identity);
+    struct sender *sender = sender_create(&options, &identity, BY_ANOTHER_RANK);
     struct outlet *outlet = outlet_create(sender, &identity);
     add_calls(outlet);
     if (ending == ENDS_AFTER_UNCOUNTED_LOSS) {

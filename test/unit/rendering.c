@@ -324,13 +324,15 @@ static void jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown(void 
         text,
         WHO "\"call\":\"sync\",\"start_ns\":2000,\"duration_ns\":2000,\"ret\":0}\n" WHO
             "\"call\":\"openat\",\"start_ns\":3000,\"duration_ns\":2000,\"ret\":-1,"
-            "\"errno\":\"ENOENT\",\"path\":\"/w/f\"}\n" WHO
+            "\"errno\":\"ENOENT\",\"path\":\"/w/f\",\"file\":null}\n" WHO
             "\"call\":\"unlink\",\"start_ns\":4000,\"duration_ns\":2000,\"ret\":-1,"
-            "\"errno\":\"EFAULT\",\"path\":null}\n" WHO
+            "\"errno\":\"EFAULT\",\"path\":null,\"file\":null}\n" WHO
             "\"call\":\"write\",\"start_ns\":5000,\"duration_ns\":2000,\"ret\":7,"
-            "\"path\":\"/f\",\"fd\":3,\"op\":\"write\",\"offset\":5368709120,\"bytes\":7}\n" WHO
+            "\"path\":\"/"
+            "f\",\"file\":null,\"fd\":3,\"op\":\"write\",\"offset\":5368709120,\"bytes\":7}\n" WHO
             "\"call\":\"read\",\"start_ns\":6000,\"duration_ns\":null,\"ret\":null,"
-            "\"path\":\"pipe:[9]\",\"fd\":3,\"op\":\"read\",\"offset\":null,\"bytes\":null}\n");
+            "\"path\":\"pipe:[9]\",\"file\":null,\"fd\":3,\"op\":\"read\",\"offset\":null,"
+            "\"bytes\":null}\n");
     free(text);
     run_close(run);
     synthetic_run_remove(built);

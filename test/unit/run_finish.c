@@ -284,8 +284,8 @@ static void a_symlink_in_the_run_is_not_followed(void **state)
     synthetic_run_save(run);
     char *link = format_string("%s/n1.100.out", run->directory);
     assert_int_equal(symlink("elsewhere", link), 0);
-    assert_int_equal(try_finish(true), -1);
-    assert_non_null(strstr(error.text, link));
+    assert_int_equal(try_finish(true), 0);
+    assert_int_equal(readlink(link, (char[16]){0}, 16), -1);
     assert_int_equal(count_files("elsewhere"), 0);
     free(link);
 }
@@ -332,7 +332,8 @@ static void a_file_that_cannot_grow_is_named(void **state)
     int status = try_finish(true);
     setrlimit(RLIMIT_FSIZE, &old);
     assert_int_equal(status, -1);
-    char *expected = format_string("cannot write %s/n1.100.trace: File too large", run->directory);
+    char *expected =
+        format_string("cannot write %s/n1.100.summary: File too large", run->directory);
     assert_string_equal(error.text, expected);
     free(expected);
 }

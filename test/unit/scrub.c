@@ -57,7 +57,9 @@ static void every_field_has_a_rule_and_no_text_survives(void **state)
             if (!field->is_text)
                 continue;
             struct record record = {.kind = kind};
-            TEXT_AT(&record, field->at) = text_of(secret);
+            /* The kernel's own word comes first in the type of a file system. */
+            bool is_type = kind == RECORD_MOUNT && field->at == offsetof(struct record, mount.type);
+            TEXT_AT(&record, field->at) = text_of(is_type ? "fuse.SECRET" : secret);
             assert_false(tells(TEXT_AT(scrub(scrubber, &record), field->at)));
         }
     }

@@ -12,7 +12,7 @@
 #include "tracer/send/sender.h"
 
 enum {
-    RANK = 1, /* rank 0 would start an aggregator of its own */
+    RANK = 1,
     SIZE = 16 * 1024,
     FAILED = W_EXITCODE(1, 0),
 };
@@ -23,11 +23,11 @@ static uint32_t submitted;
 static struct sender *create(const struct rig *rig, const char *job_id, const char *spool_mib)
 {
     static struct run_settings options;
-    static const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0};
+    static const struct stream_identity identity = {RANK + 1, RANK, 2, "elsewhere", 0, 0, NULL};
     options = (struct run_settings){.directory = rig->run_directory, .job_id = job_id};
     setenv("LANLTRACE_SPOOL_MIB", spool_mib, true);
     submitted = 0;
-    return sender_create(&options, &identity);
+    return sender_create(&options, &identity, BY_ANOTHER_RANK);
 }
 
 static bool submit(struct sender *sender)

@@ -1,6 +1,6 @@
 # The same workloads built in other ways, and those in special/ that need rules of their own.
 WORKLOAD_VARIANTS := $(addprefix $(BUILD)/test/workloads/,offsets.static io_loop.static crowds.static crowds.musl \
-	crowds.asan crowds.32bit plugin.so profiler.so cancel)
+	crowds.asan crowds.32bit plugin.so profiler.so stale_lookups.so cancel)
 BUILD_WORKLOAD = @mkdir -p $(@D); $(1) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -g -pthread -o $@ $<
 
 test-programs: $(WORKLOAD_VARIANTS)

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "test/workloads/calls/callee.h"
@@ -131,6 +132,50 @@ static void tail(void)
     printf("%d\n", add_seven(getpid() > 0) + add_seven(getppid() > 0));
 }
 
+enum {
+    TASKS = 300, /* more than a thread can have calls open */
+    TASK_STACK_SIZE = 64 * 1024,
+};
+
+static ucontext_t scheduler, tasks[TASKS], *running;
+
+static int yield(int value)
+{
+    swapcontext(running, &scheduler);
+    return value;
+}
+
+static void task(void)
+{
+    for (int i = 0; i < 3; i++)
+        if (callee_apply(yield, i) != i + 1) /* line:task */
+            abort();
+}
+
+static void *run_tasks_once(void *unused)
+{
+    for (running = tasks; running < tasks + TASKS; running++)
+        swapcontext(&scheduler, running);
+    return unused;
+}
+
+/* Each call is left for another stack, and some go on in another thread. */
+static void switches(void)
+{
+    for (running = tasks; running < tasks + TASKS; running++) {
+        getcontext(running);
+        running->uc_stack = (stack_t){.ss_sp = malloc(TASK_STACK_SIZE), .ss_size = TASK_STACK_SIZE};
+        running->uc_link = &scheduler;
+        makecontext(running, task, 0);
+    }
+    run_tasks_once(NULL);
+    run_tasks_once(NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_tasks_once, NULL);
+    pthread_join(thread, NULL);
+    run_tasks_once(NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -138,7 +183,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {{"values", values}, {"threads", threads}, {"children", children},
                      {"jumps", jumps},   {"nests", nests},     {"signals", signals},
-                     {"loads", loads},   {"tail", tail}};
+                     {"loads", loads},   {"tail", tail},       {"switches", switches}};
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
             scenarios[i].run();

@@ -2,7 +2,7 @@
 CALLS := $(BUILD)/test/workloads/calls
 for_both_mpis = $(foreach mpi,openmpi mpich,$(addprefix $(CALLS)/,$(addsuffix .$(mpi),$(1))))
 test-programs: $(call for_both_mpis,messages stripped_messages stuck ring ring_f08) \
-	$(addprefix $(CALLS)/,libcallee.so callers callers.no_plt callers.no_pie callers.asan thrower)
+	$(addprefix $(CALLS)/,libcallee.so callers callers.no_plt callers.no_pie callers.asan thrower sessions.mpich)
 CALLS_FLAGS = $(STACK_FLAGS) -g
 with_callee = -L$(CALLS) -lcallee -Wl,-rpath,'$$ORIGIN' -lm
 calls_flags.no_plt := -fno-plt -fcf-protection -Wl,-z,now
@@ -40,3 +40,7 @@ $(CALLS)/ring.%: test/workloads/calls/ring.F90
 $(CALLS)/ring_f08.%: test/workloads/calls/ring.F90
 	@mkdir -p $(@D)
 	mpifort.$* -O0 -g -DF08 -o $@ $<
+
+$(CALLS)/sessions.mpich: test/workloads/calls/sessions.c
+	@mkdir -p $(@D)
+	mpicc.mpich $(CALLS_FLAGS) -O0 -o $@ $<
