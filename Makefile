@@ -9,7 +9,7 @@ endif
 include tracer/arch/$(ARCH)/cpu.mk
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd zlib jansson nettle libdw
+PACKAGES := libseccomp libpcre2-8 libuv $(MSGPACK) libzstd libdeflate jansson nettle libdw
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(INCLUDES) -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))

@@ -31,9 +31,10 @@ bool stop_policy_observes(const struct stop_policy *policy, int number)
     }
 }
 
-static bool guards_recorder(const struct stop_policy *policy, int traits)
+static bool guards_recorder(const struct stop_policy *policy, int number)
 {
-    bool remaps = (traits & TRAIT_MEMORY) && (traits & TRAIT_STOPS);
+    int traits = syscall_row(number)->traits;
+    bool remaps = traits & TRAIT_MEMORY && number != SYSCALL_brk && number != SYSCALL_madvise;
     return policy->fast_path && (remaps || (traits & TRAIT_CONTROL));
 }
 
@@ -45,7 +46,7 @@ static int add_rule(scmp_filter_ctx filter, const struct stop_policy *policy, in
         return 0;
     if (policy->logged.selected[number] && number == SYSCALL_ppoll)
         return seccomp_rule_add(filter, STOP, native, 1, SCMP_A5(SCMP_CMP_NE, FREE_WAIT_MARK, 0));
-    if (policy->logged.selected[number] || guards_recorder(policy, row->traits))
+    if (policy->logged.selected[number] || guards_recorder(policy, number))
         return seccomp_rule_add(filter, STOP, native, 0);
     /* Only a shared mapping can hide writes to a file. */
     int flags = syscall_find_argument(row, ARG_MAP_FLAGS, 0);

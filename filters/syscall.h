@@ -132,7 +132,6 @@ enum syscall_role {
     ROLE_COUNT,
 };
 
-/* The recorder knows only the first eight. */
 enum syscall_trait {
     TRAIT_FRAGILE = 1 << 0,   /* a wake-up with no handler makes it fail or stop short */
     TRAIT_READS_ALL = 1 << 1, /* it can wait until it has all that it was asked for */
@@ -149,6 +148,7 @@ enum syscall_trait {
     TRAIT_LISTS = 1 << 12,        /* a directory */
     TRAIT_HEX_RESULT = 1 << 13,   /* returns an address */
     TRAIT_OWNER_RESULT = 1 << 14, /* returns a user or a group */
+    TRAIT_SKIPS_PATH = 1 << 15,   /* may succeed without having read it */
 };
 
 struct syscall {

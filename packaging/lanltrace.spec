@@ -9,7 +9,7 @@ ExclusiveArch:  x86_64
 
 BuildRequires:  gcc gcc-c++ make pkgconfig
 BuildRequires:  pkgconfig(libseccomp) pkgconfig(libpcre2-8) pkgconfig(libuv) pkgconfig(libzstd)
-BuildRequires:  pkgconfig(zlib) pkgconfig(jansson) pkgconfig(nettle) pkgconfig(libdw) >= 0.171
+BuildRequires:  pkgconfig(libdeflate) pkgconfig(jansson) pkgconfig(nettle) pkgconfig(libdw) >= 0.171
 BuildRequires:  msgpack-devel
 BuildRequires:  zydis-devel >= 4
 

@@ -1,12 +1,12 @@
 #include "skew/probe_cache.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "common/base/embed.h"
 #include "common/base/memory.h"
@@ -56,14 +56,14 @@ static char *cache_directory(void)
 }
 
 /* No device or inode number: hosts that share a home do not agree on those. */
-static uLong add_identity(uLong sum, const char *program)
+static uint32_t add_identity(uint32_t sum, const char *program)
 {
     struct stat status;
     char *real = program ? realpath(program, NULL) : NULL;
     if (real && stat(real, &status) == 0) {
         char *identity = format_string("%s %jd %jd\n", real, (intmax_t)status.st_size,
                                        (intmax_t)status.st_mtime);
-        sum = crc32(sum, (const Bytef *)identity, strlen(identity));
+        sum = libdeflate_crc32(sum, identity, strlen(identity));
         free(identity);
     }
     free(real);
@@ -76,9 +76,9 @@ static int make_entry(struct cached_probe *entry, const char *cache, const char 
     size_t size = strlen(clock_probe_source);
     struct utsname system;
     uname(&system);
-    char *directory = format_string("%s/probe-%s-%08lx-%08lx", cache, system.machine,
+    char *directory = format_string("%s/probe-%s-%08x-%08x", cache, system.machine,
                                     add_identity(add_identity(0, launcher), entry->compiler),
-                                    crc32(0, (const Bytef *)clock_probe_source, size));
+                                    libdeflate_crc32(0, clock_probe_source, size));
     mkdir(directory, 0700);
     entry->source = format_string("%s/clock_probe.c", directory);
     entry->binary = format_string("%s/clock-probe", directory);

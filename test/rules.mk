@@ -8,11 +8,14 @@ WORKLOADS := $(call built_from,test/workloads)
 MPI_WORKLOADS := $(foreach mpi,openmpi mpich,$(call built_from,test/workloads/mpi,.$(mpi)))
 TEST_SUPPORT := $(call built_from,test/support,.o)
 
-.PHONY: test test-programs
+.PHONY: test test-programs test-cpython
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS) $(MPI_WORKLOADS)
 
 test: test-programs
 	BUILD=$(BUILD) test/run
+
+test-cpython: all
+	BUILD=$(BUILD) test/cpython
 
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(ALL_ARCHIVES)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka

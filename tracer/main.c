@@ -9,6 +9,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/paths.h"
+#include "common/base/signals.h"
 #include "common/base/version.h"
 #include "common/launch/command_variables.h"
 #include "common/launch/trace_options.h"
@@ -156,6 +157,7 @@ static void report_foreign_proc(const struct settings *settings, pid_t app)
 
 static void trace(struct settings *settings, pid_t app)
 {
+    memory_keep_reserve();
     struct stream_identity identity = identify_stream(settings, app);
     const struct run_settings *run = &settings->options.run;
     struct tracer tracer = {
@@ -199,6 +201,7 @@ static int take_over(struct settings *settings, struct error *error)
 {
     struct run_settings *run = &settings->options.run;
     struct handover handover;
+    signals_outlast_all();
     if (read_filters(settings, error) < 0)
         return EXIT_USAGE;
     char *directory = getcwd(NULL, 0);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/base/signals.h"
 #include "common/launch/ptrace_check.h"
 #include "tracer/inspect/stop.h"
 
@@ -52,23 +53,10 @@ static void drop_descriptors(void)
     close(nothing);
 }
 
-/* Batch systems signal every process of a job. The tracer ends when its rank has. */
-static void outlast_signals(void)
-{
-    const int signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1,
-                           SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGXCPU, SIGXFSZ};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        signal(signals[i], SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 static void become_tracer(pid_t app, int channel, bool seizes)
 {
     setsid();
-    outlast_signals();
+    signals_outlast_all();
     int permitted;
     if (!send_number(channel, getpid()) || !receive_number(channel, &permitted))
         _exit(EXIT_FAILURE);
@@ -76,9 +64,11 @@ static void become_tracer(pid_t app, int channel, bool seizes)
     if (!send_number(channel, cause) || cause)
         _exit(EXIT_FAILURE);
     drop_descriptors();
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA};
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (getrlimit(resources[i], &limit) == 0)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static int await_tracer(pid_t middle, int channel, struct error *error)

@@ -1,11 +1,17 @@
 /* Allocation that never returns NULL: out of memory ends the process with a message. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For a process that must not die of it: the first failure is met from a few MiB that are set aside
+ * here. It should then ask for as little as it can. */
+void memory_keep_reserve(void);
+bool memory_has_run_short(void);
 
 /* For what a library has allocated. */
 void *must_have(void *block) __attribute__((returns_nonnull));

@@ -3,10 +3,10 @@
 #include <dirent.h>
 #include <endian.h>
 #include <fnmatch.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
@@ -27,9 +27,9 @@ static uint32_t checksum(const struct stored_sample *stored, const char *host,
                          const char *reference_host)
 {
     size_t skipped = offsetof(struct stored_sample, sent);
-    uLong sum = crc32(0, (const Bytef *)stored + skipped, sizeof *stored - skipped);
-    sum = crc32(sum, (const Bytef *)host, stored->host_size);
-    return htole32(crc32(sum, (const Bytef *)reference_host, stored->reference_host_size));
+    uint32_t sum = libdeflate_crc32(0, (const char *)stored + skipped, sizeof *stored - skipped);
+    sum = libdeflate_crc32(sum, host, stored->host_size);
+    return htole32(libdeflate_crc32(sum, reference_host, stored->reference_host_size));
 }
 
 static void write_sample(FILE *file, const struct clock_sample *sample)

@@ -1,8 +1,8 @@
 #include "common/format/frame.h"
 
 #include <endian.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 /* Little-endian. Every version keeps the magic, the version and the header's checksum in place. */
 struct stored_header {
@@ -15,13 +15,13 @@ _Static_assert(sizeof(struct stored_header) == FRAME_HEADER_SIZE, "the header ha
 
 static uint32_t header_checksum(const struct stored_header *stored)
 {
-    return htole32(
-        crc32(0, (const Bytef *)stored, offsetof(struct stored_header, header_checksum)));
+    return htole32(libdeflate_crc32(0, stored, offsetof(struct stored_header, header_checksum)));
 }
 
 static uint32_t payload_checksum(const void *frame, uint32_t size)
 {
-    return htole32(crc32(0, (const Bytef *)frame + FRAME_HEADER_SIZE, size - FRAME_HEADER_SIZE));
+    return htole32(
+        libdeflate_crc32(0, (const char *)frame + FRAME_HEADER_SIZE, size - FRAME_HEADER_SIZE));
 }
 
 enum frame_status frame_read_header(const void *bytes, size_t size, struct frame_header *header)

@@ -1,5 +1,6 @@
 #include "common/format/frame_decoder.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -38,14 +39,25 @@ void frame_decoder_destroy(struct frame_decoder *decoder)
     free(decoder);
 }
 
+static pthread_key_t decompressors;
+
+static void destroy_decompressor(void *decompressor)
+{
+    ZSTD_freeDCtx(decompressor);
+}
+
+__attribute__((constructor)) static void create_key(void)
+{
+    pthread_key_create(&decompressors, destroy_decompressor);
+}
+
 bool frame_decoder_load(struct frame_decoder *decoder, const void *frame,
                         const struct frame_header *header)
 {
-    /* Shared, because a context is larger than a frame and a reader has a decoder for each rank. */
-    static _Thread_local ZSTD_DCtx *decompressor;
+    /* One a thread: a context is larger than a frame, and a reader has a decoder for each rank. */
+    ZSTD_DCtx *decompressor = pthread_getspecific(decompressors);
     if (!decompressor)
-        decompressor = must_have(ZSTD_createDCtx());
-
+        pthread_setspecific(decompressors, decompressor = must_have(ZSTD_createDCtx()));
     *decoder = (struct frame_decoder){
         .records = reallocate(decoder->records, header->records_size),
         .texts = decoder->texts,

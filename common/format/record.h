@@ -102,6 +102,7 @@ enum note_kind {
     NOTE_NO_STUBS,      /* some or all of its library calls are not seen; subject: the reason */
     NOTE_LONG_PATH,     /* a path did not fit a record; subject: the program */
     NOTE_NO_ARGUMENTS,  /* those of MPI calls are not decoded; subject: the reason */
+    NOTE_REMOTE_COMMAND, /* ssh or the like ran; subject: that program */
     NOTE_KINDS,
 };
 
@@ -244,4 +245,9 @@ struct record *record_copy(void *block, const struct record *record);
 static inline bool record_is_call(const struct record *record)
 {
     return record->kind <= RECORD_CALL_END;
+}
+
+static inline bool record_continues(const struct record *record)
+{
+    return record_is_call(record) && record->call.flags & CALL_CONTINUES;
 }

@@ -12,6 +12,7 @@
 #include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "common/base/rank_set.h"
+#include "common/base/signals.h"
 #include "common/base/whole_file.h"
 #include "common/format/clock_sample.h"
 #include "common/format/job.h"
@@ -86,10 +87,7 @@ static void prepare_process(const struct request *request)
     getrlimit(RLIMIT_NOFILE, &descriptors);
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
-    /* A batch system sends some of these to every process of the job. */
-    static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGHUP, SIGUSR1, SIGUSR2};
-    for (size_t i = 0; i < COUNT_OF(ignored); i++)
-        signal(ignored[i], SIG_IGN);
+    signals_outlast_all();
 }
 
 static void record_end(const struct request *request, int wait_status)

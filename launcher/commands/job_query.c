@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/rank_id.h"
 #include "launcher/commands/commands.h"
 
 enum {
@@ -83,8 +84,8 @@ static int choose_ranks(struct job_query *query, struct error *error)
         return 0;
     struct buffer list = {0};
     put_ranks(&list, all, SIZE_MAX);
-    error_set(error, "the job has no rank %u; its ranks are %.*s", unknown.ranges->first,
-              (int)list.size, list.data);
+    error_set(error, "the job has no rank %s; its ranks are %.*s",
+              rank_name(unknown.ranges->first).text, (int)list.size, list.data);
     buffer_release(&list);
     rank_set_release(&unknown);
     return -1;

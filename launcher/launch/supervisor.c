@@ -18,19 +18,26 @@
  * child, so the hard limit, which can be 2^30, would be too much. */
 #define DESCRIPTORS_WANTED 65536
 
-static const struct handled_signal {
-    int number;
-    bool passed_on;
-    bool ends_job;
-} handled_signals[] = {
-    {SIGHUP, true, true},    {SIGINT, true, true},    {SIGQUIT, true, true},
-    {SIGTERM, true, true},   {SIGUSR1, true, false},  {SIGUSR2, true, false},
-    {SIGALRM, true, false},  {SIGPIPE, false, false}, {SIGXFSZ, false, false},
-    {SIGCHLD, false, false},
-};
+static bool ends_job(int number)
+{
+    return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
+
+/* Batch systems send any of these to ask for a checkpoint. */
+static bool is_passed_on(int number)
+{
+    return ends_job(number) || number == SIGUSR1 || number == SIGUSR2 || number == SIGALRM ||
+           number == SIGPWR || number == SIGIO || number == SIGVTALRM || number == SIGPROF ||
+           number == SIGSTKFLT || number == SIGXCPU || number >= SIGRTMIN;
+}
+
+static bool is_handled(int number)
+{
+    return is_passed_on(number) || number == SIGPIPE || number == SIGXFSZ || number == SIGCHLD;
+}
 
 static struct {
-    struct sigaction actions[COUNT_OF(handled_signals)];
+    struct sigaction actions[NSIG];
     struct rlimit descriptors;
     bool limit_raised;
 } inherited;
@@ -39,9 +46,8 @@ static volatile sig_atomic_t ending_signal;
 
 static void note_signal(int number)
 {
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        if (handled_signals[i].number == number && handled_signals[i].ends_job)
-            ending_signal = number;
+    if (ends_job(number))
+        ending_signal = number;
 }
 
 /* Or a file of the run could become our stderr. The job finds them closed again. */
@@ -59,11 +65,12 @@ void supervisor_begin(void)
 {
     occupy_standard_descriptors();
     const struct sigaction noting = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
-        int number = handled_signals[i].number;
-        sigaction(number, NULL, &inherited.actions[i]);
+    for (int number = 1; number < NSIG; number++) {
+        if (!is_handled(number))
+            continue;
+        sigaction(number, NULL, &inherited.actions[number]);
         /* An ignored SIGCHLD would discard the job's status. */
-        if (inherited.actions[i].sa_handler != SIG_IGN || number == SIGCHLD)
+        if (inherited.actions[number].sa_handler != SIG_IGN || number == SIGCHLD)
             sigaction(number, &noting, NULL);
     }
 
@@ -86,8 +93,9 @@ int supervisor_take_signal(void)
 
 static _Noreturn void become_job(const struct supervised_job *job, const sigset_t *mask)
 {
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        sigaction(handled_signals[i].number, &inherited.actions[i], NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (is_handled(number))
+            sigaction(number, &inherited.actions[number], NULL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     if (!job->keeps_raised_limit)
         setrlimit(RLIMIT_NOFILE, &inherited.descriptors);
@@ -130,9 +138,9 @@ int supervisor_run(const struct supervised_job *job, struct error *error)
     sigset_t awaited, mask;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        if (handled_signals[i].passed_on)
-            sigaddset(&awaited, handled_signals[i].number);
+    for (int number = 1; number < NSIG; number++)
+        if (is_passed_on(number))
+            sigaddset(&awaited, number);
     sigprocmask(SIG_BLOCK, &awaited, &mask);
 
     int status = W_EXITCODE(0, ending_signal);

@@ -28,7 +28,7 @@ class Lanltrace(MakefilePackage):
     depends_on("msgpack-c")
     depends_on("nettle")
     depends_on("pcre2@10.30:")
-    depends_on("zlib-api")
+    depends_on("libdeflate")
     depends_on("zstd@1.3.4:")
     depends_on("zycore-c")
     depends_on("zydis@4")

@@ -13,12 +13,15 @@ enum {
     SMALL_LIMIT = 4 * CELL_SIZE, /* half of it holds any two cells, so thinning always ends */
     LARGE_LIMIT = 16384,
     LARGE_ONES_MAX = 64,
+    FAR_FROM_GAP = 2 * SMALL_LIMIT,
+    WAITING_MAX = 2048,
     PIECES_ADDED_MAX = 2, /* by one range, which can split a piece */
 };
 
 struct piece {
     struct interval bytes;
-    bool own; /* touched by the present rank */
+    bool own;       /* touched by the present rank */
+    uint8_t weight; /* while it waits */
 };
 
 static uint32_t count_of(const struct coverage *coverage)
@@ -87,7 +90,7 @@ static uint32_t first_ending_after(const struct coverage *coverage, int64_t offs
 }
 
 /* Each byte stands for 2^weight. */
-static void mark(struct coverage *coverage, struct piece piece, unsigned weight)
+static void mark_now(struct coverage *coverage, struct piece piece, unsigned weight)
 {
     struct interval bytes = piece.bytes;
     uint32_t index = first_ending_after(coverage, bytes.first);
@@ -103,7 +106,8 @@ static void mark(struct coverage *coverage, struct piece piece, unsigned weight)
         uint64_t common = interval_size(interval_common(old.bytes, bytes));
         *(old.own ? &coverage->repeated : &coverage->shared) += common << weight;
         if (old.bytes.first < bytes.first)
-            put_before_gap(coverage, (struct piece){{old.bytes.first, bytes.first}, old.own});
+            put_before_gap(coverage,
+                           (struct piece){{old.bytes.first, bytes.first}, .own = old.own});
         if (old.bytes.last > bytes.last && old.own != piece.own) {
             after_gap(coverage)->bytes.first = bytes.last;
             break;
@@ -112,6 +116,44 @@ static void mark(struct coverage *coverage, struct piece piece, unsigned weight)
         coverage->after--;
     }
     put_before_gap(coverage, piece);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct piece *)left)->bytes.first,
+                   ((const struct piece *)right)->bytes.first);
+}
+
+static void settle(struct coverage *coverage)
+{
+    if (!coverage->waiting)
+        return;
+    qsort(coverage->waiting, coverage->waiting_count, sizeof(struct piece), by_start);
+    for (uint32_t i = 0; i < coverage->waiting_count; i++)
+        mark_now(coverage, coverage->waiting[i], coverage->waiting[i].weight);
+    free(coverage->waiting);
+    coverage->waiting = NULL;
+    coverage->waiting_count = 0;
+}
+
+static bool is_far_from_gap(const struct coverage *coverage, int64_t offset)
+{
+    return (coverage->before > FAR_FROM_GAP &&
+            piece_at(coverage, coverage->before - FAR_FROM_GAP)->bytes.first > offset) ||
+           (coverage->after > FAR_FROM_GAP &&
+            piece_at(coverage, coverage->before + FAR_FROM_GAP)->bytes.first < offset);
+}
+
+static void mark(struct coverage *coverage, struct piece piece, unsigned weight)
+{
+    if (!is_far_from_gap(coverage, piece.bytes.first)) {
+        mark_now(coverage, piece, weight);
+        return;
+    }
+    piece.weight = weight;
+    ARRAY_APPEND(coverage->waiting, coverage->waiting_count, piece);
+    if (coverage->waiting_count == WAITING_MAX)
+        settle(coverage);
 }
 
 /* A group takes the cell of one of its halves, so each level's sample lies within the last one's.
@@ -173,39 +215,69 @@ static bool try_level(struct coverage *coverage, unsigned level)
     return fits;
 }
 
-static void thin(struct coverage *coverage)
+static void thin(struct coverage *coverage, unsigned level)
 {
-    for (unsigned level = coverage->level + 1; !try_level(coverage, level);)
+    settle(coverage);
+    uint64_t cells = 0;
+    for (uint32_t i = 0; i < count_of(coverage); i++)
+        cells += interval_size(piece_at(coverage, i)->bytes) / CELL_SIZE;
+    /* Trying a level is slow, and each halves the cells. */
+    while (cells >> (level - coverage->level) > coverage->limit / 2 || !try_level(coverage, level))
         level++;
+}
+
+static void set_limit(struct coverage *coverage, unsigned *large_ones)
+{
+    coverage->limit = ++*large_ones <= LARGE_ONES_MAX ? LARGE_LIMIT : SMALL_LIMIT;
 }
 
 void coverage_add(struct coverage *coverage, struct interval bytes, unsigned *large_ones)
 {
     if (!coverage->limit && count_of(coverage) >= SMALL_LIMIT)
-        coverage->limit = ++*large_ones <= LARGE_ONES_MAX ? LARGE_LIMIT : SMALL_LIMIT;
+        set_limit(coverage, large_ones);
     while (coverage->limit && (count_of(coverage) > coverage->limit ||
                                spans_too_much(bytes, coverage->level, coverage->limit)))
-        thin(coverage);
+        thin(coverage, coverage->level + 1);
     if (coverage->level)
-        mark_sample(coverage, (struct piece){bytes, true});
+        mark_sample(coverage, (struct piece){bytes, .own = true});
     else
-        mark(coverage, (struct piece){bytes, true}, 0);
+        mark(coverage, (struct piece){bytes, .own = true}, 0);
 }
 
 void coverage_end_rank(struct coverage *coverage)
 {
+    settle(coverage);
     move_gap(coverage, 0);
     for (; coverage->after; coverage->after--)
-        put_before_gap(coverage, (struct piece){after_gap(coverage)->bytes, false});
+        put_before_gap(coverage, (struct piece){after_gap(coverage)->bytes, .own = false});
+}
+
+void coverage_merge(struct coverage *coverage, struct coverage *of_rank, unsigned *large_ones)
+{
+    settle(of_rank);
+    coverage->repeated += of_rank->repeated;
+    if (!count_of(of_rank))
+        return;
+    /* Its sample then lies within the rank's. */
+    if (coverage->level < of_rank->level) {
+        if (!coverage->limit)
+            set_limit(coverage, large_ones);
+        thin(coverage, of_rank->level);
+    }
+    for (uint32_t i = 0; i < count_of(of_rank); i++)
+        coverage_add(coverage, piece_at(of_rank, i)->bytes, large_ones);
+    coverage_end_rank(coverage);
 }
 
 void coverage_forget(struct coverage *coverage)
 {
+    settle(coverage);
     coverage->before = coverage->after = 0;
 }
 
 void coverage_release(struct coverage *coverage)
 {
+    settle(coverage);
     free(coverage->pieces);
     coverage->pieces = NULL;
     coverage->before = coverage->after = coverage->capacity = 0;

@@ -17,12 +17,18 @@ struct coverage {      /* all zeros is an untouched file */
      * was, so that requests in rising order move nothing. */
     struct piece *pieces;
     uint32_t before, after, capacity, limit;
+    /* Those far from the gap wait here, to be added in order. The figures leave them out until a
+     * rank ends, or it is merged or forgotten. */
+    uint32_t waiting_count;
+    struct piece *waiting;
 };
 
 /* All the coverages of a run share *large_ones, which starts at 0: only the first few that outgrow
  * their space get more. */
 void coverage_add(struct coverage *coverage, struct interval bytes, unsigned *large_ones);
 void coverage_end_rank(struct coverage *coverage);
+/* Adds all that one more rank has touched, as a coverage of its own has it, and ends that rank. */
+void coverage_merge(struct coverage *coverage, struct coverage *of_rank, unsigned *large_ones);
 /* Starts again on new contents. */
 void coverage_forget(struct coverage *coverage);
 /* Keeps the figures. */

@@ -49,7 +49,7 @@ struct file {
     struct layout layouts[DIRECTIONS];
     enum access_pattern pattern;
     int64_t stride, period; /* of a strided file, or 0 if they vary */
-    struct visit *visit;    /* of the rank that is being read, or NULL */
+    struct visit *visit;    /* while it is only one rank's, or NULL */
 };
 
 /* Directories and names that were only looked up count in the totals, but get no row. */

@@ -44,19 +44,37 @@ struct file *file_set_enter(struct file_set *set, const struct stream *stream,
     uint32_t number = run_file_of(set->run, stream, call);
     if (!number)
         return enter_name(set, stream, call, call->call.path);
-    if (!set->by_number)
-        set->by_number = allocate((run_file_count(set->run) + 1UL) * sizeof(struct file *));
-    if (set->by_number[number])
-        return set->by_number[number];
+    struct file *file = int_map_get(&set->by_number, number);
+    if (file)
+        return file;
     struct whereabouts origin = run_file_origin(set->run, number, &set->scratch);
     if (!path_is_absolute(origin.path))
-        return set->by_number[number] = enter_name(set, stream, call, origin.path);
+        return enter_name(set, stream, call, origin.path);
     struct text path = path_is_absolute(call->call.path) ? call->call.path : origin.path;
-    struct file *file = create_file(set, string_map_enter(&set->by_name, path)->name, origin);
+    file = create_file(set, string_map_enter(&set->by_name, path)->name, origin);
     file->number = number;
     if (origin.path.size == 1) /* runtimes open the root, which holds nobody's data */
         file->class = PATH_SYSTEM;
-    return set->by_number[number] = file;
+    int_map_put(&set->by_number, number, file);
+    return file;
+}
+
+struct file *file_set_adopt(struct file_set *set, struct file *file)
+{
+    struct file *known = file->number ? int_map_get(&set->by_number, file->number) : NULL;
+    if (known)
+        return known;
+    struct string_entry *name = string_map_enter(&set->by_name, file->path);
+    if (file->number)
+        int_map_put(&set->by_number, file->number, file);
+    else if (name->value)
+        return name->value;
+    else
+        name->value = file;
+    file->path = name->name;
+    file->index = set->count;
+    ARRAY_APPEND(set->all, set->count, file);
+    return file;
 }
 
 const struct file *file_set_find(const struct file_set *set, const struct stream *stream,
@@ -64,7 +82,7 @@ const struct file *file_set_find(const struct file_set *set, const struct stream
 {
     uint32_t number = run_file_of(set->run, stream, call);
     if (number)
-        return set->by_number ? set->by_number[number] : NULL;
+        return int_map_get(&set->by_number, number);
     const struct string_entry *entry = string_map_find(&set->by_name, name_key(call->call.path));
     return entry ? entry->value : NULL;
 }
@@ -73,6 +91,8 @@ void file_set_release(struct file_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
         struct file *file = set->all[i];
+        if (!file)
+            continue;
         tally_release(&file->sizes);
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             tally_release(&file->layouts[direction].strides);
@@ -82,7 +102,7 @@ void file_set_release(struct file_set *set)
         free(file);
     }
     free(set->all);
-    free(set->by_number);
+    int_map_clear(&set->by_number, NULL);
     string_map_clear(&set->by_name, NULL);
     buffer_release(&set->scratch);
 }

@@ -9,17 +9,19 @@ struct file_set { /* all zeros but the run at first */
     const struct run *run;
     struct file **all; /* in the order that they were met */
     size_t count;
-    struct file **by_number;
+    struct int_map by_number;
     struct string_map by_name; /* it also holds the paths of the others */
     struct buffer scratch;
 };
 
 struct file *file_set_enter(struct file_set *set, const struct stream *stream,
                             const struct record *call);
+/* The set's own file for one of another set. If it has none, it takes that one over. */
+struct file *file_set_adopt(struct file_set *set, struct file *file);
 /* For a transfer. NULL if it was never entered. */
 const struct file *file_set_find(const struct file_set *set, const struct stream *stream,
                                  const struct record *call);
-/* Frees the files too. */
+/* Frees the files too, but for those that were replaced by NULL. */
 void file_set_release(struct file_set *set);
 
 /* Where the job left it; absent if it was removed. It may be in `scratch`. A run that knows only

@@ -5,16 +5,28 @@
 #include <sys/file.h>
 
 #include "common/base/memory.h"
+#include "common/base/parallel.h"
 #include "reports/analysis/visit.h"
+#include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
 
-struct gathering {
+/* All ranks. Each is read apart, and then added to those before it. */
+struct merging {
     struct analysis *analysis;
     struct notes *notes;
     unsigned large_coverages;
-    /* Of the rank that is being read. */
-    struct file **visited;
-    size_t visited_count;
+    size_t *first_streams; /* of each rank */
+};
+
+/* One rank. */
+struct gathering {
+    const struct run *run;
+    struct file_set files;
+    struct library_use libraries;
+    struct notes notes;
+    uint64_t events;
+    unsigned large_coverages;
+    struct traffic classes[PATH_CLASSES];
     struct int_map processes; /* by number: a map of positions, by file index */
     const struct stream *stream;
     /* Most calls are on the same open file as the one before. */
@@ -29,12 +41,10 @@ static struct file *visit_file(struct gathering *gathering, const struct record 
         (call->file > 0 ? gathering->latest->number != 0
                         : !call->file && text_equal(gathering->latest->path, call->path)))
         return gathering->latest;
-    struct file *file = file_set_enter(&gathering->analysis->met, gathering->stream, record);
+    struct file *file = file_set_enter(&gathering->files, gathering->stream, record);
     gathering->latest_id = call->file;
-    if (!file->visit) {
+    if (!file->visit)
         file->visit = allocate(sizeof *file->visit);
-        ARRAY_APPEND(gathering->visited, gathering->visited_count, file);
-    }
     return gathering->latest = file;
 }
 
@@ -120,7 +130,7 @@ static void add_call(struct gathering *gathering, const struct record *record)
     struct traffic *traffic = &file->visit->traffic;
     traffic->time_ns[activity] += time_of(call);
     if (file->class == PATH_APP && call_enclosing_site(call))
-        library_use_add_system_call(&gathering->analysis->libraries, record, time_of(call));
+        library_use_add_system_call(&gathering->libraries, record, time_of(call));
     traffic->failures += call_failed(call);
     if (call_is_finished_transfer(call))
         visit_add_request(file, position_of(gathering, record->process, file), record,
@@ -134,50 +144,77 @@ static void add_call(struct gathering *gathering, const struct record *record)
 static void take(struct gathering *gathering, const struct stream *stream,
                  const struct record *record)
 {
-    gathering->analysis->events += record->kind == RECORD_CALL;
+    gathering->events += record->kind == RECORD_CALL;
     if (record_is_library_call(record))
-        library_use_add_call(&gathering->analysis->libraries, stream, record);
+        library_use_add_call(&gathering->libraries, stream, record);
     else if (record->kind == RECORD_CALL)
         add_call(gathering, record);
     else if (record->kind == RECORD_SITE_COUNTS)
-        library_use_add_counts(&gathering->analysis->libraries, stream, record);
+        library_use_add_counts(&gathering->libraries, stream, record);
     else if (record->kind == RECORD_NOTE)
-        notes_add(gathering->notes, gathering->analysis->run, stream->rank, record);
+        notes_add(&gathering->notes, gathering->run, stream->rank, record);
     else
         destroy_positions(int_map_remove(&gathering->processes, record->process));
 }
 
-static void end_rank(struct gathering *gathering, const struct stream *stream)
+static void *read_rank(void *context, size_t index, struct progress_sink progress)
 {
-    struct analysis *analysis = gathering->analysis;
-    struct rank_traffic rank = {.rank = stream->rank, .host = stream->host};
-    for (size_t i = 0; i < gathering->visited_count; i++) {
-        struct file *file = gathering->visited[i];
-        struct traffic traffic = visit_end(file, analysis->run, stream);
-        traffic_add(&analysis->classes[file->class], &traffic);
-        if (file->class == PATH_APP)
-            traffic_add(&rank.traffic, &traffic);
-    }
-    ARRAY_APPEND(analysis->ranks, analysis->rank_count, rank);
+    const uint32_t kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) | KIND(RECORD_PROCESS_END) |
+                           KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
+    const struct merging *merging = context;
+    struct gathering *gathering = allocate(sizeof *gathering);
+    const struct run *run = gathering->run = gathering->files.run = merging->analysis->run;
+    size_t next = merging->first_streams[index];
+    do {
+        const struct stream *stream = gathering->stream = run_stream(run, next++);
+        gathering->latest = NULL;
+        FOR_EACH_EVENT (event, run, .kinds = kinds, .stream = stream, .progress = progress,
+                        .needs_no_time = true)
+            take(gathering, stream, event->record);
+    } while (!gathering->stream->ends_rank);
     int_map_clear(&gathering->processes, destroy_positions);
-    library_use_end_rank(&analysis->libraries);
-    gathering->visited_count = 0;
+    for (size_t i = 0; i < gathering->files.count; i++) {
+        struct file *file = gathering->files.all[i];
+        struct traffic traffic = visit_end(file, run, gathering->stream);
+        traffic_add(&gathering->classes[file->class], &traffic);
+    }
+    return gathering;
+}
+
+static void add_rank(void *context, void *product)
+{
+    struct merging *merging = context;
+    struct gathering *gathering = product;
+    struct analysis *analysis = merging->analysis;
+    const struct stream *stream = gathering->stream;
+    for (size_t i = 0; i < gathering->files.count; i++) {
+        struct file *of_rank = gathering->files.all[i];
+        struct file *file = file_set_adopt(&analysis->met, of_rank);
+        visit_merge(file, of_rank, &merging->large_coverages);
+        if (file == of_rank)
+            gathering->files.all[i] = NULL;
+    }
+    for (int class = 0; class < PATH_CLASSES; class ++)
+        traffic_add(&analysis->classes[class], &gathering->classes[class]);
+    ARRAY_APPEND(analysis->ranks, analysis->rank_count,
+                 (struct rank_traffic){stream->rank, stream->host, gathering->classes[PATH_APP]});
+    analysis->events += gathering->events;
+    notes_take(merging->notes, &gathering->notes, stream->rank);
+    library_use_merge(&analysis->libraries, &gathering->libraries);
+    library_use_release(&gathering->libraries);
+    file_set_release(&gathering->files);
+    free(gathering);
 }
 
 void gather(struct analysis *analysis, struct notes *notes, const struct progress_sink *progress)
 {
-    const uint32_t kinds = KIND(RECORD_CALL) | KIND(RECORD_NOTE) | KIND(RECORD_PROCESS_END) |
-                           KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
-    struct gathering gathering = {.analysis = analysis, .notes = notes};
-    const struct stream *stream;
-    for (size_t i = 0; (stream = run_stream(analysis->run, i)); i++) {
-        gathering.stream = stream;
-        gathering.latest = NULL;
-        FOR_EACH_EVENT (event, analysis->run, .kinds = kinds, .stream = stream,
-                        .progress = *progress, .needs_no_time = true)
-            take(&gathering, stream, event->record);
-        if (stream->ends_rank)
-            end_rank(&gathering, stream);
-    }
-    free(gathering.visited);
+    const struct run *run = analysis->run;
+    struct merging merging = {.analysis = analysis, .notes = notes};
+    size_t ranks = 0;
+    for (size_t i = 0; i < run_size(run).streams; i++)
+        if (i == 0 || run_stream(run, i - 1)->ends_rank)
+            ARRAY_APPEND(merging.first_streams, ranks, i);
+    run_file_count(run); /* loads the files, before there are threads */
+    parallel_run(&(struct parallel_work){ranks, read_rank, add_rank, &merging, *progress});
+    free(merging.first_streams);
 }

@@ -22,17 +22,21 @@ static bool is_mpi_io(const char *function)
     return strncmp(function, "MPI_File_", strlen("MPI_File_")) == 0;
 }
 
+static struct function_use *use_of_name(struct library_use *use, const char *name)
+{
+    struct string_entry *entry = string_map_enter(&use->names, text_of(name));
+    if (!entry->value)
+        entry->value =
+            copy_bytes(&(struct function_use){.function = name}, sizeof(struct function_use));
+    return entry->value;
+}
+
 static struct function_use *use_of(struct library_use *use, const struct site *site)
 {
     struct function_use *function = int_map_get(&use->by_site, (uintptr_t)site);
-    if (function)
-        return function;
-    struct string_entry *entry = string_map_enter(&use->names, text_of(site->function));
-    if (!entry->value)
-        entry->value =
-            copy_bytes(&(struct function_use){.function = site->function}, sizeof *function);
-    int_map_put(&use->by_site, (uintptr_t)site, entry->value);
-    return entry->value;
+    if (!function)
+        int_map_put(&use->by_site, (uintptr_t)site, function = use_of_name(use, site->function));
+    return function;
 }
 
 void library_use_add_counts(struct library_use *use, const struct stream *stream,
@@ -79,11 +83,6 @@ void library_use_add_call(struct library_use *use, const struct stream *stream,
             (struct nested_call){site, use_of(use, site_find(&stream->sites, site))};
 }
 
-void library_use_end_rank(struct library_use *use)
-{
-    int_map_clear(&use->nests, free);
-}
-
 void library_use_add_system_call(struct library_use *use, const struct record *record,
                                  int64_t time_ns)
 {
@@ -116,8 +115,28 @@ const struct function_use *library_use_next(const struct library_use *use, size_
     return NULL;
 }
 
+void library_use_merge(struct library_use *use, const struct library_use *of_rank)
+{
+    for (size_t i = 0; i < of_rank->names.count; i++) {
+        const struct function_use *more = of_rank->names.entries[i]->value;
+        struct function_use *sum = use_of_name(use, more->function);
+        sum->calls += more->calls;
+        sum->bytes += more->bytes;
+        sum->unsized += more->unsized;
+        sum->time_ns += more->time_ns;
+        sum->system_ns += more->system_ns;
+        for (int transfer = 0; transfer <= TRANSFER_WRITE; transfer++) {
+            sum->system_calls[transfer] += more->system_calls[transfer];
+            sum->system_bytes[transfer] += more->system_bytes[transfer];
+        }
+    }
+    if (of_rank->rank_count)
+        ARRAY_APPEND(use->ranks, use->rank_count, of_rank->ranks[0]);
+}
+
 void library_use_release(struct library_use *use)
 {
+    int_map_clear(&use->nests, free);
     string_map_clear(&use->names, free);
     int_map_clear(&use->by_site, NULL);
     free(use->ranks);

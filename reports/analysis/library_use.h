@@ -25,15 +25,16 @@ struct library_use {         /* all zeros at first */
     size_t rank_count;
 };
 
-/* Ranks must come in rising order. */
+/* The first three are for the use of one rank. */
 void library_use_add_counts(struct library_use *use, const struct stream *stream,
                             const struct record *counts);
 void library_use_add_call(struct library_use *use, const struct stream *stream,
                           const struct record *call);
-void library_use_end_rank(struct library_use *use);
 /* Counts for every function around it. For a call on an app's file, inside a library call. */
 void library_use_add_system_call(struct library_use *use, const struct record *record,
                                  int64_t time_ns);
+/* Adds the use of the next rank. */
+void library_use_merge(struct library_use *use, const struct library_use *of_rank);
 void library_use_release(struct library_use *use);
 
 /* Gives the functions that read or wrote, and MPI-IO's that did anything, and then NULL. Start with

@@ -14,9 +14,12 @@ struct tally_entry {
 struct tally {                   /* all zeros is empty */
     struct tally_entry *entries; /* the most frequent first */
     size_t count;
+    uint64_t most_dropped; /* how often a value that has no place may have come */
 };
 
 void tally_add(struct tally *tally, int64_t value);
+/* No more may then be added to `sum` one by one. */
+void tally_merge(struct tally *sum, const struct tally *more);
 /* Orders by the counts alone, and keeps the first few, as many as Darshan shows. */
 void tally_finish(struct tally *tally);
 void tally_release(struct tally *tally);

@@ -1,8 +1,11 @@
 #include "reports/analysis/timeline.h"
 
 #include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "common/base/parallel.h"
 #include "reports/reader/transfer.h"
 
 enum {
@@ -13,6 +16,9 @@ enum {
 struct drawing {
     const struct analysis *analysis;
     struct timeline *timeline;
+    /* Of one stream. Sums of doubles must be made in one order, to come out the same. */
+    uint32_t place;
+    double bytes[DIRECTIONS][TIME_STEPS];
 };
 
 /* Where `part` lies when `whole` is divided into steps, and the steps that it touches. */
@@ -44,10 +50,10 @@ static void spread(double *steps, struct reach reach, double bytes)
         steps[i] += bytes * (fmin(reach.to, i + 1) - fmax(reach.from, i)) / (reach.to - reach.from);
 }
 
-static uint32_t lot_of(uint32_t occupant, int row, int column)
+static uint64_t lot_of(uint32_t occupant, int row, int column)
 {
     uint64_t hash = ((uint64_t)occupant << 32 | (row * MAP_COLUMNS + column)) * 0x9e3779b97f4a7c15U;
-    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 32;
+    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
 }
 
 static void draw_request(struct offset_map *map, uint32_t rank, struct interval time,
@@ -60,9 +66,11 @@ static void draw_request(struct offset_map *map, uint32_t rank, struct interval 
         columns.last += columns.last + 1 < MAP_COLUMNS;
     for (int row = rows.first; row <= rows.last; row++) {
         for (int column = columns.first; column <= columns.last; column++) {
-            uint32_t *cell = &map->cells[row][column];
-            if (!*cell || lot_of(rank + 1, row, column) < lot_of(*cell, row, column))
-                *cell = rank + 1;
+            _Atomic uint32_t *cell = &map->cells[row][column];
+            for (uint32_t shown = *cell;
+                 !shown || lot_of(rank + 1, row, column) < lot_of(shown, row, column);)
+                if (atomic_compare_exchange_weak(cell, &shown, rank + 1))
+                    break;
         }
     }
 }
@@ -81,14 +89,35 @@ static void draw_event(struct drawing *drawing, const struct event *event)
     enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
     int64_t start = quantity(event->time);
     struct interval time = {start, start + quantity(call->duration)};
-    uint32_t place = run_rank_place(drawing->analysis->run, stream->rank);
-    spread(timeline->bytes[direction][place / timeline->ranks_per_row],
-           reach_of(time, timeline->time, TIME_STEPS), (double)quantity(call->bytes));
+    spread(drawing->bytes[direction], reach_of(time, timeline->time, TIME_STEPS),
+           (double)quantity(call->bytes));
     int64_t offset = quantity(call->offset);
     for (size_t i = 0; call->offset >= 0 && i < timeline->map_count; i++)
         if (timeline->maps[i].file == file && timeline->maps[i].direction == direction)
-            draw_request(&timeline->maps[i], place, time,
+            draw_request(&timeline->maps[i], drawing->place, time,
                          (struct interval){offset, offset + quantity(call->bytes)});
+}
+
+static void *draw_stream(void *blank, size_t index, struct progress_sink progress)
+{
+    struct drawing *drawing = copy_bytes(blank, sizeof *drawing);
+    const struct run *run = drawing->analysis->run;
+    const struct stream *stream = run_stream(run, index);
+    drawing->place = run_rank_place(run, stream->rank);
+    FOR_EACH_EVENT (event, run, .kinds = KIND(RECORD_CALL), .stream = stream, .progress = progress)
+        draw_event(drawing, event);
+    return drawing;
+}
+
+static void add_drawing(void *blank, void *product)
+{
+    struct drawing *drawing = product;
+    struct timeline *timeline = ((struct drawing *)blank)->timeline;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int step = 0; step < TIME_STEPS; step++)
+            timeline->bytes[direction][drawing->place / timeline->ranks_per_row][step] +=
+                drawing->bytes[direction][step];
+    free(drawing);
 }
 
 static void choose_maps(struct timeline *timeline, const struct analysis *analysis)
@@ -120,7 +149,7 @@ struct timeline *timeline_create(const struct analysis *analysis,
     timeline->rows = (timeline->rank_limit - 1) / timeline->ranks_per_row + 1;
     choose_maps(timeline, analysis);
     struct drawing drawing = {.analysis = analysis, .timeline = timeline};
-    FOR_EACH_EVENT (event, analysis->run, .kinds = KIND(RECORD_CALL), .progress = *progress)
-        draw_event(&drawing, event);
+    parallel_run(&(struct parallel_work){run_size(analysis->run).streams, draw_stream, add_drawing,
+                                         &drawing, *progress});
     return timeline;
 }

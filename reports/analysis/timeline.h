@@ -17,7 +17,7 @@ struct offset_map {
     const struct file *file;
     enum activity direction;
     /* 1 + the rank, or 0. Of several ranks in a cell, each is as likely to be the one shown. */
-    uint32_t cells[MAP_ROWS][MAP_COLUMNS];
+    _Atomic uint32_t cells[MAP_ROWS][MAP_COLUMNS];
 };
 
 struct timeline {

@@ -69,10 +69,17 @@ void visit_add_request(struct file *file, struct position *position, const struc
     if (!size)
         return;
     follow_trail(&file->visit->trails[direction], &file->layouts[direction], bytes);
-    coverage_add(&file->layouts[direction].coverage, bytes, large_coverages);
+    struct visit *visit = file->visit;
+    coverage_add(&visit->coverages[direction], bytes, large_coverages);
+    if (direction != WRITING)
+        return;
     /* Reading a file again after changing it is no waste. */
-    if (direction == WRITING)
-        coverage_forget(&file->layouts[READING].coverage);
+    if (!visit->has_written) {
+        visit->first_reads = visit->coverages[READING];
+        visit->coverages[READING] = (struct coverage){0};
+    }
+    visit->has_written = true;
+    coverage_forget(&visit->coverages[READING]);
 }
 
 static void end_trail(struct layout *layout, const struct trail *trail, uint64_t bytes)
@@ -84,7 +91,6 @@ static void end_trail(struct layout *layout, const struct trail *trail, uint64_t
     bool mostly_one_run = (uint64_t)interval_size(trail->longest_run) >= bytes - bytes / 10;
     ARRAY_APPEND(layout->extents, layout->extent_count,
                  mostly_one_run ? trail->longest_run : trail->extent);
-    coverage_end_rank(&layout->coverage);
 }
 
 struct traffic visit_end(struct file *file, const struct run *run, const struct stream *stream)
@@ -104,7 +110,46 @@ struct traffic visit_end(struct file *file, const struct run *run, const struct 
     if (traffic.opens || traffic_requests(&traffic))
         rank_list_add(&file->ranks, stream->rank);
     traffic_add(&file->traffic, &traffic);
-    free(file->visit);
-    file->visit = NULL;
     return traffic;
+}
+
+static void merge_layout(struct layout *layout, const struct layout *more)
+{
+    layout->first_rank = layout->ranks ? layout->first_rank : more->first_rank;
+    layout->ranks += more->ranks;
+    interval_widen(&layout->offsets, more->offsets);
+    if (more->extent_count)
+        ARRAY_APPEND(layout->extents, layout->extent_count, more->extents[0]);
+    layout->jumps += more->jumps;
+    layout->forward_jumps += more->forward_jumps;
+    tally_merge(&layout->strides, &more->strides);
+    tally_merge(&layout->periods, &more->periods);
+}
+
+static void take_coverage(struct layout *layout, struct coverage *of_rank,
+                          unsigned *large_coverages)
+{
+    coverage_merge(&layout->coverage, of_rank, large_coverages);
+    coverage_release(of_rank);
+}
+
+void visit_merge(struct file *file, struct file *of_rank, unsigned *large_coverages)
+{
+    struct visit *visit = of_rank->visit;
+    take_coverage(&file->layouts[READING], &visit->first_reads, large_coverages);
+    if (visit->has_written)
+        coverage_forget(&file->layouts[READING].coverage);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        take_coverage(&file->layouts[direction], &visit->coverages[direction], large_coverages);
+    free(visit);
+    of_rank->visit = NULL;
+    if (file == of_rank)
+        return;
+    file->is_directory |= of_rank->is_directory;
+    if (of_rank->ranks.count)
+        rank_list_add(&file->ranks, of_rank->ranks.ranges[0].first);
+    traffic_add(&file->traffic, &of_rank->traffic);
+    tally_merge(&file->sizes, &of_rank->sizes);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        merge_layout(&file->layouts[direction], &of_rank->layouts[direction]);
 }

@@ -10,6 +10,9 @@ struct visit {
     struct trail {
         struct interval extent, run, longest_run;
     } trails[DIRECTIONS];
+    struct coverage coverages[DIRECTIONS];
+    bool has_written;
+    struct coverage first_reads; /* those before it did */
 };
 
 /* Darshan's state for a process and a file: the last byte moved in each direction. Opening the
@@ -22,5 +25,9 @@ struct position {
 /* Counts a read or write that succeeded. `large_coverages` is as in coverage.h. */
 void visit_add_request(struct file *file, struct position *position, const struct record *record,
                        unsigned *large_coverages);
-/* Adds the file's visit to the file and frees it. Returns its traffic, on the corrected clock. */
+/* Adds the visit to its file, all but the coverages. Returns its traffic, on the corrected clock.
+ */
 struct traffic visit_end(struct file *file, const struct run *run, const struct stream *stream);
+/* Adds a file as one more rank saw it, whose visit has ended, to the file as the job has it. They
+ * may be the same. Frees the visit. */
+void visit_merge(struct file *file, struct file *of_rank, unsigned *large_coverages);

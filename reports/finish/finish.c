@@ -14,8 +14,31 @@
 #include "common/format/run_directory.h"
 #include "reports/call_sites/location.h"
 #include "reports/finish/run_summary.h"
+#include "reports/finish/trace_files.h"
 #include "reports/text/amounts.h"
 #include "skew/timing.h"
+
+static void tell_no_progress(void *sink, uint64_t done, uint64_t total)
+{
+    (void)done;
+    progress_tell(sink, 0, total);
+}
+
+/* The text is far larger than the rest, and a full disk must not cost the run its SUMMARY. */
+static int write_text_if_it_fits(const struct run *run, const char *directory, bool complete,
+                                 struct progress_sink progress, struct run_contents *contents,
+                                 struct error *error)
+{
+    uint64_t shortfall = trace_files_shortfall(run, directory, contents);
+    if (shortfall)
+        contents->why_no_text =
+            format_string("the disk lacks about %s for them", sized(shortfall).text);
+    else if (trace_files_write(run, complete, progress, contents, error) == 0)
+        return 0;
+    else if (errno == ENOSPC || errno == EDQUOT)
+        contents->why_no_text = copy_string(strerror(errno));
+    return contents->why_no_text ? 0 : -1;
+}
 
 /* Records that are bad under a right checksum show only once they are read. The files are then
  * written again, so that all of them say that the run is incomplete. */
@@ -27,9 +50,13 @@ static int write_processes(const struct run *run, const char *directory,
         completeness_assess(run, completeness);
         uint64_t rejected = run_rejected_frames(run);
         const char *skipped = run_skipped_remark(run);
-        *contents = (struct run_contents){0};
-        if (process_files_write(run, directory, !completeness->missing.count, settings, contents,
-                                error) < 0)
+        bool complete = !completeness->missing.count, with_text = settings->render_text;
+        struct progress_sink progress =
+            with_text ? (struct progress_sink){tell_no_progress, (void *)&settings->progress}
+                      : settings->progress;
+        if (process_files_write(run, directory, complete, progress, contents, error) < 0 ||
+            (with_text && write_text_if_it_fits(run, directory, complete, settings->progress,
+                                                contents, error) < 0))
             return -1;
         if (run_rejected_frames(run) == rejected && run_skipped_remark(run) == skipped)
             return 0;
@@ -67,27 +94,6 @@ static int await_turn(const char *directory)
     return fd;
 }
 
-/* The text is far larger than the rest, and a full disk must not cost the run its SUMMARY. */
-static int write_what_fits(const struct run *run, const char *directory,
-                           const struct finish_settings *settings, struct run_contents *contents,
-                           struct completeness *completeness, struct error *error)
-{
-    int status = write_processes(run, directory, settings, contents, completeness, error);
-    if (status == 0 || !settings->render_text || (errno != ENOSPC && errno != EDQUOT))
-        return status;
-    char *remark = format_string("the .trace files are left out: %s; make room and run "
-                                 "`lanltrace finish`",
-                                 strerror(errno));
-    for (size_t i = 0; i < contents->new_texts.count; i++)
-        unlink(contents->new_texts.lines[i]);
-    completeness_release(completeness);
-    run_contents_release(contents);
-    struct finish_settings no_text = {false, settings->progress};
-    status = write_processes(run, directory, &no_text, contents, completeness, error);
-    remarks_add(&completeness->harmless, remark);
-    return status;
-}
-
 static void note_unmeasured_clocks(const struct run *run, struct remarks *notes)
 {
     size_t count = 0;
@@ -119,6 +125,11 @@ static int write_overview(const struct run *run, const char *directory,
                           struct error *error)
 {
     struct remarks *notes = &completeness->harmless;
+    if (contents->why_no_text)
+        remarks_add(notes,
+                    format_string("the .trace files are left out: %s; make room and run `lanltrace "
+                                  "finish`, or read them with `lanltrace export --format text`",
+                                  contents->why_no_text));
     note_unmeasured_clocks(run, notes);
     note_idle_regex(run, true, notes);
     note_idle_regex(run, false, notes);
@@ -145,7 +156,7 @@ static int finish_alone(const char *run_directory, const struct finish_settings 
     struct completeness completeness = {0};
     int status = sites_locate_for_good(run, run_directory, error);
     if (status == 0)
-        status = write_what_fits(run, run_directory, settings, &contents, &completeness, error);
+        status = write_processes(run, run_directory, settings, &contents, &completeness, error);
     if (status == 0)
         status = write_overview(run, run_directory, &contents, &completeness, error);
     if (status == 0) {

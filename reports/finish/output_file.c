@@ -1,5 +1,6 @@
 #include "reports/finish/output_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -41,6 +42,19 @@ int output_file_complete(struct output_file *file, struct error *error)
     free(file->draft);
     file->draft = NULL;
     return 0;
+}
+
+int output_file_write_if_it_fits(struct output_file *file,
+                                 int (*write)(struct output_file *file, struct error *error),
+                                 uint64_t *oversized, struct error *error)
+{
+    int status = file->is_oversized ? 0 : write(file, error);
+    if (status < 0 && errno == EFBIG) {
+        file->is_oversized = true;
+        ++*oversized;
+    }
+    file->pending.size = 0;
+    return file->is_oversized ? 0 : status;
 }
 
 void output_file_release(struct output_file *file)

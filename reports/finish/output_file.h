@@ -15,5 +15,10 @@ struct output_file {
 /* Both return 0 or -1. Only the second changes the file at `path`, and all at once. */
 int output_file_flush(struct output_file *file, struct error *error);
 int output_file_complete(struct output_file *file, struct error *error);
+/* Calls one of those, but a file that is too large is only counted: it must not cost the run the
+ * others. */
+int output_file_write_if_it_fits(struct output_file *file,
+                                 int (*write)(struct output_file *file, struct error *error),
+                                 uint64_t *oversized, struct error *error);
 /* Removes what was not completed. */
 void output_file_release(struct output_file *file);

@@ -3,42 +3,52 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/base/parallel.h"
 #include "reports/finish/output_file.h"
 #include "reports/reader/completeness.h"
 #include "reports/reader/events.h"
-#include "reports/text/trace_line.h"
 
 enum {
     PENDING_PER_PROCESS = 256 * 1024,
     PENDING_IN_ALL = 8 * 1024 * 1024,
 };
 
-static const char incomplete_line[] = "# lanltrace: this run is incomplete; SUMMARY says why\n";
-
 struct process {
     int64_t number;
-    struct output_file trace, out, summary_file;
-    struct open_line line;
-    struct process_summary summary;
+    uint32_t pid;
+    bool is_launch; /* it went on under another tracer */
+    struct output_file out, summary_file;
+    struct process_summary *summary; /* until it ends */
 };
 
-struct writer {
+struct writing {
     const struct run *run;
     const char *directory;
     bool complete;
-    const struct finish_settings *settings;
     struct run_contents *contents;
-    struct error *error;
     struct int_map pid_uses; /* by host and pid: how many processes have had it */
-    /* The stream being written. */
+    atomic_int cause;        /* of the first failure */
+    struct error *error;
+};
+
+/* One stream's files, as drafts. Their names must wait for those of the streams before it. */
+struct writer {
+    struct writing *writing;
     const struct stream *stream;
+    struct process **all;
+    size_t count;
     struct int_map alive;       /* by process number */
     struct int_map handed_over; /* the same: those that went to other tracers */
     size_t room;                /* the size of their buffers */
+    struct transfer_totals totals;
+    struct notes notes;
+    uint64_t oversized;
+    struct error error;
 };
 
 /* Host names come from the records: only bytes that are harmless in a file name pass as is. */
@@ -52,230 +62,227 @@ static void put_host(struct buffer *buffer, const char *host)
 
 /* "RUN/HOST.PID", or "RUN/HOST.PID-2" for the second process with that pid. What a process did
  * before it went to another tracer is in "RUN/HOST.PID-launch". */
-static char *claim_stem(struct writer *writer, uint32_t pid, bool is_launch)
+static char *path_of(const struct writer *writer, const struct process *process, uintptr_t use,
+                     const char *suffix)
 {
-    const struct host *host = writer->stream->host;
-    uint64_t key = (uint64_t)host->index << 33 | (uint64_t)is_launch << 32 | pid;
-    uintptr_t uses = (uintptr_t)int_map_get(&writer->pid_uses, key) + 1;
-    int_map_put(&writer->pid_uses, key, (void *)uses);
-
-    struct buffer stem = {0};
-    put_format(&stem, "%s/", writer->directory);
-    put_host(&stem, host->name);
-    put_format(&stem, ".%" PRIu32 "%s", pid, is_launch ? "-launch" : "");
-    if (uses > 1)
-        put_format(&stem, "-%" PRIuPTR, uses);
-    return buffer_take_string(&stem);
+    struct buffer path = {0};
+    put_format(&path, "%s/", writer->writing->directory);
+    put_host(&path, writer->stream->host->name);
+    put_format(&path, ".%" PRIu32 "%s", process->pid, process->is_launch ? "-launch" : "");
+    if (use > 1)
+        put_format(&path, "-%" PRIuPTR, use);
+    put_string(&path, suffix);
+    return buffer_take_string(&path);
 }
 
-static size_t room_of(const struct process *process)
+static void name_files(const struct writer *writer, struct process *process, uintptr_t use)
 {
-    return process->trace.pending.capacity + process->out.pending.capacity;
+    free(process->out.path);
+    free(process->summary_file.path);
+    process->out.path = path_of(writer, process, use, ".out");
+    process->summary_file.path = path_of(writer, process, use, ".summary");
 }
 
 static struct process *start_process(struct writer *writer, const struct record *record)
 {
     struct process *process = allocate(sizeof *process);
-    process->number = record->process;
-    bool is_launch = int_map_get(&writer->handed_over, record->process);
-    char *stem = claim_stem(writer, record->pid, is_launch);
-    process->trace.path = format_string("%s.trace", stem);
-    process->out.path = format_string("%s.out", stem);
-    process->summary_file.path = format_string("%s.summary", stem);
-    free(stem);
-
+    *process = (struct process){.number = record->process,
+                                .pid = record->pid,
+                                .is_launch = int_map_get(&writer->handed_over, record->process),
+                                .summary = allocate(sizeof *process->summary)};
+    name_files(writer, process, 1);
     struct buffer *heading = &process->summary_file.pending;
-    if (!writer->complete) {
-        put_string(&process->trace.pending, incomplete_line);
-        put_string(heading, incomplete_line);
-    }
-    put_format(heading, "process:      %" PRId64 ", rank %s, on ", record->pid,
+    put_format(heading, "%sprocess:      %" PRId64 ", rank %s, on ",
+               writer->writing->complete ? "" : INCOMPLETE_LINE, record->pid,
                rank_name(writer->stream->rank).text);
     put_host(heading, writer->stream->host->name);
     put_char(heading, '\n');
-
     const struct process *parent = record->kind == RECORD_PROCESS_START
                                        ? int_map_get(&writer->alive, record->process_start.parent)
                                        : NULL;
-    if (parent && parent->summary.program)
-        process->summary.program = copy_string(parent->summary.program);
-    if (parent && parent->summary.why_no_fast_path)
-        process->summary.why_no_fast_path = copy_string(parent->summary.why_no_fast_path);
+    if (parent && parent->summary->program)
+        process->summary->program = copy_string(parent->summary->program);
+    if (parent && parent->summary->why_no_fast_path)
+        process->summary->why_no_fast_path = copy_string(parent->summary->why_no_fast_path);
     int_map_put(&writer->alive, process->number, process);
-    writer->room += room_of(process);
-    writer->contents->processes += !is_launch;
+    ARRAY_APPEND(writer->all, writer->count, process);
     return process;
 }
 
-static void destroy_process(void *value)
+static void check(struct writer *writer, int status)
 {
-    struct process *process = value;
-    output_file_release(&process->trace);
-    output_file_release(&process->out);
-    output_file_release(&process->summary_file);
-    process_summary_release(&process->summary);
-    free(process);
+    if (status < 0 && atomic_compare_exchange_strong(&writer->writing->cause, &(int){0}, errno))
+        *writer->writing->error = writer->error;
 }
 
-/* A file that is too large must not cost the run the others. */
-static int write_if_it_fits(struct writer *writer, struct output_file *file,
-                            int (*write)(struct output_file *file, struct error *error))
+static void write_output(struct writer *writer, struct process *process,
+                         int (*write)(struct output_file *file, struct error *error))
 {
-    int status = file->is_oversized ? 0 : write(file, writer->error);
-    if (status < 0 && errno == EFBIG) {
-        file->is_oversized = true;
-        writer->contents->oversized++;
+    check(writer,
+          output_file_write_if_it_fits(&process->out, write, &writer->oversized, &writer->error));
+}
+
+static void release_output(struct writer *writer, struct process *process)
+{
+    write_output(writer, process, output_file_flush);
+    writer->room -= process->out.pending.capacity;
+    buffer_release(&process->out.pending);
+}
+
+static void add_totals(struct transfer_totals *sum, const struct transfer_totals *more)
+{
+    sum->events += more->events;
+    sum->bytes_read += more->bytes_read;
+    sum->bytes_written += more->bytes_written;
+}
+
+static void end_process(struct writer *writer, struct process *process)
+{
+    add_totals(&writer->totals, &process->summary->totals);
+    release_output(writer, process);
+    put_process_summary(&process->summary_file.pending, process->summary,
+                        run_job(writer->writing->run));
+    check(writer, output_file_flush(&process->summary_file, &writer->error));
+    buffer_release(&process->summary_file.pending);
+    process_summary_release(process->summary);
+    free(process->summary);
+}
+
+static void add_output(struct writer *writer, struct process *process, struct text bytes)
+{
+    writer->room -= process->out.pending.capacity;
+    put_bytes(&process->out.pending, bytes.data, bytes.size);
+    writer->room += process->out.pending.capacity;
+    if (writer->room > PENDING_IN_ALL) {
+        INT_MAP_FOR_EACH (struct process, each, &writer->alive)
+            release_output(writer, each);
+    } else if (process->out.pending.size > PENDING_PER_PROCESS) {
+        write_output(writer, process, output_file_flush);
     }
-    file->pending.size = 0;
-    return file->is_oversized ? 0 : status;
 }
 
-static int flush_process(struct writer *writer, struct process *process)
+static void add_record(struct writer *writer, const struct record *record)
 {
-    process->line = (struct open_line){0};
-    if (writer->settings->render_text &&
-        write_if_it_fits(writer, &process->trace, output_file_flush) < 0)
-        return -1;
-    return write_if_it_fits(writer, &process->out, output_file_flush);
-}
-
-static int complete_text(struct writer *writer, struct output_file *trace)
-{
-    if (!writer->settings->render_text)
-        return 0;
-    if (access(trace->path, F_OK) != 0)
-        remarks_add(&writer->contents->new_texts, copy_string(trace->path));
-    return write_if_it_fits(writer, trace, output_file_complete);
-}
-
-static int flush_all(struct writer *writer)
-{
-    INT_MAP_FOR_EACH (struct process, process, &writer->alive) {
-        if (flush_process(writer, process) < 0)
-            return -1;
-        buffer_release(&process->trace.pending);
-        buffer_release(&process->out.pending);
-    }
-    writer->room = 0;
-    return 0;
-}
-
-static int complete_process(struct writer *writer, struct process *process)
-{
-    struct transfer_totals *totals = &writer->contents->totals;
-    totals->events += process->summary.totals.events;
-    totals->bytes_read += process->summary.totals.bytes_read;
-    totals->bytes_written += process->summary.totals.bytes_written;
-    if (complete_text(writer, &process->trace) < 0 ||
-        write_if_it_fits(writer, &process->out, output_file_complete) < 0)
-        return -1;
-    put_process_summary(&process->summary_file.pending, &process->summary, run_job(writer->run));
-    return output_file_complete(&process->summary_file, writer->error);
-}
-
-static int end_process(struct writer *writer, struct process *process)
-{
-    int status = complete_process(writer, process);
-    writer->room -= room_of(process);
-    destroy_process(int_map_remove(&writer->alive, process->number));
-    return status;
-}
-
-/* A continuation changes the line before it, which must then still be pending. */
-static int make_room(struct writer *writer, struct process *process, const struct record *record)
-{
-    if (record->kind == RECORD_CALL && record->call.flags & CALL_CONTINUES)
-        return 0;
-    if (writer->room > PENDING_IN_ALL)
-        return flush_all(writer);
-    if (process->trace.pending.size + process->out.pending.size > PENDING_PER_PROCESS)
-        return flush_process(writer, process);
-    return 0;
-}
-
-static int add_record(struct writer *writer, const struct record *record)
-{
-    if (record->kind == RECORD_NOTE) {
-        notes_add(&writer->contents->notes, writer->run, writer->stream->rank, record);
-        struct process *concerned = int_map_get(&writer->alive, record->process);
-        if (concerned)
-            process_summary_add(&concerned->summary, record, &writer->stream->sites);
-        return 0;
-    }
     struct process *process = int_map_get(&writer->alive, record->process);
-    if (!process)
+    if (record->kind == RECORD_NOTE)
+        notes_add(&writer->notes, writer->writing->run, writer->stream->rank, record);
+    else if (!process)
         process = start_process(writer, record);
-    if (make_room(writer, process, record) < 0)
-        return -1;
-    writer->room -= room_of(process);
+    if (!process)
+        return;
+    process_summary_add(process->summary, record, &writer->stream->sites);
     if (record->kind == RECORD_OUTPUT)
-        put_bytes(&process->out.pending, record->output.bytes.data, record->output.bytes.size);
-    else if (writer->settings->render_text)
-        put_trace_line(&process->trace.pending, &process->line, record, writer->stream->wall_offset,
-                       &writer->stream->sites);
-    writer->room += room_of(process);
-    process_summary_add(&process->summary, record, &writer->stream->sites);
-    return record->kind == RECORD_PROCESS_END ? end_process(writer, process) : 0;
+        add_output(writer, process, record->output.bytes);
+    else if (record->kind == RECORD_PROCESS_END)
+        end_process(writer, int_map_remove(&writer->alive, process->number));
 }
 
-/* Without text, the tracer's own totals spare us decoding the calls. They cannot serve for a
- * stream with a part missing, whose summary must agree with the calls that are left. */
+/* The tracer's own totals spare us decoding the calls. They cannot serve for a stream with a part
+ * missing, whose summary must agree with the calls that are left. */
 static uint32_t kinds_to_read(const struct writer *writer)
 {
-    uint32_t kinds = KIND(RECORD_PROCESS_START) | KIND(RECORD_PROGRAM) | KIND(RECORD_PROCESS_END) |
-                     KIND(RECORD_OUTPUT) | KIND(RECORD_UNCAPTURED) | KIND(RECORD_ROUTES) |
-                     KIND(RECORD_NOTE) | KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS;
-    if (writer->settings->render_text)
-        return kinds | KIND(RECORD_CALL) | KIND(RECORD_SIGNAL);
-    bool totals_serve = stream_totals_are_true(writer->run, writer->stream);
-    return kinds | KIND(totals_serve ? RECORD_TOTALS : RECORD_CALL);
+    bool totals_serve = stream_totals_are_true(writer->writing->run, writer->stream);
+    return KIND(RECORD_PROCESS_START) | KIND(RECORD_PROGRAM) | KIND(RECORD_PROCESS_END) |
+           KIND(RECORD_OUTPUT) | KIND(RECORD_UNCAPTURED) | KIND(RECORD_ROUTES) | KIND(RECORD_NOTE) |
+           KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS |
+           (totals_serve ? KIND(RECORD_TOTALS) : KIND(RECORD_CALL) | KIND(RECORD_SIGNAL));
 }
 
 static void find_handed_over(struct writer *writer)
 {
-    struct run_size size = run_size(writer->run);
+    const struct run *run = writer->writing->run;
+    struct run_size size = run_size(run);
     if (size.worlds == 1 && size.streams == size.ranks)
         return;
-    FOR_EACH_EVENT (event, writer->run, .kinds = KIND(RECORD_PROCESS_END), .stream = writer->stream)
+    FOR_EACH_EVENT (event, run, .kinds = KIND(RECORD_PROCESS_END), .stream = writer->stream)
         if (event->record->process_end.wait_status == UNKNOWN)
             int_map_put(&writer->handed_over, event->record->process, writer);
 }
 
-static int write_stream(struct writer *writer)
+static void *write_drafts(void *context, size_t index, struct progress_sink progress)
 {
-    int status = 0;
+    struct writer *writer = allocate(sizeof *writer);
+    struct writing *writing = writer->writing = context;
+    writer->stream = run_stream(writing->run, index);
     find_handed_over(writer);
-    FOR_EACH_EVENT (event, writer->run, .kinds = kinds_to_read(writer), .stream = writer->stream,
-                    .progress = writer->settings->progress, .needs_no_time = true)
-        if ((status = add_record(writer, event->record)) < 0)
+    FOR_EACH_EVENT (event, writing->run, .kinds = kinds_to_read(writer), .stream = writer->stream,
+                    .progress = progress, .needs_no_time = true) {
+        if (writing->cause)
             break;
+        add_record(writer, event->record);
+    }
     INT_MAP_FOR_EACH (struct process, process, &writer->alive)
-        status = status ? status : complete_process(writer, process);
-    int_map_clear(&writer->alive, destroy_process);
+        end_process(writer, process);
+    int_map_clear(&writer->alive, NULL);
     int_map_clear(&writer->handed_over, NULL);
-    writer->room = 0;
-    return status;
+    return writer;
+}
+
+static void complete_process(struct writer *writer, struct process *process)
+{
+    struct writing *writing = writer->writing;
+    uint64_t key = (uint64_t)writer->stream->host->index << 33 |
+                   (uint64_t)process->is_launch << 32 | process->pid;
+    uintptr_t use = (uintptr_t)int_map_get(&writing->pid_uses, key) + 1;
+    int_map_put(&writing->pid_uses, key, (void *)use);
+    if (use > 1)
+        name_files(writer, process, use);
+    write_output(writer, process, output_file_complete);
+    check(writer, output_file_complete(&process->summary_file, &writer->error));
+    struct trace_file *trace = int_map_enter(&writing->contents->trace_files[writer->stream->index],
+                                             process->number, sizeof *trace);
+    if (!trace->output.path)
+        trace->output.path = path_of(writer, process, use, ".trace");
+    writing->contents->processes += !process->is_launch;
+}
+
+static void complete_stream(void *context, void *product)
+{
+    struct writing *writing = context;
+    struct writer *writer = product;
+    for (size_t i = 0; i < writer->count; i++) {
+        if (!writing->cause)
+            complete_process(writer, writer->all[i]);
+        output_file_release(&writer->all[i]->out);
+        output_file_release(&writer->all[i]->summary_file);
+        free(writer->all[i]);
+    }
+    add_totals(&writing->contents->totals, &writer->totals);
+    writing->contents->oversized += writer->oversized;
+    notes_take(&writing->contents->notes, &writer->notes, writer->stream->rank);
+    free(writer->all);
+    free(writer);
+}
+
+static void destroy_trace_file(void *file)
+{
+    output_file_release(&((struct trace_file *)file)->output);
+    free(file);
 }
 
 void run_contents_release(struct run_contents *contents)
 {
     notes_release(&contents->notes);
-    remarks_release(&contents->new_texts);
+    for (size_t i = 0; i < contents->stream_count; i++)
+        int_map_clear(&contents->trace_files[i], destroy_trace_file);
+    free(contents->trace_files);
+    free(contents->why_no_text);
+    *contents = (struct run_contents){0};
 }
 
 int process_files_write(const struct run *run, const char *directory, bool complete,
-                        const struct finish_settings *settings, struct run_contents *contents,
+                        struct progress_sink progress, struct run_contents *contents,
                         struct error *error)
 {
-    struct writer writer = {.run = run,
-                            .directory = directory,
-                            .complete = complete,
-                            .settings = settings,
-                            .contents = contents,
-                            .error = error};
-    int status = 0;
-    for (size_t i = 0; status == 0 && (writer.stream = run_stream(run, i)); i++)
-        status = write_stream(&writer);
-    int_map_clear(&writer.pid_uses, NULL);
-    return status;
+    struct writing writing = {.run = run,
+                              .directory = directory,
+                              .complete = complete,
+                              .contents = contents,
+                              .error = error};
+    contents->stream_count = run_size(run).streams;
+    contents->trace_files = allocate(contents->stream_count * sizeof *contents->trace_files);
+    parallel_run(&(struct parallel_work){contents->stream_count, write_drafts, complete_stream,
+                                         &writing, progress});
+    int_map_clear(&writing.pid_uses, NULL);
+    return writing.cause ? -1 : 0;
 }

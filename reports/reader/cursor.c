@@ -20,18 +20,25 @@ struct cursor {
     /* Copies by id. Asynchronous requests begin by the thousand and end side by side, so all the
      * ends of a frame are taken together. */
     struct int_map ends;
+    size_t frame_limit;
+    bool is_in_earlier_call; /* only continuations have come, of a call before the first frame */
     bool wants_library_calls;
     struct record *given; /* the begun call that was given out last */
 };
 
-struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds)
+struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds,
+                             struct frame_range frames)
 {
     struct cursor *cursor = allocate(sizeof *cursor);
     cursor->wants_library_calls = kinds & WITH_LIBRARY_CALLS;
     kinds &= ~(KIND(RECORD_CALL_BEGIN) | KIND(RECORD_CALL_END) | WITH_LIBRARY_CALLS);
     if (kinds & KIND(RECORD_CALL))
         kinds |= KIND(RECORD_CALL_BEGIN);
-    cursor->records = (struct stored_records){.run = run, .stream = stream, .kinds = kinds};
+    cursor->records = (struct stored_records){
+        .run = run, .stream = stream, .kinds = kinds, .next_frame = frames.first};
+    cursor->searched_frames = frames.first;
+    cursor->frame_limit = frames.limit ? frames.limit : SIZE_MAX;
+    cursor->is_in_earlier_call = frames.first > 0;
     return cursor;
 }
 
@@ -110,9 +117,17 @@ const struct record *cursor_next(struct cursor *cursor)
 {
     for (;;) {
         const struct record *record = stored_records_next(&cursor->records);
-        if (record && !cursor->wants_library_calls && record_is_library_call(record))
+        if (!record)
+            return NULL;
+        bool continues = record_continues(record);
+        cursor->is_in_earlier_call &= continues;
+        if (cursor->records.next_frame > cursor->frame_limit &&
+            (!continues || cursor->is_in_earlier_call))
+            return NULL;
+        if (cursor->is_in_earlier_call ||
+            (!cursor->wants_library_calls && record_is_library_call(record)))
             continue;
-        if (!record || record->kind != RECORD_CALL_BEGIN)
+        if (record->kind != RECORD_CALL_BEGIN)
             return record;
         free(cursor->given);
         cursor->given = resolve_begin(cursor, record);

@@ -7,7 +7,8 @@
 struct cursor;
 
 /* Gives only records of these kinds. Frames that hold none of them are not read. */
-struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds);
+struct cursor *cursor_create(const struct run *run, const struct stream *stream, uint32_t kinds,
+                             struct frame_range frames);
 /* Accepts NULL. */
 void cursor_destroy(struct cursor *cursor);
 

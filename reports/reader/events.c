@@ -25,7 +25,8 @@ static struct cursor *open_next_stream(struct events *events)
     const struct stream *stream = events->event.stream =
         run_stream(events->run, events->next_stream++);
     bool is_wanted = !ranks || !ranks->range_count || rank_set_has(ranks, stream->rank);
-    return cursor_create(events->run, stream, is_wanted ? events->query.kinds : 0);
+    return cursor_create(events->run, stream, is_wanted ? events->query.kinds : 0,
+                         events->query.frames);
 }
 
 struct events *events_open(const struct run *run, const struct event_query *query)

@@ -1,5 +1,5 @@
 /* A run's events, one at a time. Memory follows the number of streams that are open, never the
- * number of events. */
+ * number of events. Threads may each read their own. */
 #pragma once
 
 #include "common/base/progress.h"
@@ -27,6 +27,7 @@ struct event_query {
     enum event_order order;
     const struct rank_set *ranks; /* NULL or empty for all */
     const struct stream *stream;  /* NULL for all */
+    struct frame_range frames;    /* of that stream; continuations go with their calls */
     struct progress_sink progress;
     bool needs_no_time; /* by rank, this spares working out event.time */
 };

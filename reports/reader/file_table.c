@@ -231,6 +231,11 @@ static void take_naming(struct loading *loading, const struct record *record)
     uint32_t file = old ? name_node(tree, old)->file : 0;
     if (record->naming.change == NAMING_LINK) {
         file = record->naming.file ? id_list_get(&loading->ids->files, record->naming.file) : file;
+        if (!file && from && to) { /* it was there before the job */
+            file = create_file(loading, &(struct record){.file.name = name}, from);
+            loading->table->files[file - 1].mount = from->mount ? from->mount->mount : NULL;
+            give_name(loading, file, from, name);
+        }
         if (file && to)
             give_name(loading, file, to, new_name);
         return;

@@ -16,7 +16,7 @@ struct whereabouts {
 };
 
 /* Where a file was when it was first opened. The path may be in `scratch`, here and below. */
-struct whereabouts run_file_origin(const struct run *run, uint32_t file, struct buffer *scratch);
+struct whereabouts run_file_origin(const struct run *run, uint32_t number, struct buffer *scratch);
 /* Where the name leads that a call used, for one whose file is not known. */
 struct whereabouts run_name_whereabouts(const struct run *run, const struct stream *stream,
                                         const struct record *call, struct buffer *scratch);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +33,8 @@ struct frame_store {
     } open[OPEN_FILES];
     struct damage damage;
     struct int_map rejected; /* by position, so that reading twice does not count twice */
-    char *window;
+    uint64_t first_rejected[REMARKS_OF_A_KIND]; /* those that are named, by position */
+    pthread_mutex_t lock;                       /* for the descriptors and the damage */
 };
 
 /* The bytes of one file that the window holds while it is scanned. */
@@ -40,6 +42,7 @@ struct scan {
     struct frame_store *store;
     size_t file;
     uint64_t start, end;
+    char *window;
 };
 
 static int descriptor_of(struct frame_store *store, size_t file)
@@ -55,9 +58,12 @@ static int descriptor_of(struct frame_store *store, size_t file)
     return store->open[slot].fd;
 }
 
-static size_t read_window(struct frame_store *store, size_t file, uint64_t offset, size_t size)
+static size_t read_at(struct frame_store *store, size_t file, uint64_t offset, char *bytes,
+                      size_t size)
 {
-    ssize_t got = pread(descriptor_of(store, file), store->window, size, offset);
+    pthread_mutex_lock(&store->lock);
+    ssize_t got = pread(descriptor_of(store, file), bytes, size, offset);
+    pthread_mutex_unlock(&store->lock);
     return got < 0 ? 0 : got;
 }
 
@@ -68,9 +74,8 @@ static void add_damage(struct frame_store *store, size_t file, const char *what,
         return;
     char *path = quote_if_needed(text_of(store->files[file].path));
     remarks_add(&store->damage.places,
-                size ? format_string("%s is %s at byte %" PRIu64 ": %" PRIu64 " bytes were skipped",
-                                     path, what, offset, size)
-                     : format_string("%s is %s at byte %" PRIu64, path, what, offset));
+                format_string("%s is %s at byte %" PRIu64 ": %" PRIu64 " bytes were skipped", path,
+                              what, offset, size));
     free(path);
 }
 
@@ -81,9 +86,9 @@ static struct text scan_bytes(struct scan *scan, uint64_t offset)
     if (offset + FRAME_SIZE_MAX > scan->end && scan->end < file_size) {
         size_t wanted = file_size - offset < WINDOW_SIZE ? file_size - offset : WINDOW_SIZE;
         scan->start = offset;
-        scan->end = offset + read_window(scan->store, scan->file, offset, wanted);
+        scan->end = offset + read_at(scan->store, scan->file, offset, scan->window, wanted);
     }
-    return (struct text){scan->store->window + (offset - scan->start), scan->end - offset};
+    return (struct text){scan->window + (offset - scan->start), scan->end - offset};
 }
 
 /* How far it is to the next place where a frame could start. */
@@ -93,11 +98,11 @@ static size_t distance_to_magic(struct text bytes)
     return next ? (size_t)(next - bytes.data) : bytes.size;
 }
 
-static int scan_file(struct frame_store *store, size_t file, frame_visitor *visit, void *context,
-                     struct error *error)
+static int scan_file(struct frame_store *store, size_t file, char *window, frame_visitor *visit,
+                     void *context, struct error *error)
 {
     const struct frame_file *source = &store->files[file];
-    struct scan scan = {.store = store, .file = file};
+    struct scan scan = {.store = store, .file = file, .window = window};
     uint64_t offset = 0, intact_end = 0;
     bool cut = false;
     for (struct text bytes; (bytes = scan_bytes(&scan, offset)).size;) {
@@ -150,7 +155,8 @@ struct frame_store *frame_store_open(const char *run_directory, frame_visitor *v
                                      struct error *error)
 {
     struct frame_store *store = allocate(sizeof *store);
-    store->window = reallocate(NULL, WINDOW_SIZE);
+    char *window = reallocate(NULL, WINDOW_SIZE);
+    pthread_mutex_init(&store->lock, NULL);
     for (size_t i = 0; i < OPEN_FILES; i++)
         store->open[i].fd = -1;
 
@@ -162,10 +168,11 @@ struct frame_store *frame_store_open(const char *run_directory, frame_visitor *v
         if (status == 0)
             status = add_file(store, format_string("%s/%s", directory, entries[i]->d_name), error);
         if (status == 0)
-            status = scan_file(store, i, visit, context, error);
+            status = scan_file(store, i, window, visit, context, error);
         free(entries[i]);
     }
     free(entries);
+    free(window);
     free(directory);
     if (status == 0)
         return store;
@@ -185,7 +192,7 @@ void frame_store_close(struct frame_store *store)
     free(store->files);
     remarks_release(&store->damage.places);
     int_map_clear(&store->rejected, NULL);
-    free(store->window);
+
     free(store);
 }
 
@@ -204,11 +211,12 @@ bool frame_store_load(struct frame_store *store, uint64_t position, struct frame
     size_t file = file_at(store, position);
     uint64_t offset = position - store->files[file].start;
     struct frame_header header;
-    size_t size = read_window(store, file, offset, FRAME_HEADER_SIZE);
-    if (frame_read_header(store->window, size, &header) == FRAME_INTACT) {
-        size = read_window(store, file, offset, header.size);
-        if (frame_check(store->window, size, &header) == FRAME_INTACT &&
-            frame_decoder_load(decoder, store->window, &header))
+    char frame[FRAME_SIZE_MAX];
+    size_t size = read_at(store, file, offset, frame, FRAME_HEADER_SIZE);
+    if (frame_read_header(frame, size, &header) == FRAME_INTACT) {
+        size = read_at(store, file, offset, frame, header.size);
+        if (frame_check(frame, size, &header) == FRAME_INTACT &&
+            frame_decoder_load(decoder, frame, &header))
             return true;
     }
     frame_store_reject(store, position);
@@ -223,14 +231,40 @@ void frame_store_note_outcome(struct frame_store *store, uint64_t position,
         frame_store_reject(store, position);
 }
 
+/* The first in the files are named, whichever a thread came upon first. */
+static void name_rejected(struct frame_store *store, uint64_t position)
+{
+    struct remarks *places = &store->damage.places;
+    size_t found_by_scan = store->damage.count - store->damage.rejected;
+    if (places->count < REMARKS_OF_A_KIND) {
+        store->first_rejected[places->count] = UINT64_MAX;
+        remarks_add(places, NULL);
+    }
+    for (size_t i = found_by_scan; i < places->count; i++) {
+        if (position < store->first_rejected[i]) {
+            uint64_t later = store->first_rejected[i];
+            size_t file = file_at(store, position);
+            char *path = quote_if_needed(text_of(store->files[file].path));
+            free(places->lines[i]);
+            places->lines[i] = format_string("%s is unreadable in the frame at byte %" PRIu64, path,
+                                             position - store->files[file].start);
+            free(path);
+            store->first_rejected[i] = position;
+            position = later;
+        }
+    }
+}
+
 void frame_store_reject(struct frame_store *store, uint64_t position)
 {
-    if (int_map_get(&store->rejected, position))
-        return;
-    int_map_put(&store->rejected, position, store);
-    store->damage.rejected++;
-    size_t file = file_at(store, position);
-    add_damage(store, file, "unreadable in the frame", position - store->files[file].start, 0);
+    pthread_mutex_lock(&store->lock);
+    if (!int_map_get(&store->rejected, position)) {
+        int_map_put(&store->rejected, position, store);
+        store->damage.rejected++;
+        store->damage.count++;
+        name_rejected(store, position);
+    }
+    pthread_mutex_unlock(&store->lock);
 }
 
 const struct damage *frame_store_damage(const struct frame_store *store)

@@ -15,8 +15,8 @@ struct damage {
     struct remarks places; /* the first few, each with its file and byte offset */
     uint64_t count;
     uint64_t cut_ends; /* of `count`: files that end inside a frame, as a killed writer's do */
-    uint64_t rejected; /* of `count`: frames with a right checksum and bad records */
-    unsigned skipped;  /* no damage: the enum novelty that has been met */
+    _Atomic uint64_t rejected; /* of `count`: frames with a right checksum and bad records */
+    _Atomic unsigned skipped;  /* no damage: the enum novelty that has been met */
 };
 
 typedef void frame_visitor(void *context, uint64_t position, const struct frame_header *header);

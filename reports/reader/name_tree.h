@@ -36,7 +36,7 @@ uint32_t name_tree_walk(struct name_tree *tree, uint64_t store, struct text path
 /* Or 0. */
 uint32_t name_tree_find(const struct name_tree *tree, uint32_t parent, struct text name);
 
-void name_tree_remove(struct name_tree *tree, uint32_t node, int64_t time);
+void name_tree_remove(struct name_tree *tree, uint32_t number, int64_t time);
 /* A removed node may be put back so. Does nothing if `parent` lies below the node. */
 void name_tree_move(struct name_tree *tree, uint32_t node, uint32_t parent, struct text name,
                     int64_t time);
@@ -47,6 +47,6 @@ void name_tree_settle(struct name_tree *tree);
 bool name_tree_stayed(const struct name_tree *tree, uint32_t node, int64_t since, int64_t time);
 bool name_tree_has(const struct name_tree *tree, uint32_t node);
 /* Adds its path from the top of its file system. */
-void put_node_path(struct buffer *path, const struct name_tree *tree, uint32_t node);
+void put_node_path(struct buffer *path, const struct name_tree *tree, uint32_t number);
 
 void name_tree_release(struct name_tree *tree);

@@ -17,6 +17,7 @@ static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_NO_STUBS] = "not all library calls could be traced",
     [NOTE_LONG_PATH] = "a path was longer than 8192 bytes, so its calls are shown without it",
     [NOTE_NO_ARGUMENTS] = "the sizes, peers and tags of MPI calls are unknown",
+    [NOTE_REMOTE_COMMAND] = "what this ran on another host, if anything, is not in the trace",
     [NOTE_KINDS] = "a note that this lanltrace does not know was skipped; a newer one reads it",
 };
 
@@ -52,6 +53,21 @@ void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const 
     if (subject.size)
         add_subject(&notes->topics[kind],
                     note_gives_reason(kind) ? escape_controls(subject) : quote_if_needed(subject));
+}
+
+void notes_take(struct notes *notes, struct notes *of_rank, uint32_t rank)
+{
+    for (int kind = 0; kind <= NOTE_KINDS; kind++) {
+        const struct note_topic *topic = &of_rank->topics[kind];
+        if (topic->ranks.count)
+            rank_list_add(&notes->topics[kind].ranks, rank);
+        for (size_t i = 0; i < topic->subject_count; i++)
+            add_subject(&notes->topics[kind], topic->subjects[i]);
+        notes->topics[kind].has_more |= topic->has_more;
+    }
+    if (of_rank->with_mpi_memory.count)
+        rank_list_add(&notes->with_mpi_memory, rank);
+    *of_rank = (struct notes){0};
 }
 
 void notes_describe(const struct notes *notes, struct remarks *remarks)

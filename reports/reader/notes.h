@@ -21,6 +21,8 @@ struct notes {                                /* all zeros is none */
 /* Ranks must come in rising order. */
 void notes_add(struct notes *notes, const struct run *run, uint32_t rank,
                const struct record *note);
+/* Adds the notes of one rank, and releases them. */
+void notes_take(struct notes *notes, struct notes *of_rank, uint32_t rank);
 /* One line for each kind of note, MPI's shared memory aside. */
 void notes_describe(const struct notes *notes, struct remarks *remarks);
 void notes_release(struct notes *notes);

@@ -151,8 +151,8 @@ static void order_streams(struct run *run)
     sort_streams(run, compare_streams);
     for (size_t i = 0; i < run->size.streams; i++) {
         struct stream *stream = &run->streams[i]->stream;
-        const struct stream *next = run_stream(run, i + 1);
         struct world *world = &run->worlds[world_of(stream->rank)];
+        const struct stream *next = run_stream(run, i + 1);
         stream->index = i;
         stream->ends_rank = !next || next->rank != stream->rank;
         run->size.ranks += stream->ends_rank;
@@ -292,6 +292,11 @@ const struct clock_model *run_clocks(const struct run *run)
 const struct stream *run_stream(const struct run *run, size_t index)
 {
     return index < run->size.streams ? &run->streams[index]->stream : NULL;
+}
+
+size_t stream_frame_count(const struct stream *stream)
+{
+    return stored_of(stream)->frame_count;
 }
 
 const struct host *run_host(const struct run *run, size_t index)

@@ -29,6 +29,11 @@ struct stream {
     struct int_map sites;          /* by id */
 };
 
+/* Some of a stream's frames, from `first` to before `limit`. All zeros is all of them. */
+struct frame_range {
+    size_t first, limit;
+};
+
 /* The ranks that one launch, spawn or restart began. World 0 is the user's own launch. */
 struct world {
     char *origin;         /* as in RECORD_SENDER; may hold any byte */
@@ -60,6 +65,7 @@ const struct clock_model *run_clocks(const struct run *run);
 const struct stream *run_stream(const struct run *run, size_t index);
 const struct host *run_host(const struct run *run, size_t index);
 
+size_t stream_frame_count(const struct stream *stream);
 /* In order of their start. */
 const struct world *run_world(const struct run *run, size_t number);
 /* For outputs that have only one number for a rank: the rank itself in world 0, and then on. */

@@ -34,8 +34,8 @@ static char *explain(const struct run *run, enum unseen_cause cause, const struc
                              "`lanltrace -- LAUNCHER ...` follows them",
                              seen->count - spawned, seen->count);
     case UNSEEN_LAUNCH:
-        return format_string("%s ran inside the job, and any ranks that it started were out of "
-                             "reach; " INNER_LAUNCH_REMEDY,
+        return format_string("%s ran inside the job, and no rank of it was seen: it failed, or its "
+                             "ranks were out of reach; for the latter, " INNER_LAUNCH_REMEDY,
                              seen->program);
     case UNSEEN_FOREIGN_PROC:
         return copy_string("not traced, because /proc is that of another PID namespace; mount a "

@@ -1,7 +1,7 @@
 #include "reports/stacks/tree.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "common/base/memory.h"
 #include "common/base/quote.h"
@@ -244,6 +244,6 @@ const struct stack_node *stack_node_last_repeat(const struct stack_node *node, s
 unsigned stack_node_color(const struct stack_node *node)
 {
     const struct rank_set *ranks = &node->ranks;
-    uLong hash = crc32(0, (const Bytef *)ranks->ranges, ranks->range_count * sizeof *ranks->ranges);
+    uint32_t hash = libdeflate_crc32(0, ranks->ranges, ranks->range_count * sizeof *ranks->ranges);
     return 0xa0a0a0 + (hash & 0x3f3f3f) + (hash >> 8 & 0x202020);
 }

@@ -169,7 +169,7 @@ scene_with_a_full_disk() {
     assert_equal "$outcome" 0
     assert_contains "$(cat job.err)" "No space left on device"
     assert_trace small/run incomplete
-    assert_contains "$(cat small/run/SUMMARY)" "the .trace files are left out"
+    assert_contains "$(cat small/run/SUMMARY)" "the .trace files are left out: the disk lacks about"
     mount -o remount,size=64m small
     lanltrace finish small/run
     cp -r small/run run

@@ -1,7 +1,7 @@
 /* The reader of a connection: however the bytes are cut, it finds the same messages, and never
  * holds more than one. The first byte sets the size of the pieces. */
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "common/wire/message.h"
 
@@ -9,20 +9,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool add_to_checksum(void *context, const struct message *message)
 {
-    uLong *checksum = context;
+    uint32_t *checksum = context;
     char header[MESSAGE_HEADER_SIZE];
     struct frame_header frame;
     message_write_header(message, header);
-    *checksum = crc32(*checksum, (const Bytef *)header, sizeof header);
-    *checksum = crc32(*checksum, (const Bytef *)message->payload.data, message->payload.size);
+    *checksum = libdeflate_crc32(*checksum, header, sizeof header);
+    *checksum = libdeflate_crc32(*checksum, message->payload.data, message->payload.size);
     *checksum += frame_check(message->payload.data, message->payload.size, &frame);
     return true;
 }
 
-static uLong read_in_pieces(const char *bytes, size_t size, size_t piece)
+static uint32_t read_in_pieces(const char *bytes, size_t size, size_t piece)
 {
     struct message_reader reader = {.payload_limit = HANDSHAKE_PAYLOAD_MAX};
-    uLong checksum = 0;
+    uint32_t checksum = 0;
     bool sound = true;
     for (size_t done = 0; sound && done < size; done += piece) {
         sound =

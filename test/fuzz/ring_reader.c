@@ -23,7 +23,8 @@ static void append_record(struct ring *ring, uint64_t at, uint64_t *now, struct 
     struct ring_record *record = (struct ring_record *)(ring->records + at);
     uint8_t shape = next_byte(input);
     record->number = next_byte(input) | (shape & 1) << 8;
-    record->memory_mask = shape >> 2 | (shape & 2 ? 0 : PROBE_BIT);
+    record->memory_mask =
+        shape >> 2 | (shape & 2 ? 0 : next_byte(input) & (OUTCOME_BIT | REQUEST_BIT));
     record->start = *now += next_value(input);
     record->end = *now += next_value(input);
     record->result = (int64_t)next_value(input);
@@ -107,6 +108,7 @@ static struct fd_table *open_files(void)
         struct open_file *file = open_file_create(text_of("/a/file"), fd == 5 ? O_APPEND : O_RDWR);
         file->kind = fd <= FILE_TRAFFIC ? fd : FILE_SEEKABLE;
         file->foreign = fd == 6;
+        file->is_stdout = fd == 7;
         fd_table_install(files, fd, file);
         open_file_release(file);
     }
@@ -128,7 +130,10 @@ static void run_threads(struct ring_feed *feed, struct input *input)
                                    .files = fd_table_share(files),
                                    .directory = working_directory_share(directory)};
         readers[i] = allocate(sizeof *readers[i]);
-        *readers[i] = (struct ring_reader){.ring = allocate(POOL_SLOT_SIZE), .actor = &actors[i]};
+        *readers[i] =
+            (struct ring_reader){.ring = allocate(sizeof(struct ring) + RING_CAPACITY_MAX),
+                                 .capacity = RING_CAPACITY_MAX,
+                                 .actor = &actors[i]};
     }
     play(feed, readers, input);
     for (int i = 0; i < THREADS; i++) {

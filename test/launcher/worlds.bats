@@ -75,7 +75,11 @@ trace: complete"
 
 @test "a launcher in a script whose ranks are out of reach makes the run incomplete" {
     write_script bin/srun 'exit 0'
-    lanltrace -o run -- sh -c 'bin/srun -n 4 app'
+    write_script mpirun_both.sh 'mpirun.mpich -n 1 true; bin/srun -n 4 app; bin/ssh far app'
+    cp /bin/true bin/ssh
+    lanltrace -o run -- ./mpirun_both.sh
+    grep -x 'world: *1, 1 rank, started by mpirun.mpich .*' run/SUMMARY
+    grep '^note: .*on another host.*/bin/ssh$' run/SUMMARY
     assert_contains "$(summary_of run '.*')" "trace: incomplete"
     grep 'srun ran inside the job.*put `lanltrace` before that launcher' run/SUMMARY
 }

@@ -122,3 +122,9 @@ writes_are_all_logged() {
     assert_contains "$(cat auto.run/SUMMARY)" "overwrote the memory"
     assert_equal "$(local_events auto | grep '^write' | tail -n 100)" "$(seq -f 'write f write %g 8' 800 8 1592)"
 }
+
+@test "an app may set gs with no system call" {
+    "$WORKLOADS/intruders" writes_gs || skip "this CPU or kernel has no wrgsbase"
+    writes_are_all_logged intruders writes_gs 1 auto eager_uncounted
+    assert_contains "$(cat auto.run/SUMMARY)" "feature of the CPU"
+}

@@ -38,6 +38,25 @@ needs_namespaces() {
     check_files '1+2 new/sub/f' sh -c 'mkdir -p old/sub; printf 1 >old/sub/f; mv old new; printf 22 >>new/sub/f'
 }
 
+@test "a working directory that has been renamed still leads to its files" {
+    check_files '1 new/ck' sh -c 'mkdir old; cd old; mv ../old ../new; printf 1 >tmp; mv tmp ck'
+}
+
+@test "a link that another rank repoints leads to the new directory" {
+    mkdir -p ranks/{a,b}
+    mkfifo ranks/{there,back}
+    ln -s a ranks/now
+    trace_with ranks --no-skew mpirun.mpich -n 1 sh -c 'printf 1 >now/t; mv now/t now/f; : >there; : <back
+        printf 22 >now/t; mv now/t now/f' : -n 1 sh -c ': <there; ln -sfn b now; : >back'
+    assert_equal "$(written_files ranks)" $'1 a/f\n2 b/f'
+}
+
+@test "a file from before the job keeps its own name when a link to it goes" {
+    mkdir ptrace eager
+    touch {ptrace,eager}/old
+    check_files '1 old' sh -c 'ln old new; printf 1 >>new; rm new'
+}
+
 @test "links, and .. after a link, lead to one file" {
     check_files '1+2+3+4 real/f' sh -c 'mkdir -p real/sub; ln -s real/f soft; ln -s real/sub dir
         printf 1 >real/f; ln real/f hard; printf 22 >>soft; printf 333 >>hard; printf 4444 >>dir/../f'

@@ -95,6 +95,8 @@ static void a_fork_shares_only_what_was_open_as_it_began(void **state)
     struct fd_table *child = fd_table_fork(parent, version, NULL);
     assert_ptr_equal(fd_table_get(child, 3), early);
     assert_null(fd_table_get(child, 4000));
+    assert_false(late->foreign || fd_table_confirm_suspect(child, 3));
+    assert_true(fd_table_confirm_suspect(child, 4000));
     assert_true(late->foreign && !early->foreign);
     late->foreign = false;
     for (enum inheritance seen = INHERITED_NOTHING; seen <= INHERITED_SAME; seen++) {

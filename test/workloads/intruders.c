@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "test/workloads/scenario.h"
+#include "tracer/shared/fd_hint.h"
 #include "tracer/shared/ring.h"
 
 static int fd;
@@ -146,6 +147,17 @@ static void hooks_libc_in_fork_storm(void)
         CHECK(pthread_join(forkers[i], NULL) == 0);
 }
 
+static void writes_gs(void)
+{
+    static uint64_t own[512];
+    uint64_t base = 0;
+    write_some();
+    __asm__ volatile("wrgsbase %0" : : "r"(own));
+    write_some();
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    CHECK(base == (uint64_t)own && !own[0] && memcmp(own, own + 1, sizeof own - sizeof *own) == 0);
+}
+
 static void uses_gs(void)
 {
     write_some();
@@ -198,13 +210,13 @@ static void hides_and_sandboxes_itself(void)
 static void overwrites_ring(void)
 {
     write_some();
-    struct ring *ring = (struct ring *)(POOL_ADDRESS + POOL_SLOT_SIZE);
+    struct ring *ring = (struct ring *)(POOL_ADDRESS + FD_HINT_COUNT);
     CHECK(ring->self == (uintptr_t)ring);
     ring->head = UINT64_MAX / 2;
     write_some();
 }
 
 SCENARIOS(SCENARIO(loads_library), SCENARIO(generates_code), SCENARIO(hooks_libc),
-          SCENARIO(uses_gs), SCENARIO(takes_address), SCENARIO(sandboxes_itself),
-          SCENARIO(overwrites_ring), SCENARIO(hooks_libc_while_forking),
+          SCENARIO(uses_gs), SCENARIO(writes_gs), SCENARIO(takes_address),
+          SCENARIO(sandboxes_itself), SCENARIO(overwrites_ring), SCENARIO(hooks_libc_while_forking),
           SCENARIO(hooks_libc_in_fork_storm), SCENARIO(hides_and_sandboxes_itself))

@@ -1,7 +1,8 @@
 /* usage: io_loop pwrite|read|metadata FILE SIZE COUNT
  * The benchmarks' work: COUNT transfers of SIZE bytes over a small file, or COUNT times creating,
- * examining and removing it. */
+ * examining and removing it. Prints the microseconds that this took. */
 #include <sys/stat.h>
+#include <time.h>
 
 #include "test/workloads/scenario.h"
 
@@ -38,9 +39,14 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 5);
     long count = strtol(argv[4], NULL, 10);
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
     if (strcmp(argv[1], "metadata") == 0)
         churn_metadata(argv[2], count);
     else
         transfer(strcmp(argv[1], "read") == 0, argv[2], strtol(argv[3], NULL, 10), count);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    printf("loop: %ld\n",
+           (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000);
     return 0;
 }

@@ -91,6 +91,8 @@ static void bad_pointers(void)
         CHECK(access(bad, F_OK) == -1 && errno == EFAULT);
         CHECK(access(bad - 3, F_OK) == -1 && errno == EFAULT);
         CHECK(access(bad, ~0) == -1 && errno == EINVAL);
+        const struct timespec unchanged[] = {{0, UTIME_OMIT}, {0, UTIME_OMIT}};
+        CHECK(syscall(SYS_utimensat, AT_FDCWD, bad, unchanged, 0) == 0);
         CHECK(access(page, F_OK) == -1 && errno == ENAMETOOLONG);
         printf("access %.4096s ENAMETOOLONG\n", page);
         CHECK(syscall(SYS_openat, AT_FDCWD, NULL, 0) == -1 && errno == EFAULT);

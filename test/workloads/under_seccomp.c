@@ -19,5 +19,5 @@ int main(int argc, char **argv)
     CHECK(argc > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) ==
           0);
-    CHECK(execv(argv[1], argv + 1) == 0);
+    CHECK(execvp(argv[1], argv + 1) == 0);
 }

@@ -13,6 +13,10 @@ uint64_t recorder_entry(bool force_stop);
 
 /* `ring_address` 0 means that the thread has no ring, so that its stubs make their calls stop. */
 void recorder_set_ring(struct registers *registers, uint64_t ring_address);
+/* False once the app has put a value of its own there. */
+bool recorder_has_register(const struct registers *registers);
+/* Where stubs must go if the app can do that unseen; else 0. */
+uint64_t recorder_checked_entry(void);
 /* Gives the register that points at the ring back to the app. */
 void recorder_clear_ring(struct registers *registers);
 /* Whether this call asks for something that the recorder's use of the CPU rules out. */

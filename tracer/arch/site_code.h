@@ -12,6 +12,8 @@ struct code_window {
     size_t site;                        /* the offset of its syscall instruction */
     uint8_t original[CODE_WINDOW_SIZE]; /* as in the file */
     uint8_t present[CODE_WINDOW_SIZE];  /* as in memory: bytes that differ are not used */
+    /* A library may copy the function's first instructions elsewhere, so they must stay. */
+    bool may_be_hooked;
 };
 
 struct code_edit {
@@ -37,6 +39,8 @@ struct site_code {
 bool site_code_plan(struct site_code *code, const struct code_window *window, int number,
                     uint64_t stub_address);
 
+/* Fits a plan to the same code at another address, in the same place of its page. */
+void site_code_move(struct site_code *code, uint64_t return_address, uint64_t stub_address);
 /* Whether the thread's call came from this site's stub. */
 bool site_code_is_stub_call(const struct site_code *code, const struct registers *registers);
 /* Moves a thread that is in the site's stub or relay to the same point of the original code.

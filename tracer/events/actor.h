@@ -19,6 +19,8 @@ struct side {
 struct call {
     bool is_open;
     bool is_logged;
+    bool is_lost;               /* the observer had given up when it began */
+    uint64_t renames_before[2]; /* for each of its paths, as an open file has it */
     int side_count;
     int entry_count;
     uint8_t retained; /* bit i: files[i] is a reference */

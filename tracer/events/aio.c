@@ -6,12 +6,12 @@
 #include "common/base/memory.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/shared/aio_block.h"
 
 enum {
     /* An app that reads completions from the kernel's ring never shows them to us. Past this many,
      * the oldest request is logged with unknown bytes. */
     WAITING_REQUESTS_MAX = 4096,
-    SUBMITTED_REQUESTS_MAX = 65536,
     OPCODE_ARGUMENT = 3,
     SIZE_ARGUMENT,
     COMPLETION_ARGUMENT,
@@ -44,44 +44,35 @@ static void remove_request(struct observer *observer, struct aio_request *reques
     free(request);
 }
 
-static void describe_request(struct call_record *record, const struct actor *actor,
-                             const struct iocb *block, const struct open_file *file)
+static void describe_request(struct call_record *record, const struct aio_block *block,
+                             const struct open_file *file)
 {
-    int opcode = block->aio_lio_opcode;
-    bool vectored = opcode == IOCB_CMD_PREADV || opcode == IOCB_CMD_PWRITEV;
+    int opcode = block->opcode;
     bool reads = opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV;
     bool writes = opcode == IOCB_CMD_PWRITE || opcode == IOCB_CMD_PWRITEV;
     record->flags |= CALL_REQUEST;
-    record->fd = (int)block->aio_fildes < 0 ? -1 : (int)block->aio_fildes;
+    record->fd = block->fd < 0 ? -1 : block->fd;
     record->path = file ? file->name : (struct text){0};
     record->file = open_file_id(file);
     record->transfer = reads ? TRANSFER_READ : writes ? TRANSFER_WRITE : TRANSFER_NONE;
-    bool appends = writes && ((file && file->appends) || (block->aio_rw_flags & RWF_APPEND));
-    if ((reads || writes) && !appends && block->aio_offset >= 0)
-        record->offset = block->aio_offset;
+    bool appends = writes && ((file && file->appends) || (block->flags & RWF_APPEND));
+    if ((reads || writes) && !appends && block->offset >= 0)
+        record->offset = block->offset;
     record->arguments[OPCODE_ARGUMENT] = opcode;
-    record->arguments[SIZE_ARGUMENT] =
-        vectored ? app_memory_sum_iovec(actor->tid, block->aio_buf, block->aio_nbytes)
-                 : (int64_t)block->aio_nbytes;
+    record->arguments[SIZE_ARGUMENT] = block->size;
     record->arguments[COMPLETION_ARGUMENT] = UNKNOWN;
 }
 
-/* Returns false if the request cannot be read, where the kernel will stop too. */
-static bool add_request(struct observer *observer, struct actor *actor, int64_t index)
+static void add_request(struct observer *observer, struct actor *actor, struct aio_block block,
+                        int64_t index)
 {
-    uint64_t address;
-    struct iocb block;
-    if (!app_memory_read(actor->tid, actor->raw.arguments[2] + index * sizeof address, &address,
-                         sizeof address) ||
-        !app_memory_read(actor->tid, address, &block, sizeof block))
-        return false;
-    struct open_file *file = observer_find_file(observer, actor, (int)block.aio_fildes);
+    struct open_file *file = observer_find_file(observer, actor, block.fd);
     if (!observer_wants_file(observer, file)) {
         open_file_release(file);
-        return true;
+        return;
     }
     struct aio_requests *requests = &observer->requests;
-    struct aio_request *request = allocate(sizeof *request);
+    struct aio_request *request = reallocate(NULL, sizeof *request);
     *request = (struct aio_request){
         .entry.record = actor->call.entries[0].record,
         .older = requests->newest,
@@ -90,12 +81,12 @@ static bool add_request(struct observer *observer, struct actor *actor, int64_t 
         .submitter = actor,
         .index = index,
         .context = actor->raw.arguments[0],
-        .address = address,
-        .data = block.aio_data,
+        .address = block.address,
+        .data = block.data,
     };
     if (actor->call.entry_count == 0)
         request->entry.record.call.flags = actor->call_flags | CALL_CONTINUES;
-    describe_request(&request->entry.record.call, actor, &block, file);
+    describe_request(&request->entry.record.call, &block, file);
     *(requests->newest ? &requests->newest->newer : &requests->oldest) = request;
     requests->newest = request;
     requests->count++;
@@ -103,17 +94,15 @@ static bool add_request(struct observer *observer, struct actor *actor, int64_t 
     /* The requests stand for the call. */
     actor->call.entry_count = 0;
     actor->call.is_logged = true;
-    return true;
 }
 
 void aio_submit_enter(struct observer *observer, struct actor *actor)
 {
     if (!observer->plans[actor->raw.number].selected)
         return;
-    int64_t count = (int64_t)actor->raw.arguments[1];
-    for (int64_t index = 0; index < count && index < SUBMITTED_REQUESTS_MAX; index++)
-        if (!add_request(observer, actor, index))
-            break;
+    const struct aio_block *blocks = (const struct aio_block *)actor->raw.request.data;
+    for (size_t i = 0; i < actor->raw.request.size / sizeof *blocks; i++)
+        add_request(observer, actor, blocks[i], (int64_t)i);
 }
 
 static void end_submission(struct observer *observer, struct aio_request *request,
@@ -180,11 +169,9 @@ static void complete(struct observer *observer, const struct actor *actor,
 void aio_reap_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
     (void)ending;
-    struct io_event event;
-    for (int64_t i = 0; i < actor->raw.result; i++)
-        if (app_memory_read(actor->tid, actor->raw.arguments[3] + i * sizeof event, &event,
-                            sizeof event))
-            complete(observer, actor, &event);
+    const struct io_event *events = (const struct io_event *)actor->raw.outcome.data;
+    for (size_t i = 0; actor->raw.result > 0 && i < actor->raw.outcome.size / sizeof *events; i++)
+        complete(observer, actor, &events[i]);
 }
 
 static void forget(struct observer *observer, const struct account *account,

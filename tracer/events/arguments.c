@@ -87,11 +87,16 @@ static int64_t decode_argument(struct observer *observer, struct actor *actor,
     }
 }
 
+const struct open_file *arguments_base_of(const struct actor *actor, const struct call_plan *plan,
+                                          int index)
+{
+    return follows_dirfd(plan, index) ? actor->call.files[index - 1] : actor->directory->file;
+}
+
 struct text arguments_directory_of(const struct actor *actor, const struct call_plan *plan,
                                    int index)
 {
-    return name_of(follows_dirfd(plan, index) ? actor->call.files[index - 1]
-                                              : actor->directory->file);
+    return name_of(arguments_base_of(actor, plan, index));
 }
 
 /* An empty or NULL path after a dirfd can mean the dirfd itself, as in glibc's fstat. */

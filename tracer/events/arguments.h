@@ -5,7 +5,9 @@
 
 /* Starts the first entry's record, and takes the call's references to files. */
 void arguments_decode(struct observer *observer, struct actor *actor, const struct call_plan *plan);
-/* What the path at this index is relative to. */
+/* What the path at this index is relative to, or NULL; and its name. */
+const struct open_file *arguments_base_of(const struct actor *actor, const struct call_plan *plan,
+                                          int index);
 struct text arguments_directory_of(const struct actor *actor, const struct call_plan *plan,
                                    int index);
 /* Adds what the call wrote through its pointers. */

@@ -1,6 +1,6 @@
 #include "tracer/events/blind_spots.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 enum {
     NOTES_OF_A_KIND_MAX = 4096
@@ -12,7 +12,7 @@ void blind_spots_note(struct blind_spots *spots, const struct account *account, 
     /* Every process's summary says why it had no fast path; the rest concern the whole rank. */
     bool repeats = kind == NOTE_NO_FAST_PATH;
     uint64_t key = (uint64_t)kind << 56 | (uint64_t)subject.size << 32 |
-                   crc32(0, (const Bytef *)subject.data, subject.size);
+                   libdeflate_crc32(0, subject.data, subject.size);
     if (!repeats) {
         if (int_map_get(&spots->written, key) || spots->counts[kind] == NOTES_OF_A_KIND_MAX)
             return;

@@ -163,6 +163,8 @@ static void locate(struct catalog *catalog, const struct actor *actor, struct re
     if (drop_deleted_mark(&probed.name, given))
         record->file.flags |= FILE_IS_NAMELESS;
     struct text path = probed.name.data ? probed.name : given;
+    if (path_is_absolute(probed.name) && path_is_absolute(given))
+        places_check(view, given, probed.name);
     if (path_is_absolute(path)) {
         struct path_parts parts = path_split(path);
         struct place *place = probed.name.data
@@ -220,7 +222,7 @@ static struct probed ask_kernel(const struct actor *actor, int fd, struct file_p
 static struct probed take_recorded(struct text recorded, struct file_probe *probe)
 {
     const size_t head = offsetof(struct file_probe, name);
-    if (recorded.size < head)
+    if (recorded.size < head || recorded.size > sizeof *probe)
         return (struct probed){.mount = NO_MOUNT};
     memcpy(probe, recorded.data, recorded.size);
     struct text name = {recorded.size > head ? probe->name : NULL, recorded.size - head};
@@ -232,7 +234,7 @@ void catalog_add_opened(struct catalog *catalog, const struct actor *actor, stru
 {
     struct file_probe probe;
     struct probed probed = actor->raw.stopped ? ask_kernel(actor, (int)actor->raw.result, &probe)
-                                              : take_recorded(actor->raw.probe, &probe);
+                                              : take_recorded(actor->raw.outcome, &probe);
     add_file(catalog, actor, file, probed, file->name, flags & INT64_MAX);
 }
 

@@ -36,6 +36,7 @@ static void open_leave(struct observer *observer, struct actor *actor, enum call
     record->fd = actor->raw.result;
     int64_t flags = call_open_flags(record);
     struct open_file *file = open_file_create(record->path, (int)flags);
+    file->renames_before = actor->call.renames_before[0];
     if (text_equal(file->name, text_of("/dev/fuse")))
         own_files_begin();
     if (observer_wants_file(observer, file))
@@ -136,11 +137,9 @@ static void chdir_leave(struct observer *observer, struct actor *actor, enum cal
     (void)observer, (void)ending;
     if (actor->raw.result < 0)
         return;
-    if (!record_of(actor)->path.data && actor->raw.stopped) {
-        actor_relearn_directory(actor);
-        return;
-    }
     struct open_file *directory = open_file_create(record_of(actor)->path, O_RDONLY);
+    const struct open_file *opened = record_of(actor)->fd >= 0 ? actor->call.files[0] : NULL;
+    directory->renames_before = opened ? opened->renames_before : actor->call.renames_before[0];
     working_directory_change(actor->directory, directory);
     open_file_release(directory);
 }

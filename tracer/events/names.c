@@ -67,12 +67,15 @@ static struct text true_path(const struct actor *actor, const struct call_plan *
     return differs && fits ? join_into(buffer, place->path, rest) : (struct text){0};
 }
 
-static struct entry find_entry(const struct actor *actor, struct text path)
+/* `which` is 0 for the call's first path, and 1 for its second. */
+static struct entry find_entry(const struct actor *actor, struct text path, int which)
 {
     if (!path_is_absolute(path))
         return (struct entry){0};
     struct path_parts parts = path_split(path);
-    return (struct entry){place_of(actor, parts.directory), parts.name};
+    struct text directory = rename_log_follow(&actor->directory->view->renames,
+                                              actor->call.renames_before[which], parts.directory);
+    return (struct entry){place_of(actor, directory), parts.name};
 }
 
 /* What is mounted on demand is not in a table that was read before. */
@@ -87,11 +90,25 @@ static int second_path_index(const struct call_plan *plan)
     return syscall_find_argument(plan->row, ARG_PATH, plan->path_index + 1);
 }
 
+static uint64_t renames_before(const struct actor *actor, const struct call_plan *plan, int index)
+{
+    const struct open_file *base = arguments_base_of(actor, plan, index);
+    uint64_t all = actor->directory->view->renames.count;
+    return base && !path_is_absolute(actor->raw.memory[index]) && base->renames_before < all
+               ? base->renames_before
+               : all;
+}
+
 void names_leave(struct observer *observer, struct actor *actor, const struct call_plan *plan)
 {
     struct call *call = &actor->call;
     struct call_record *record = record_of(actor);
     struct catalog *catalog = &observer->catalog;
+    call->renames_before[0] = renames_before(actor, plan, plan->path_index);
+    if (record->fd >= 0 && plan->row->role != ROLE_LINK)
+        return;
+    if (second_path_index(plan) >= 0)
+        call->renames_before[1] = renames_before(actor, plan, second_path_index(plan));
     if (record->fd >= 0 || (!call->is_logged && plan->row->role == ROLE_NONE))
         return;
     catalog_current_view(catalog, actor);
@@ -107,11 +124,11 @@ void names_leave(struct observer *observer, struct actor *actor, const struct ca
                          text_of(actor->account->program));
     if (!call->is_logged || (plan->row->role == ROLE_OPEN && actor->raw.result >= 0))
         return;
-    struct place *place = find_entry(actor, record->path).place;
+    struct place *place = find_entry(actor, record->path, 0).place;
     if (place && may_be_mounted_since(place)) {
         catalog_distrust_mounts(catalog);
         catalog_current_view(catalog, actor);
-        place = find_entry(actor, record->path).place;
+        place = find_entry(actor, record->path, 0).place;
     }
     record->file = place ? -catalog_place_id(catalog, actor, place) : 0;
 }
@@ -124,7 +141,7 @@ static struct entry find_new_entry(struct observer *observer, struct actor *acto
     if (!path.data)
         path = join_into(&actor->call.new_path, arguments_directory_of(actor, plan, index),
                          actor->raw.memory[index]);
-    return find_entry(actor, path);
+    return find_entry(actor, path, 1);
 }
 
 /* An unnamed file gets a name by a link to its descriptor, or to that descriptor's in /proc. */
@@ -172,8 +189,8 @@ void naming_leave(struct observer *observer, struct actor *actor, enum call_endi
     record.naming.change = change_of(&actor->raw);
     struct view *view = catalog_current_view(catalog, actor);
     if (role == ROLE_LINK) /* this may read the mounts again, so it comes first */
-        record.naming.file = linked_file(observer, actor, find_entry(actor, call->path));
-    struct entry old = find_entry(actor, call->path), new = {0};
+        record.naming.file = linked_file(observer, actor, find_entry(actor, call->path, 0));
+    struct entry old = find_entry(actor, call->path, 0), new = {0};
     if (role == ROLE_LINK || role == ROLE_RENAME)
         new = find_new_entry(observer, actor);
     bool is_wanted = role != ROLE_UNLINK || !observer->path_filter ||
@@ -188,7 +205,10 @@ void naming_leave(struct observer *observer, struct actor *actor, enum call_endi
     /* Both paths are made before either change ends the places' lives. */
     struct buffer other = {0};
     struct text new_path = path_of(&other, new);
-    places_notice_change(view, path_of(&catalog->path, old), role == ROLE_UNLINK);
+    struct text old_path = path_of(&catalog->path, old);
+    if (record.naming.change == NAMING_RENAME && old_path.size && new_path.size)
+        rename_log_add(&view->renames, old_path, new_path);
+    places_notice_change(view, old_path, role == ROLE_UNLINK);
     if (new_path.size)
         places_notice_change(view, new_path, false);
     buffer_release(&other);
@@ -208,6 +228,8 @@ void actor_move_into_root(const struct actor *actor, struct open_file *file)
         file ? path_within(text_of(actor->directory->view->root), file->name) : (struct text){0};
     if (inner.data)
         file->name = inner;
+    if (file)
+        file->renames_before = actor->directory->view->renames.count;
 }
 
 void actor_change_view(struct observer *observer, struct actor *actor)

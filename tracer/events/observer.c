@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "common/base/memory.h"
 #include "tracer/events/arguments.h"
@@ -44,6 +45,16 @@ void observer_destroy(struct observer *observer)
     free(observer);
 }
 
+void observer_report_loss(struct observer *observer)
+{
+    struct record record = {.kind = RECORD_GAP};
+    record.gap.calls = observer->lost_calls;
+    record.gap.cause = text_of("the tracer ran out of memory, and stopped recording");
+    if (observer->lost_calls > 0)
+        journal_add(observer->journal, &record);
+    observer->lost_calls -= observer->lost_calls > 0 ? record.gap.calls : 0;
+}
+
 void observer_count(struct observer *observer, struct account *account, int number, int64_t count)
 {
     if (observer->policy->count_uncaptured)
@@ -56,6 +67,7 @@ struct open_file *observer_find_file(struct observer *observer, struct actor *ac
     if (!actor->raw.stopped || fd < 0)
         return file;
     if (!file) {
+        observer->hints_are_stale |= fd_table_confirm_suspect(actor->files, fd);
         file = descriptor_describe(actor->tid, fd);
         actor_move_into_root(actor, file);
         if (!fd_table_is_closing(actor->files))
@@ -118,8 +130,14 @@ void observer_enter(struct observer *observer, struct actor *actor)
     const struct call_plan *plan = &observer->plans[actor->raw.number];
     struct call *call = &actor->call;
     call->is_open = true;
-    call->side_count = 0;
+    call->side_count = call->entry_count = 0;
+    if ((call->is_lost = observer->has_given_up)) {
+        observer->lost_calls += plan->selected;
+        return;
+    }
     call->entry_count = 1;
+    if (actor->raw.stopped && !(actor->directory->file && actor->directory->file->name.data))
+        actor_relearn_directory(actor);
     arguments_decode(observer, actor, plan);
     call->is_logged = plan->selected && is_wanted(observer, actor, plan);
 
@@ -159,6 +177,10 @@ void observer_exit(struct observer *observer, struct actor *actor)
     const struct raw_call *raw = &actor->raw;
     const struct call_plan *plan = &observer->plans[raw->number];
     struct call *call = &actor->call;
+    if (call->is_lost) {
+        release_call(actor);
+        return;
+    }
     int64_t start = call->entries[0].record.time;
     for (int i = 0; i < call->entry_count; i++) {
         call->entries[i].record.call.result = raw->result;
@@ -172,7 +194,8 @@ void observer_exit(struct observer *observer, struct actor *actor)
     else
         arguments_add_outputs(actor, plan);
     /* The recorder took a descriptor for known that is not: two threads raced to close it. */
-    if (!raw->stopped && plan->fd_index >= 0 && !call->files[plan->fd_index] && raw->result >= 0)
+    if (!raw->stopped && plan->fd_index >= 0 && !call->files[plan->fd_index] && raw->result >= 0 &&
+        !(plan->row->role == ROLE_MAP && raw->arguments[3] & MAP_ANONYMOUS))
         observer->hints_are_stale = true;
     close_entries(observer, actor);
 }
@@ -181,7 +204,7 @@ void observer_abandon(struct observer *observer, struct actor *actor)
 {
     const struct role_effects *effects = &role_effects[syscall_row(actor->raw.number)->role];
     actor->raw.result = UNKNOWN;
-    if (effects->leave)
+    if (effects->leave && !actor->call.is_lost)
         effects->leave(observer, actor, CALL_ABANDONED);
     close_entries(observer, actor);
 }
@@ -190,6 +213,11 @@ void observer_withdraw(struct observer *observer, struct actor *actor)
 {
     const struct role_effects *effects = &role_effects[syscall_row(actor->raw.number)->role];
     struct call *call = &actor->call;
+    if (call->is_lost) {
+        observer->lost_calls -= observer->plans[actor->raw.number].selected;
+        release_call(actor);
+        return;
+    }
     actor->raw.result = -EINTR;
     if (effects->leave)
         effects->leave(observer, actor, CALL_NEVER_RAN);

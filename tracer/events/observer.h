@@ -19,6 +19,12 @@ struct call_plan {
     int16_t fd_index, path_index, position_index; /* the first of each, or -1 */
 };
 
+struct pending_output {
+    struct record record;
+    size_t size;
+    char bytes[RECORD_TEXT_MAX];
+};
+
 struct observer {
     const struct stop_policy *policy;
     struct pattern *path_filter; /* or NULL */
@@ -27,6 +33,9 @@ struct observer {
     struct blind_spots blind_spots;
     struct catalog catalog;
     struct aio_requests requests;
+    struct pending_output output;
+    bool has_given_up;  /* for lack of memory: calls are only counted, */
+    int64_t lost_calls; /* here */
     /* Set when the recorder's hints may ask too little. Whoever owns them clears them all. */
     bool hints_are_stale;
     struct call_plan plans[SYSCALL_LIMIT];
@@ -50,6 +59,8 @@ void observer_withdraw(struct observer *observer, struct actor *actor);
 /* Counts calls that ran but are not logged, if the user wants them counted. */
 void observer_count(struct observer *observer, struct account *account, int number, int64_t count);
 
+/* Records how many calls have been lost since the last time, if any. */
+void observer_report_loss(struct observer *observer);
 /* Whether --sockets and --path let a call on this file be logged. Accepts NULL. */
 bool observer_wants_file(const struct observer *observer, struct open_file *file);
 /* A new reference to what the descriptor refers to, or NULL if that cannot be known. */

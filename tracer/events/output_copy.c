@@ -7,22 +7,51 @@
 #include "tracer/inspect/proc.h"
 
 enum {
-    APP_MEMORY = -1 /* in place of a source file */
+    APP_MEMORY = -1, /* in place of a source file */
+    PIECE_SIZE = 64 * 1024,
 };
+
+void output_flush(struct observer *observer)
+{
+    struct pending_output *output = &observer->output;
+    output->record.output.bytes = (struct text){output->bytes, output->size};
+    if (output->size)
+        journal_add(observer->journal, &output->record);
+    output->size = 0;
+}
+
+/* Returns where the next bytes go, and lowers *size to what fits there. */
+static char *make_room(struct observer *observer, const struct actor *actor, uint64_t *size)
+{
+    struct pending_output *output = &observer->output;
+    if (output->size == sizeof output->bytes || output->record.process != actor->account->number)
+        output_flush(observer);
+    if (!output->size) /* time 0 takes the time of the record before it */
+        output->record = account_record(actor->account, RECORD_OUTPUT, actor->tid, 0);
+    if (*size > sizeof output->bytes - output->size)
+        *size = sizeof output->bytes - output->size;
+    return output->bytes + output->size;
+}
+
+void output_add(struct observer *observer, const struct actor *actor, struct text bytes)
+{
+    for (uint64_t size; (size = bytes.size); bytes = text_from(bytes, size)) {
+        char *room = make_room(observer, actor, &size);
+        memcpy(room, bytes.data, size);
+        observer->output.size += size;
+    }
+}
 
 static bool copy_range(struct observer *observer, const struct actor *actor, int source,
                        uint64_t start, uint64_t size)
 {
-    char piece[RECORD_TEXT_MAX];
-    struct record record =
-        account_record(actor->account, RECORD_OUTPUT, actor->tid, actor->raw.end);
-    for (uint64_t done = 0; done < size; done += record.output.bytes.size) {
-        size_t wanted = size - done < sizeof piece ? size - done : sizeof piece;
+    char piece[PIECE_SIZE];
+    for (uint64_t done = 0, wanted; done < size; done += wanted) {
+        wanted = size - done < sizeof piece ? size - done : sizeof piece;
         if (source == APP_MEMORY ? !app_memory_read(actor->tid, start + done, piece, wanted)
                                  : pread(source, piece, wanted, start + done) != (ssize_t)wanted)
             return false;
-        record.output.bytes = (struct text){piece, wanted};
-        journal_add(observer->journal, &record);
+        output_add(observer, actor, (struct text){piece, wanted});
     }
     return true;
 }
@@ -72,7 +101,13 @@ static bool copy_written_bytes(struct observer *observer, const struct actor *ac
 
 void output_copy(struct observer *observer, struct actor *actor)
 {
-    if (!actor->raw.stopped || !copy_written_bytes(observer, actor))
+    const struct raw_call *raw = &actor->raw;
+    if (raw->outcome.data && syscall_row(raw->number)->role == ROLE_WRITE) {
+        output_add(observer, actor, raw->outcome);
+        return;
+    }
+    if (!raw->stopped || !copy_written_bytes(observer, actor))
         blind_spots_note(&observer->blind_spots, actor->account, NOTE_OUTPUT_MISSED,
                          text_of(actor->account->program));
+    output_flush(observer);
 }

@@ -6,14 +6,46 @@
 #include "common/base/memory.h"
 #include "filters/arch/native.h"
 #include "tracer/inspect/app_memory.h"
+#include "tracer/shared/aio_block.h"
 #include "tracer/shared/lock_command.h"
+#include "tracer/shared/ring.h"
 
-static void keep(struct raw_call *call, int index, struct text copy)
+enum {
+    SUBMITTED_REQUESTS_MAX = 65536
+};
+
+static struct text *part_of(struct raw_call *call, unsigned bit)
+{
+    return bit == REQUEST_BIT   ? &call->request
+           : bit == OUTCOME_BIT ? &call->outcome
+                                : &call->memory[__builtin_ctz(bit)];
+}
+
+static void keep(struct raw_call *call, unsigned bit, struct text copy)
 {
     if (!copy.data)
         return;
-    call->memory[index] = copy;
-    call->copied |= 1U << index;
+    *part_of(call, bit) = copy;
+    call->copied |= bit;
+}
+
+/* Up to the first that cannot be read, where the kernel will stop too. */
+static struct text copy_requests(const struct raw_call *call, pid_t tid)
+{
+    struct aio_block *blocks = NULL;
+    size_t count = 0;
+    uint64_t address;
+    for (struct iocb given; (int64_t)count < (int64_t)call->arguments[1] &&
+                            count < SUBMITTED_REQUESTS_MAX &&
+                            app_memory_read(tid, call->arguments[2] + count * sizeof address,
+                                            &address, sizeof address) &&
+                            app_memory_read(tid, address, &given, sizeof given);) {
+        struct aio_block block = aio_block_of(&given, address);
+        if (aio_is_vectored(block.opcode))
+            block.size = app_memory_sum_iovec(tid, given.aio_buf, block.size);
+        ARRAY_APPEND(blocks, count, block);
+    }
+    return (struct text){(char *)blocks, count * sizeof *blocks};
 }
 
 static struct text copy_value(const void *value, size_t size)
@@ -63,12 +95,18 @@ void raw_call_copy_inputs(struct raw_call *call, pid_t tid)
     for (int i = 0; i < CALL_ARGUMENTS; i++) {
         call->memory[i] = (struct text){0};
         if (call->arguments[i])
-            keep(call, i, copy_input(call, tid, i));
+            keep(call, 1U << i, copy_input(call, tid, i));
     }
+    if (syscall_row(call->number)->role == ROLE_AIO_SUBMIT)
+        keep(call, REQUEST_BIT, copy_requests(call, tid));
 }
 
 void raw_call_copy_outputs(struct raw_call *call, pid_t tid)
 {
+    call->outcome = (struct text){0};
+    if (syscall_row(call->number)->role == ROLE_AIO_REAP && call->result > 0)
+        keep(call, OUTCOME_BIT,
+             app_memory_copy(tid, call->arguments[3], call->result * sizeof(struct io_event)));
     for (int i = 0; call->result == 0 && i < CALL_ARGUMENTS; i++) {
         enum argument_type type = syscall_row(call->number)->arguments[i];
         struct stat plain;
@@ -81,12 +119,15 @@ void raw_call_copy_outputs(struct raw_call *call, pid_t tid)
             status = (struct file_status){extended.stx_mode, (int64_t)extended.stx_size};
         else
             continue;
-        keep(call, i, copy_value(&status, sizeof status));
+        keep(call, 1U << i, copy_value(&status, sizeof status));
     }
 }
 
 void raw_call_release_copies(struct raw_call *call)
 {
-    for (; call->copied; call->copied &= call->copied - 1)
-        free((char *)call->memory[__builtin_ctz(call->copied)].data);
+    for (; call->copied; call->copied &= call->copied - 1) {
+        struct text *part = part_of(call, call->copied & -call->copied);
+        free((char *)part->data);
+        *part = (struct text){0};
+    }
 }

@@ -10,6 +10,11 @@ enum {
     FILE_POSITION = -1,           /* in place of an offset */
 };
 
+static int64_t position_in(struct text part)
+{
+    return part.size == sizeof(int64_t) ? *(const int64_t *)part.data : UNKNOWN;
+}
+
 static void begin_side(struct actor *actor, int fd_index, enum transfer transfer, int64_t offset)
 {
     struct call *call = &actor->call;
@@ -22,7 +27,8 @@ static void begin_side(struct actor *actor, int fd_index, enum transfer transfer
     side->uses_position = offset == FILE_POSITION && file;
     side->appends = transfer == TRANSFER_WRITE && !(flags & WRITE_DOES_NOT_APPEND) &&
                     ((flags & WRITE_APPENDS) || (file && file->appends));
-    side->position_before = UNKNOWN;
+    side->position_before =
+        fd_index ? position_in(actor->raw.request) : actor->raw.positions.before;
     if (side->uses_position) {
         offset = open_file_begin_move(file);
         if (actor->raw.stopped && open_file_hint(file) == HINT_ASK_AROUND)
@@ -89,12 +95,10 @@ void copy_enter(struct observer *observer, struct actor *actor)
 
 static struct asked_positions ask_positions(const struct actor *actor, const struct side *side)
 {
-    if (!actor->raw.stopped)
-        return actor->raw.positions;
     struct asked_positions asked = {side->position_before, UNKNOWN};
-    if (asked.before == UNKNOWN)
-        asked.before = actor->raw.positions.before; /* the call began in the recorder */
-    if (side->appends || open_file_hint(actor->call.files[side->fd_index]) >= HINT_ASK_ONCE)
+    if (!actor->raw.stopped)
+        asked.after = side->fd_index ? position_in(actor->raw.outcome) : actor->raw.positions.after;
+    else if (side->appends || open_file_hint(actor->call.files[side->fd_index]) >= HINT_ASK_ONCE)
         asked.after = descriptor_position(actor->tid, (int)actor->raw.arguments[side->fd_index]);
     return asked;
 }
@@ -109,6 +113,9 @@ static void end_side(struct observer *observer, struct actor *actor, int index,
         record->bytes = actor->raw.result > 0 ? actor->raw.result : 0;
     if (!side->uses_position)
         return;
+    if (file->kind == FILE_UNTRIED && ending == CALL_RETURNED &&
+        actor->raw.number == SYSCALL_copy_file_range && actor->raw.result >= 0)
+        file->kind = FILE_SEEKABLE;
     if (ending == CALL_RETURNED)
         record->offset =
             open_file_end_transfer(file, record->bytes, side->appends, ask_positions(actor, side));

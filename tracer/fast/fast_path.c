@@ -8,6 +8,7 @@
 #include "tracer/fast/recorder_rules.h"
 #include "tracer/fast/sites.h"
 #include "tracer/fast/thread_ring.h"
+#include "tracer/fast/vacate.h"
 
 enum {
     /* A rewrite costs about as much as this many stops. */
@@ -28,8 +29,10 @@ struct fast_path *fast_path_create(struct observer *observer)
 
 void fast_path_destroy(struct fast_path *fast_path)
 {
-    if (fast_path)
-        free(fast_path->readers);
+    if (!fast_path)
+        return;
+    known_code_release(&fast_path->known_code);
+    free(fast_path->readers);
     free(fast_path);
 }
 
@@ -44,14 +47,20 @@ int64_t fast_path_drain(struct fast_path *fast_path)
 
 uint64_t fast_path_drain_until(struct fast_path *fast_path, uint64_t stamp)
 {
-    return ring_readers_drain(&fast_path->feed, fast_path->readers, fast_path->reader_count, stamp);
+    return ring_readers_drain(&fast_path->feed, fast_path->readers, fast_path->watched_count,
+                              stamp);
 }
 
 void fast_path_refresh_hints(struct fast_path *fast_path)
 {
     struct observer *observer = fast_path->feed.observer;
-    for (size_t i = 0; observer->hints_are_stale && i < fast_path->reader_count; i++)
-        pool_slot_clear(fast_path->readers[i]->owner->hint_slot);
+    const struct pool_slot *cleared = NULL;
+    for (size_t i = 0; observer->hints_are_stale && i < fast_path->reader_count; i++) {
+        struct pool_slot *hints = fast_path->readers[i]->owner->hint_slot;
+        if (hints != cleared)
+            pool_slot_clear(hints);
+        cleared = hints;
+    }
     observer->hints_are_stale = false;
 }
 
@@ -66,10 +75,12 @@ void fast_thread_inherit(struct fast_thread *child, const struct fast_thread *pa
 {
     child->is_sandboxed = parent->is_sandboxed;
     child->gave_up_register = parent->gave_up_register;
-    if (parent->space && shares_memory)
+    if (parent->space && shares_memory) {
         space_join(child, parent->space);
-    else if (parent->space)
+        thread_ring_take_spare(child, parent);
+    } else if (parent->space) {
         space_fork(child, parent->space);
+    }
 }
 
 void fast_thread_keep_ring(const struct fast_thread *thread, struct registers *registers)
@@ -88,7 +99,7 @@ void fast_thread_exec(struct fast_thread *thread)
 {
     fast_thread_end(thread);
     thread->stops = 0;
-    thread->ringless_for_good = thread->gave_up_register = false;
+    thread->ringless_for_good = thread->gave_up_register = thread->has_tried_to_vacate = false;
     if (!thread->fast_path->feed.observer->policy->fast_path)
         return;
     if (thread->is_sandboxed)
@@ -100,19 +111,28 @@ void fast_thread_exec(struct fast_thread *thread)
 /* The call stopped at a stub because the ring was full, or missing, or the call needs the tracer.
  * Returns true if it has been cancelled. */
 static bool retry_in_recorder(struct fast_thread *thread, struct registers *registers,
-                              const struct site_code *code, bool ring_was_full)
+                              const struct site_code *code, bool was_filled, bool had_no_room)
 {
-    if (!thread->reader && !thread->ringless_for_good &&
-        thread->stops >= thread->fast_path->hot_after) {
-        enum attach_outcome outcome = thread_ring_attach(thread, registers);
-        if (outcome != RING_ATTACHED)
-            return outcome == RING_CALL_CANCELLED;
-    } else if (!thread->reader || !ring_was_full) {
+    bool wants_ring = thread->reader ? was_filled && thread_ring_can_grow(thread)
+                                     : !thread->ringless_for_good &&
+                                           thread->stops >= thread->fast_path->hot_after;
+    enum attach_outcome outcome = wants_ring ? thread_ring_attach(thread, registers) : RING_REFUSED;
+    if (outcome == RING_CALL_CANCELLED)
+        return true;
+    if (outcome == RING_REFUSED && !(thread->reader && had_no_room))
         return false;
-    }
     site_code_repeat(code, registers);
     registers_set(thread->actor->tid, registers);
     return true;
+}
+
+/* The stubs have noticed too, and make its calls stop. */
+static void yield_register(struct fast_thread *thread)
+{
+    thread_ring_detach(thread);
+    thread->gave_up_register = thread->ringless_for_good = true;
+    install_report_failure(thread,
+                           "the program uses a feature of the CPU that the recorder relies on");
 }
 
 bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers, bool must_stop)
@@ -124,26 +144,34 @@ bool fast_thread_enter_call(struct fast_thread *thread, struct registers *regist
         install_step(thread, registers);
         return true;
     }
+    if (space->pool && !thread->gave_up_register && !recorder_has_register(registers))
+        yield_register(thread);
     int number = syscall_row_number(registers_number(registers));
     const struct recorder_rule *rule = &thread->fast_path->rules[number];
     const struct ring_reader *reader = thread->reader;
-    bool ring_was_full =
-        reader && reader->tail > 0 && reader->tail + rule->room > reader->ring->limit;
+    bool was_filled = reader && reader->tail > reader->capacity / 2;
+    bool had_no_room = reader && reader->tail + rule->room > reader->ring->limit;
     bool changed = thread_ring_reset(thread, registers);
     const struct site_code *code = sites_find_stub_call(space, registers);
     if (code)
         changed |= site_code_leave(code, registers);
-
-    if (rule->action == ACTION_STOP && !install_guard(thread, registers)) {
+    if (thread->vacates_until) {
+        vacate_step(thread, registers);
+        return true;
+    }
+    if ((rule->action == ACTION_STOP || rule->traits & TRAIT_MEMORY) &&
+        !install_guard(thread, registers)) {
         registers_rewind(registers);
         registers_set(thread->actor->tid, registers);
         return true;
     }
-    if (rule->action != ACTION_STOP && space->state == SPACE_READY && !must_stop) {
+    if (rule->role == ROLE_CLONE && thread_ring_prepare_spare(thread, registers))
+        return true;
+    if (rule->action != ACTION_STOP && space->state == SPACE_READY && !must_stop &&
+        !thread->gave_up_register) {
         thread->stops += thread->stops < thread->fast_path->hot_after;
-        if (code ? retry_in_recorder(thread, registers, code, ring_was_full)
-                 : !(syscall_row(number)->traits & TRAIT_MEMORY) &&
-                       sites_count_stop(thread, registers))
+        if (code ? retry_in_recorder(thread, registers, code, was_filled, had_no_room)
+                 : sites_count_stop(thread, registers))
             return true;
     }
     if (changed)
@@ -162,7 +190,7 @@ void fast_thread_force_stop(struct fast_thread *thread, bool force)
 {
     if (thread->reader)
         thread->reader->ring->entry =
-            recorder_entry(force || thread->space->state == SPACE_RETIRED);
+            recorder_entry(force || thread->vacates_until || thread->space->state == SPACE_RETIRED);
 }
 
 static void withdraw_call(struct fast_thread *thread, int number)

@@ -14,11 +14,7 @@
 #include "tracer/inspect/proc.h"
 
 #define POOL_NAME "lanltrace"
-#define POOL_NAME_OFFSET (RECORDER_CODE_SIZE - sizeof POOL_NAME)
-
-enum {
-    FIRST_SLOTS = 2 /* a ring and its hints */
-};
+#define POOL_NAME_OFFSET (RECORDER_GUARDS_OFFSET - sizeof POOL_NAME)
 
 void install_report_failure(struct fast_thread *thread, const char *reason)
 {
@@ -59,13 +55,13 @@ static const char *map_pool(struct fast_thread *thread, struct registers *regist
 {
     struct space *space = thread->space;
     pid_t tid = thread->actor->tid;
-    const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, FIRST_SLOTS * POOL_SLOT_SIZE,
+    const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, FIRST_UNITS * POOL_UNIT_SIZE,
                                                 PROT_READ | PROT_WRITE,
                                                 MAP_SHARED | MAP_FIXED_NOREPLACE, space->pool_fd};
     char path[PROC_PATH_SIZE];
     if (inject_call(tid, registers, SYSCALL_mmap, arguments) == POOL_ADDRESS) {
-        space->mapped_slots = FIRST_SLOTS;
-        space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd), POOL_SLOT_SIZE);
+        space->mapped_units = FIRST_UNITS;
+        space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd), POOL_UNIT_SIZE);
     }
     return NULL;
 }
@@ -94,7 +90,7 @@ void install_step(struct fast_thread *thread, struct registers *registers)
         install_report_failure(thread, failure);
 }
 
-static bool retire(struct fast_thread *thread, const char *reason)
+bool install_retire(struct fast_thread *thread, const char *reason)
 {
     if (!sites_restore(thread, 0, UINT64_MAX))
         return false;
@@ -110,9 +106,9 @@ static bool guard_range(struct fast_thread *thread, uint64_t start, uint64_t siz
 {
     const struct space *space = thread->space;
     uint64_t end = (start + size + PAGE_SIZE - 1) & PAGE_MASK;
-    uint64_t pool_end = POOL_ADDRESS + space->mapped_slots * POOL_SLOT_SIZE;
+    uint64_t pool_end = POOL_ADDRESS + space->mapped_units * POOL_UNIT_SIZE;
     if ((start < pool_end && end > RECORDER_ADDRESS) || sites_have_stubs_in(space, start, end))
-        return retire(thread, "the program changed the recorder's mappings");
+        return install_retire(thread, "the program changed the recorder's mappings");
     return sites_restore(thread, start, end);
 }
 
@@ -136,10 +132,11 @@ bool install_guard(struct fast_thread *thread, struct registers *registers)
     if (installs_filter(number, arguments)) {
         for (struct fast_thread *other = thread->space->threads; other; other = other->next)
             other->is_sandboxed = true;
-        return retire(thread, "the program has a seccomp filter of its own");
+        return install_retire(thread, "the program has a seccomp filter of its own");
     }
     if (recorder_conflicts_with(number, arguments) && !thread->gave_up_register) {
-        if (!retire(thread, "the program uses a feature of the CPU that the recorder relies on"))
+        if (!install_retire(thread,
+                            "the program uses a feature of the CPU that the recorder relies on"))
             return false;
         thread_ring_detach(thread);
         recorder_clear_ring(registers);

@@ -1,29 +1,36 @@
 #include "tracer/fast/pool.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
 
 struct pool {
-    int fd;
     int sharers;
-    size_t slot_size, file_slots;
-    bool used[POOL_SLOTS_MAX];
+    size_t unit_size, used_units, file_units;
+    char *tail; /* maps the page after the last slot: mremap makes the next one from it */
+    struct pool_slot *free_slots;
 };
 
-struct pool *pool_open(const char *path, size_t slot_size)
+struct pool *pool_open(const char *path, size_t unit_size)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    struct pool *pool = allocate(sizeof *pool);
-    pool->fd = fd;
-    pool->slot_size = slot_size;
-    return pool_share(pool);
+    struct rlimit size = {0};
+    getrlimit(RLIMIT_FSIZE, &size);
+    size_t units =
+        size.rlim_cur / unit_size < POOL_UNITS_MAX ? size.rlim_cur / unit_size : POOL_UNITS_MAX;
+    char *tail = ftruncate(fd, (off_t)(units * unit_size)) == 0
+                     ? mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
+    close(fd);
+    if (tail == MAP_FAILED)
+        return NULL;
+    return copy_bytes(&(struct pool){1, unit_size, 0, units, tail, NULL}, sizeof(struct pool));
 }
 
 struct pool *pool_share(struct pool *pool)
@@ -37,43 +44,48 @@ void pool_release(struct pool *pool)
 {
     if (!pool || --pool->sharers > 0)
         return;
-    close(pool->fd);
+    for (struct pool_slot *slot = pool->free_slots, *next; slot; slot = next) {
+        next = slot->next_free;
+        munmap(slot->memory, slot->units * pool->unit_size);
+        free(slot);
+    }
+    munmap(pool->tail, getpagesize());
     free(pool);
 }
 
-size_t pool_free_index(const struct pool *pool, int skipped)
+static struct pool_slot *map_slot(struct pool *pool, size_t units)
 {
-    size_t index = 0;
-    while (index < POOL_SLOTS_MAX && (pool->used[index] || skipped-- > 0))
-        index++;
-    return index;
-}
-
-struct pool_slot *pool_slot_create(struct pool *pool)
-{
-    size_t index = pool_free_index(pool, 0);
-    if (index == POOL_SLOTS_MAX)
-        return NULL;
-    off_t offset = (off_t)(index * pool->slot_size);
-    if (index >= pool->file_slots) {
-        if (ftruncate(pool->fd, offset + (off_t)pool->slot_size) != 0)
-            return NULL;
-        pool->file_slots = index + 1;
-    }
-    void *memory =
-        mmap(NULL, pool->slot_size, PROT_READ | PROT_WRITE, MAP_SHARED, pool->fd, offset);
+    size_t size = units * pool->unit_size;
+    char *memory = pool->used_units + units <= pool->file_units
+                       ? mremap(pool->tail, getpagesize(), size + getpagesize(), MREMAP_MAYMOVE)
+                       : MAP_FAILED;
     if (memory == MAP_FAILED)
         return NULL;
-    pool->used[index] = true;
-    struct pool_slot *slot = allocate(sizeof *slot);
-    *slot = (struct pool_slot){pool_share(pool), 1, index, memory};
+    struct pool_slot slot = {
+        .pool = pool, .index = pool->used_units, .units = units, .memory = memory};
+    pool->tail = memory + size;
+    pool->used_units += units;
+    return copy_bytes(&slot, sizeof slot);
+}
+
+struct pool_slot *pool_slot_create(struct pool *pool, size_t units)
+{
+    struct pool_slot **link = &pool->free_slots;
+    while (*link && (*link)->units != units)
+        link = &(*link)->next_free;
+    struct pool_slot *slot = *link ? *link : map_slot(pool, units);
+    if (!slot)
+        return NULL;
+    *link = slot->next_free;
+    slot->users = 1;
+    pool_share(pool);
     return slot;
 }
 
 void pool_slot_clear(struct pool_slot *slot)
 {
     /* Unlike memset, this gives the pages back. */
-    madvise(slot->memory, slot->pool->slot_size, MADV_REMOVE);
+    madvise(slot->memory, slot->units * slot->pool->unit_size, MADV_REMOVE);
 }
 
 void pool_slot_release(struct pool_slot *slot)
@@ -81,8 +93,7 @@ void pool_slot_release(struct pool_slot *slot)
     if (!slot || --slot->users > 0)
         return;
     pool_slot_clear(slot);
-    munmap(slot->memory, slot->pool->slot_size);
-    slot->pool->used[slot->index] = false;
+    slot->next_free = slot->pool->free_slots;
+    slot->pool->free_slots = slot;
     pool_release(slot->pool);
-    free(slot);
 }

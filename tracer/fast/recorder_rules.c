@@ -7,14 +7,16 @@
 
 #include "tracer/shared/fd_hint.h"
 
-/* The most bytes that the recorder copies for an argument of this type. */
-static size_t copy_size(enum argument_type type)
+size_t recorder_copy_size(enum argument_type type)
 {
     switch (type) {
     case ARG_PATH:
     case ARG_STRING:
         return PATH_MAX;
+    case ARG_OPEN_HOW:
+        return 3 * sizeof(uint64_t);
     case ARG_IOVEC:
+    case ARG_OFFSET_POINTER:
         return sizeof(int64_t);
     case ARG_FCNTL_VALUE:
         return sizeof(struct flock);
@@ -31,9 +33,8 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
     struct recorder_rule rule = {
         .action = observed ? ACTION_RECORD : ACTION_COUNT,
         .role = row->role,
-        .traits = (uint8_t)row->traits,
+        .traits = row->traits,
         .position_index = syscall_find_argument(row, ARG_POSITION, 0),
-        .open_flags_index = syscall_find_argument(row, ARG_OPEN_FLAGS, 0),
         .room = sizeof(struct ring_record),
     };
     if (row->traits & TRAIT_STOPS)
@@ -45,13 +46,15 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
         enum argument_type type = rule.arguments[i] = row->arguments[i];
         if (type == ARG_FD || type == ARG_DIRFD)
             rule.fd_mask |= 1U << i;
-        if (copy_size(type)) {
+        if (recorder_copy_size(type)) {
             rule.memory_mask |= 1U << i;
-            rule.room += sizeof(uint64_t) + copy_size(type);
+            rule.room += sizeof(uint64_t) + recorder_copy_size(type);
         }
     }
     if (row->role == ROLE_OPEN)
         rule.room += sizeof(uint64_t) + sizeof(struct file_probe);
+    if (row->role == ROLE_COPY) /* the second position, before and after */
+        rule.room += 4 * sizeof(uint64_t);
     return rule;
 }
 

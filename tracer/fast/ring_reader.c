@@ -1,10 +1,9 @@
 #include "tracer/fast/ring_reader.h"
 
-#include "tracer/shared/file_probe.h"
-
 #include <limits.h>
 
 #include "tracer/events/plain_transfer.h"
+#include "tracer/fast/recorder_rules.h"
 
 #define LOAD(shared) __atomic_load_n(&(shared), __ATOMIC_ACQUIRE)
 #define NEVER UINT64_MAX
@@ -22,7 +21,7 @@ static void find_next_stamp(struct ring_reader *reader)
 {
     bool finished = reader->tail < reader->head;
     reader->next_stamp = NEVER;
-    if (reader->damaged || reader->tail + sizeof(struct ring_record) > RING_CAPACITY)
+    if (reader->damaged || reader->tail + sizeof(struct ring_record) > reader->capacity)
         return;
     if (reader->entered && finished)
         reader->next_stamp = record_at_tail(reader)->end;
@@ -33,7 +32,7 @@ static void find_next_stamp(struct ring_reader *reader)
 static void refresh(struct ring_reader *reader)
 {
     reader->head = LOAD(reader->ring->head);
-    reader->damaged |= reader->head < reader->tail || reader->head > RING_CAPACITY;
+    reader->damaged |= reader->head < reader->tail || reader->head > reader->capacity;
     find_next_stamp(reader);
 }
 
@@ -45,30 +44,43 @@ static uint32_t checked_size(const struct ring_reader *reader)
     return fits && size % sizeof(uint64_t) == 0 ? size : 0;
 }
 
+static bool has_size_for(enum argument_type type, size_t size)
+{
+    return type == ARG_OFFSET_POINTER || type == ARG_OPEN_HOW ? size == recorder_copy_size(type)
+                                                              : size <= PATH_MAX;
+}
+
+/* Takes the part at *at from the record at the tail, which has at most `end` bytes. */
+static bool take_part(const struct ring_reader *reader, uint64_t *at, uint64_t end,
+                      struct text *part)
+{
+    const uint64_t *stored = (const uint64_t *)((const char *)record_at_tail(reader) + *at);
+    *at += sizeof *stored;
+    uint64_t size = *at <= end ? LOAD(*stored) : NEVER;
+    if (size > end || *at + size > end)
+        return false;
+    *part = (struct text){(const char *)(stored + 1), size};
+    *at += (size + 7) & ~UINT64_C(7);
+    return true;
+}
+
 /* Points the call's memory into the finished record. */
 static bool find_memory(const struct ring_reader *reader, const struct recorder_rule *rule,
                         struct raw_call *raw)
 {
-    const struct ring_record *record = record_at_tail(reader);
-    uint64_t record_size = checked_size(reader);
-    uint64_t at = sizeof *record;
-    raw->probe = (struct text){0};
-    for (unsigned mask = record->memory_mask & (rule->memory_mask | PROBE_BIT); mask;
-         mask &= mask - 1) {
-        const uint64_t *stored = (const uint64_t *)((const char *)record + at);
-        at += sizeof *stored;
-        uint64_t size = at <= record_size ? LOAD(*stored) : NEVER;
+    unsigned parts = LOAD(record_at_tail(reader)->memory_mask);
+    uint64_t end = checked_size(reader), at = sizeof(struct ring_record);
+    struct text part;
+    if (parts & REQUEST_BIT && !take_part(reader, &at, end, &part))
+        return false;
+    for (unsigned mask = parts & rule->memory_mask; mask; mask &= mask - 1) {
         int index = __builtin_ctz(mask);
-        bool is_probe = index == CALL_ARGUMENTS;
-        if (size > (is_probe ? sizeof(struct file_probe) : PATH_MAX) || at + size > record_size)
+        if (!take_part(reader, &at, end, &part) || !has_size_for(rule->arguments[index], part.size))
             return false;
-        if (is_probe)
-            raw->probe = (struct text){(const char *)(stored + 1), size};
-        else if (!(raw->copied & 1U << index))
-            raw->memory[index] = (struct text){(const char *)(stored + 1), size};
-        at += (size + 7) & ~UINT64_C(7);
+        if (!(raw->copied & 1U << index))
+            raw->memory[index] = part;
     }
-    return true;
+    return !(parts & OUTCOME_BIT) || take_part(reader, &at, end, &raw->outcome);
 }
 
 /* The recorder copies only after the call, so for one in progress read the app's own memory. It
@@ -98,6 +110,11 @@ static bool feed_entry(struct ring_feed *feed, struct ring_reader *reader)
     raw->start = ring_clock_convert(&feed->clock, reader->next_stamp);
     raw->positions = (struct asked_positions){record->position_before, UNKNOWN};
     memcpy(raw->arguments, record->arguments, sizeof raw->arguments);
+    raw->request = raw->outcome = (struct text){0};
+    if (record->memory_mask & REQUEST_BIT &&
+        !take_part(reader, &(uint64_t){sizeof *record}, reader->capacity - reader->tail,
+                   &raw->request))
+        return false;
     if (rule->memory_mask) {
 #pragma GCC unroll 6 /* a memset would be a slow `rep stos` */
         for (int i = 0; i < CALL_ARGUMENTS; i++)
@@ -119,7 +136,7 @@ static bool feed_exit(struct ring_feed *feed, struct ring_reader *reader)
     struct raw_call *raw = &reader->actor->raw;
     const struct recorder_rule *rule = &feed->rules[raw->number];
     uint32_t size = checked_size(reader);
-    if (size == 0 || (rule->memory_mask && !find_memory(reader, rule, raw)))
+    if (size == 0 || (size > sizeof *record && !find_memory(reader, rule, raw)))
         return false;
     raw->end = ring_clock_convert(&feed->clock, reader->next_stamp);
     raw->result = record->result;
@@ -196,20 +213,16 @@ static void feed_plain_transfers(struct ring_feed *feed, struct ring_reader *rea
     }
 }
 
-uint64_t ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count,
-                            uint64_t last)
+static uint64_t merge(struct ring_feed *feed, struct ring_reader *busy, uint64_t last)
 {
-    /* Heads are read after the clock, so a call that led to one we feed cannot be missed. */
-    for (size_t i = 0; i < count; i++)
-        refresh(readers[i]);
     for (;;) {
         struct ring_reader *first = NULL;
         uint64_t until = last;
-        for (size_t i = 0; i < count; i++) {
-            struct ring_reader *later = readers[i];
+        for (struct ring_reader *reader = busy; reader; reader = reader->next_busy) {
+            struct ring_reader *later = reader;
             if (!first || later->next_stamp < first->next_stamp) {
                 later = first;
-                first = readers[i];
+                first = reader;
             }
             if (later && later->next_stamp < until)
                 until = later->next_stamp;
@@ -224,6 +237,22 @@ uint64_t ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers
             find_next_stamp(first);
         }
     }
+}
+
+uint64_t ring_readers_drain(struct ring_feed *feed, struct ring_reader **readers, size_t count,
+                            uint64_t last)
+{
+    /* Heads are read after the clock, so a call that led to one we feed cannot be missed. */
+    struct ring_reader *busy = NULL;
+    for (size_t i = 0; i < count; i++) {
+        refresh(readers[i]);
+        if (readers[i]->next_stamp != NEVER) {
+            readers[i]->idle_drains = 0;
+            readers[i]->next_busy = busy;
+            busy = readers[i];
+        }
+    }
+    return merge(feed, busy, last);
 }
 
 void ring_reader_take_counts(struct ring_feed *feed, struct ring_reader *reader)
@@ -249,4 +278,6 @@ void ring_reader_reset(struct ring_reader *reader)
     reader->entered = false;
     reader->tail = reader->head = ring->head = ring->pending = 0;
     ring->phase = PHASE_OUTSIDE;
+    ring->is_counted = false;
+    ring->last_asked.end = 0;
 }

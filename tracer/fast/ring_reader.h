@@ -8,13 +8,17 @@
 struct ring_reader {
     struct ring *ring;
     struct actor *actor;
-    struct fast_thread *owner; /* not used here */
+    uint64_t capacity;
+    unsigned idle_drains; /* set to 0 here; the rest is for whoever keeps the readers */
+    size_t index;
+    struct fast_thread *owner;
     uint64_t tail;
     uint64_t head; /* as last seen */
     bool entered;  /* the observer has had the entry of the record at `tail` */
     bool damaged;
     uint64_t next_stamp;
-    uint64_t plain_mounts; /* as last told to the ring */
+    struct ring_reader *next_busy; /* during a drain */
+    uint64_t plain_mounts;         /* as last told to the ring */
     uint64_t counts_taken[SYSCALL_LIMIT];
 };
 

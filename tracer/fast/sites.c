@@ -7,11 +7,11 @@
 #include "common/base/memory.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
+#include "tracer/fast/site_edits.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/mappings.h"
 
 enum {
-    STUB_PAGE_SIZE = 4096,
     /* Both are far above what programs use, but bound what generated code can cost. */
     SITES_MAX = 16384,
     REWRITES_MAX = 2048,
@@ -21,55 +21,11 @@ enum {
 };
 
 struct site {
-    int stops;
-    bool is_refused;
+    struct known_site *known; /* NULL if it cannot be rewritten */
+    int stops_to_wait;
     bool is_rewritten;
+    bool has_mapped_stubs;
 };
-
-enum outcome {
-    REWRITTEN,
-    REFUSED,
-    BUSY,
-    CALL_CANCELLED, /* a stub page was mapped: go on at the next stop */
-};
-
-static bool is_in_reach(uint64_t stub, uint64_t site)
-{
-    return (stub < site ? site - stub : stub - site) < STUB_REACH;
-}
-
-/* Stubs are never reused, because a thread may still be on its way out through one. */
-static uint64_t find_free_stub(const struct space *space, uint64_t site)
-{
-    for (size_t i = 0; i < space->stub_page_count; i++) {
-        uint64_t page = space->stub_pages[i];
-        uint64_t stub = page;
-        for (size_t j = 0; j < space->rewritten_count; j++)
-            stub += space->rewritten[j].stub_address - page < STUB_PAGE_SIZE ? STUB_SIZE : 0;
-        if (stub < page + STUB_PAGE_SIZE && is_in_reach(stub, site))
-            return stub;
-    }
-    return 0;
-}
-
-static enum outcome map_stub_page(struct fast_thread *thread, struct registers *registers,
-                                  struct site *site, uint64_t page)
-{
-    struct space *space = thread->space;
-    if (!page || !is_in_reach(page, registers_address(registers)))
-        return REFUSED;
-    if (space_is_being_copied(space))
-        return BUSY;
-    /* Only a hint: if another thread takes the page first, the kernel finds one nearby. */
-    const uint64_t arguments[CALL_ARGUMENTS] = {page, STUB_PAGE_SIZE, PROT_READ | PROT_EXEC,
-                                                MAP_PRIVATE | MAP_ANONYMOUS, -1};
-    uint64_t site_address = registers_address(registers);
-    int64_t result = inject_call(thread->actor->tid, registers, SYSCALL_mmap, arguments);
-    if (!result_is_error(result))
-        ARRAY_APPEND(space->stub_pages, space->stub_page_count, (uint64_t)result);
-    site->is_refused = result_is_error(result) || !is_in_reach(result, site_address);
-    return CALL_CANCELLED;
-}
 
 static void undo_in(uint8_t *bytes, const struct code_window *window, const struct code_edit *edit)
 {
@@ -79,7 +35,7 @@ static void undo_in(uint8_t *bytes, const struct code_window *window, const stru
         memcpy(bytes + at, edit->before, edit->size);
 }
 
-/* Returns false if the code cannot be read, or if something else has changed it. */
+/* Returns false if the code cannot be read, or if something unexpected has changed it. */
 static bool read_window(struct code_window *window, const struct fast_thread *thread,
                         const struct region *mapping, uint64_t return_address)
 {
@@ -105,71 +61,186 @@ static bool read_window(struct code_window *window, const struct fast_thread *th
             undo_in(window->present, window, &code->relay);
     }
     size_t from = window->site < HOOK_REACH ? 0 : window->site - HOOK_REACH;
-    return memcmp(without_ours + from, window->original + from,
-                  window->site + SYSCALL_INSTRUCTION_SIZE - from) == 0;
-}
-
-static bool apply(pid_t tid, const struct code_edit *edit)
-{
-    return edit->size == 0 || mapping_write_code(tid, edit->address, edit->after, edit->size);
+    return window->may_be_hooked || memcmp(without_ours + from, window->original + from,
+                                           window->site + SYSCALL_INSTRUCTION_SIZE - from) == 0;
 }
 
 static bool is_files_code(const struct region *region)
 {
     return region && region->path[0] == '/' && region->is_readable && region->is_code &&
-           !region->is_writable && !region->is_shared;
+           !region->is_shared;
 }
 
-static enum outcome rewrite(struct fast_thread *thread, struct registers *registers,
-                            struct site *site, const struct mappings *mappings)
+static struct site *site_at(struct space *space, uint64_t return_address)
+{
+    struct site *site = int_map_get(&space->sites, return_address);
+    if (!site)
+        int_map_put(&space->sites, return_address, site = allocate(sizeof *site));
+    return site;
+}
+
+/* Unpauses the space. If the thread's own site is among the new ones, its call goes there. */
+static enum edit_outcome apply_from(struct fast_thread *thread, struct registers *registers,
+                                    size_t first)
 {
     struct space *space = thread->space;
-    pid_t tid = thread->actor->tid;
+    bool is_written = first == space->rewritten_count || edits_apply(thread, first);
+    space_unpause(space);
+    if (!is_written) {
+        install_report_failure(thread, "the program's code cannot be written");
+        return EDIT_REFUSED;
+    }
+    const struct site_code *own = NULL;
+    for (const struct site_code *code = space->rewritten + first;
+         code < space->rewritten + space->rewritten_count; code++) {
+        site_at(space, code->return_address)->is_rewritten = true;
+        own = code->return_address == registers_address(registers) ? code : own;
+        thread->stops = thread->fast_path->hot_after;
+    }
+    if (!own)
+        return EDIT_DONE;
+    site_code_repeat(own, registers);
+    registers_set(thread->actor->tid, registers);
+    return EDIT_CALL_CANCELLED;
+}
+
+static bool has_code_of(pid_t tid, const struct site_plan *plan, uint64_t return_address)
+{
+    uint8_t present[CODE_WINDOW_SIZE];
+    uint64_t address = plan->window.address + (return_address - plan->code.return_address);
+    return app_memory_read(tid, address, present, plan->window.size) &&
+           memcmp(present, plan->window.original, plan->window.size) == 0;
+}
+
+/* Rewrites all the sites of the range that other processes have found busy. */
+static enum edit_outcome apply_known_plans(struct fast_thread *thread, struct registers *registers,
+                                           struct code_range *range)
+{
+    struct space *space = thread->space;
+    uint64_t stub = edits_free_stub(space, registers_address(registers));
+    size_t first = space->rewritten_count;
+    range->has_known_plans = false;
+    if (!stub || !space_pause(thread))
+        return EDIT_DONE;
+    INT_MAP_FOR_EACH (struct known_site, known, range->sites) {
+        uint64_t address = range->file_start + known->offset;
+        if (!known->plan || address <= range->start || address > range->end ||
+            edits_free_stub(space, address) != stub)
+            continue;
+        struct site_code code = known->plan->code;
+        site_code_move(&code, address, stub);
+        if (space->rewritten_count < REWRITES_MAX && !edits_collide(space, &code) &&
+            has_code_of(thread->actor->tid, known->plan, address)) {
+            ARRAY_APPEND(space->rewritten, space->rewritten_count, code);
+            stub += STUB_SIZE;
+        }
+        if (stub % STUB_PAGE_SIZE == 0 && space->rewritten_count > first)
+            break;
+    }
+    return apply_from(thread, registers, first);
+}
+
+static struct code_range *find_range(const struct space *space, uint64_t address)
+{
+    for (size_t i = space->code_count; i-- > 0;)
+        if (address > space->code[i].start && address <= space->code[i].end)
+            return &space->code[i];
+    return NULL;
+}
+
+static bool has_plans(const struct int_map *sites)
+{
+    INT_MAP_FOR_EACH (struct known_site, known, sites)
+        if (known->plan)
+            return true;
+    return false;
+}
+
+/* For a call from code that is new to us. Returns true if the call has been cancelled. */
+static bool add_range(struct fast_thread *thread, struct registers *registers)
+{
+    struct space *space = thread->space;
+    uint64_t address = registers_address(registers);
+    struct mappings mappings = mappings_read(thread->actor->tid, "maps");
+    const struct region *region = mappings_find(&mappings, address - SYSCALL_INSTRUCTION_SIZE);
+    struct code_range range = {.start = address - 1, .end = address};
+    if (region)
+        range = (struct code_range){.start = region->start,
+                                    .end = region->end,
+                                    .file_start = region->start - region->file_offset};
+    if (is_files_code(region)) {
+        range.sites = known_sites_of(&thread->fast_path->known_code, region->path);
+        range.has_known_plans = !region->is_writable && has_plans(range.sites);
+    }
+    ARRAY_APPEND(space->code, space->code_count, range);
+    bool is_cancelled =
+        range.has_known_plans && !edits_free_stub(space, address) &&
+        edits_map_stubs(thread, registers, &mappings, region) == EDIT_CALL_CANCELLED;
+    mappings_release(&mappings);
+    return is_cancelled;
+}
+
+static enum edit_outcome rewrite(struct fast_thread *thread, struct registers *registers,
+                                 struct site *site, const struct mappings *mappings)
+{
+    struct space *space = thread->space;
     uint64_t return_address = registers_address(registers);
     const struct region *region =
         mappings_find(mappings, return_address - SYSCALL_INSTRUCTION_SIZE);
-    struct code_window window;
-    struct site_code code;
-    uint64_t stub = find_free_stub(space, return_address);
-    if (!is_files_code(region) || !read_window(&window, thread, region, return_address) ||
-        !site_code_plan(&code, &window, registers_number(registers), stub))
-        return REFUSED;
-    if (!stub)
-        return map_stub_page(thread, registers, site, mappings_free_page_below(mappings, region));
-    if (!space_pause(thread))
-        return BUSY;
-    ARRAY_APPEND(space->rewritten, space->rewritten_count, code);
-    site->is_rewritten = mapping_write_code(tid, stub, code.stub, STUB_SIZE) &&
-                         apply(tid, &code.relay) && apply(tid, &code.jump);
-    space_unpause(space);
-    if (!site->is_rewritten) {
-        install_report_failure(thread, "the program's code cannot be written");
-        return REFUSED;
+    int number = registers_number(registers);
+    struct site_plan plan = {.window.may_be_hooked = syscall_row(number)->traits & TRAIT_MEMORY};
+    uint64_t stub = edits_free_stub(space, return_address);
+    if (is_files_code(region) && region->is_writable)
+        return EDIT_BUSY;
+    if (!is_files_code(region) || (!stub && site->has_mapped_stubs) ||
+        !read_window(&plan.window, thread, region, return_address) ||
+        !site_code_plan(&plan.code, &plan.window, number, stub))
+        return EDIT_REFUSED;
+    if (!stub) {
+        enum edit_outcome outcome = edits_map_stubs(thread, registers, mappings, region);
+        site->has_mapped_stubs = outcome == EDIT_CALL_CANCELLED;
+        return outcome;
     }
-    site_code_repeat(&code, registers);
-    registers_set(tid, registers);
-    return REWRITTEN;
+    if (!space_pause(thread))
+        return EDIT_BUSY;
+    if (!site->known->plan)
+        site->known->plan = copy_bytes(&plan, sizeof plan);
+    ARRAY_APPEND(space->rewritten, space->rewritten_count, plan.code);
+    return apply_from(thread, registers, space->rewritten_count - 1);
 }
 
 bool sites_count_stop(struct fast_thread *thread, struct registers *registers)
 {
-    struct int_map *sites = &thread->space->sites;
-    struct site *site = int_map_get(sites, registers_address(registers));
-    if (!site && sites->count < SITES_MAX) {
-        site = allocate(sizeof *site);
-        int_map_put(sites, registers_address(registers), site);
+    struct space *space = thread->space;
+    uint64_t address = registers_address(registers);
+    struct site *site = int_map_get(&space->sites, address);
+    if (!site) {
+        if (space->sites.count >= SITES_MAX ||
+            (!find_range(space, address) && add_range(thread, registers)))
+            return space->sites.count < SITES_MAX;
+        struct code_range *range = find_range(space, address);
+        site = site_at(space, address);
+        site->known = range->sites ? known_site_at(range, address) : NULL;
+        if (range->has_known_plans &&
+            apply_known_plans(thread, registers, range) == EDIT_CALL_CANCELLED)
+            return true;
     }
-    if (!site || site->is_refused || site->is_rewritten ||
-        thread->space->rewritten_count == REWRITES_MAX ||
-        ++site->stops < thread->fast_path->hot_after)
+    if (!site->known || site->is_rewritten || space->rewritten_count >= REWRITES_MAX)
+        return false;
+    site->known->stops += site->known->stops < thread->fast_path->hot_after;
+    site->stops_to_wait -= site->stops_to_wait > 0;
+    if (site->known->stops < thread->fast_path->hot_after || site->stops_to_wait)
         return false;
     struct mappings mappings = mappings_read(thread->actor->tid, "maps");
-    enum outcome outcome = rewrite(thread, registers, site, &mappings);
+    enum edit_outcome outcome = rewrite(thread, registers, site, &mappings);
     mappings_release(&mappings);
-    site->is_refused |= outcome == REFUSED;
-    if (outcome == BUSY)
-        site->stops -= STOPS_BEFORE_RETRY;
-    return outcome == REWRITTEN || outcome == CALL_CANCELLED;
+    if (outcome == EDIT_REFUSED && !site->known->plan)
+        site->known->stops = -STOPS_BEFORE_RETRY; /* or every process would try at once */
+    if (outcome == EDIT_REFUSED)
+        site->known = NULL;
+    if (outcome == EDIT_BUSY)
+        site->stops_to_wait = STOPS_BEFORE_RETRY;
+    return outcome == EDIT_CALL_CANCELLED;
 }
 
 const struct site_code *sites_find_stub_call(const struct space *space,
@@ -209,10 +280,16 @@ bool sites_restore(struct fast_thread *stopped, uint64_t start, uint64_t end)
             install_report_failure(stopped, "the program's code cannot be put back");
         }
         code->jump.size = 0;
-        free(int_map_remove(&space->sites, code->return_address));
+        /* Whoever is changing this code needs a few calls to finish. */
+        struct code_range *range = find_range(space, code->return_address);
+        *site_at(space, code->return_address) = (struct site){
+            .known = range && range->sites ? known_site_at(range, code->return_address) : NULL,
+            .stops_to_wait = stopped->fast_path->hot_after};
     }
-    if (is_paused)
+    if (is_paused) {
+        edits_update_guards(stopped);
         space_unpause(space);
+    }
     return true;
 }
 
@@ -226,6 +303,8 @@ bool sites_have_stubs_in(const struct space *space, uint64_t start, uint64_t end
 
 void sites_copy(struct space *child, const struct space *parent)
 {
+    for (size_t i = 0; i < parent->code_count; i++)
+        ARRAY_APPEND(child->code, child->code_count, parent->code[i]);
     for (size_t i = 0; i < parent->stub_page_count; i++)
         ARRAY_APPEND(child->stub_pages, child->stub_page_count, parent->stub_pages[i]);
     for (size_t i = 0; i < parent->rewritten_count; i++) {
@@ -240,6 +319,7 @@ void sites_copy(struct space *child, const struct space *parent)
 void sites_release(struct space *space)
 {
     int_map_clear(&space->sites, free);
+    free(space->code);
     free(space->rewritten);
     free(space->stub_pages);
 }

@@ -15,6 +15,9 @@ void space_join(struct fast_thread *thread, struct space *space)
 {
     thread->space = space;
     thread->next = space->threads;
+    thread->previous = NULL;
+    if (thread->next)
+        thread->next->previous = thread;
     space->threads = thread;
 }
 
@@ -28,7 +31,7 @@ void space_fork(struct fast_thread *thread, const struct space *parent)
     space_create(thread);
     thread->space->state = parent->state;
     thread->space->pool = pool_share(parent->pool);
-    thread->space->mapped_slots = parent->mapped_slots;
+    thread->space->mapped_units = parent->mapped_units;
     sites_copy(thread->space, parent);
 }
 
@@ -37,14 +40,14 @@ void space_leave(struct fast_thread *thread)
     struct space *space = thread->space;
     if (!space)
         return;
-    struct fast_thread **link = &space->threads;
-    while (*link != thread)
-        link = &(*link)->next;
-    *link = thread->next;
+    *(thread->previous ? &thread->previous->next : &space->threads) = thread->next;
+    if (thread->next)
+        thread->next->previous = thread->previous;
     thread->space = NULL;
     if (space->threads)
         return;
     sites_release(space);
+    pool_slot_release(space->spare_ring);
     pool_release(space->pool);
     free(space);
 }

@@ -6,19 +6,13 @@
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
+#include "tracer/fast/watched_rings.h"
 #include "tracer/inspect/descriptors.h"
 
 enum {
-    /* Rings count toward the tracer's memory, so with many of them each uses less of its slot. */
-    ALL_RINGS_SIZE = 1536 * 1024,
-    RING_LIMIT_MIN = 24 * 1024,
+    /* Their pages count towards the tracer's memory. */
+    LARGE_RINGS_MAX = 6
 };
-
-static uint64_t ring_limit(const struct fast_path *fast_path)
-{
-    uint64_t share = ALL_RINGS_SIZE / fast_path->reader_count;
-    return share > RING_CAPACITY ? RING_CAPACITY : share < RING_LIMIT_MIN ? RING_LIMIT_MIN : share;
-}
 
 static struct pool_slot *find_hints(const struct fast_thread *thread)
 {
@@ -31,76 +25,117 @@ static struct pool_slot *find_hints(const struct fast_thread *thread)
     return NULL;
 }
 
-static enum attach_outcome refuse(struct fast_thread *thread)
+static void refuse(struct fast_thread *thread)
 {
+    if (!thread->ringless_for_good && !thread->reader)
+        install_report_failure(thread, "there is no room for another thread's ring");
     thread->ringless_for_good = true;
-    install_report_failure(thread, "there is no room for another thread's ring");
-    return RING_REFUSED;
+}
+
+static size_t end_of(const struct pool_slot *slot)
+{
+    return slot->index + slot->units;
 }
 
 static enum attach_outcome grow_pool(struct fast_thread *thread, struct registers *registers,
-                                     size_t needed_slots)
+                                     size_t needed_units)
 {
     struct space *space = thread->space;
     if (space_is_being_copied(space))
         return RING_REFUSED;
-    size_t slots = needed_slots + needed_slots / 2;
-    const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, space->mapped_slots * POOL_SLOT_SIZE,
-                                                slots * POOL_SLOT_SIZE};
+    size_t units = needed_units + needed_units / 4;
+    const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, space->mapped_units * POOL_UNIT_SIZE,
+                                                units * POOL_UNIT_SIZE};
     if (inject_call(thread->actor->tid, registers, SYSCALL_mremap, arguments) == POOL_ADDRESS)
-        space->mapped_slots = slots;
+        space->mapped_units = units;
     else
         refuse(thread);
     return RING_CALL_CANCELLED;
 }
 
-static void start_reading(struct fast_thread *thread)
+/* Takes over both slots. */
+static void start_reading(struct fast_thread *thread, struct pool_slot *slot,
+                          struct pool_slot *hints)
 {
     struct fast_path *fast_path = thread->fast_path;
-    struct ring *ring = thread->ring_slot->memory;
+    struct ring *ring = slot->memory;
+    thread->ring_slot = slot;
+    thread->hint_slot = hints;
     thread->files = fd_table_share(thread->actor->files);
-    fd_table_use_hints(thread->files, thread->hint_slot->memory);
+    fd_table_use_hints(thread->files, hints->memory);
     thread->reader = allocate(sizeof *thread->reader);
     thread->reader->ring = ring;
     thread->reader->actor = thread->actor;
     thread->reader->owner = thread;
-    fast_path->readers = reallocate(fast_path->readers,
-                                    (fast_path->reader_count + 1) * sizeof(struct ring_reader *));
-    fast_path->readers[fast_path->reader_count++] = thread->reader;
+    thread->reader->capacity = slot->units * POOL_UNIT_SIZE - sizeof *ring;
+    fast_path->large_count += slot->units == LARGE_RING_UNITS;
+    rings_add(fast_path, thread->reader);
 
     ring->entry = recorder_entry(false);
-    ring->self = slot_address(thread->ring_slot);
+    ring->self = slot_address(slot);
     ring->stack_top = ring->self + offsetof(struct ring, stack) + sizeof ring->stack;
-    ring->limit = ring_limit(fast_path);
-    ring->hints = slot_address(thread->hint_slot);
+    ring->hints = slot_address(hints);
     ring->uses_cycles = fast_path->feed.clock.uses_cycles;
     ring->handle_flags = descriptor_handle_flags();
     ring->plain_mounts = catalog_plain_mounts(&fast_path->feed.observer->catalog);
+}
+
+bool thread_ring_can_grow(const struct fast_thread *thread)
+{
+    return !thread->ringless_for_good && thread->fast_path->large_count < LARGE_RINGS_MAX &&
+           (!thread->reader || thread->ring_slot->units < LARGE_RING_UNITS);
 }
 
 enum attach_outcome thread_ring_attach(struct fast_thread *thread, struct registers *registers)
 {
     struct space *space = thread->space;
     struct pool_slot *hints = find_hints(thread);
-    size_t last_index = pool_free_index(space->pool, hints ? 0 : 1);
-    if (hints && hints->index > last_index)
-        last_index = hints->index;
-    if (last_index == POOL_SLOTS_MAX || (hints && hints->pool != space->pool))
-        return refuse(thread);
-    if (last_index >= space->mapped_slots)
-        return grow_pool(thread, registers, last_index + 1);
-
     if (hints)
         hints->users++;
-    thread->hint_slot = hints ? hints : pool_slot_create(space->pool);
-    thread->ring_slot = thread->hint_slot ? pool_slot_create(space->pool) : NULL;
-    if (!thread->ring_slot) {
-        pool_slot_release(thread->hint_slot);
-        return refuse(thread);
+    else
+        hints = pool_slot_create(space->pool, HINT_UNITS);
+    bool is_large = thread_ring_can_grow(thread) && (thread->reader || !space->threads->next);
+    struct pool_slot *slot =
+        hints && hints->pool == space->pool
+            ? pool_slot_create(space->pool, is_large ? LARGE_RING_UNITS : SMALL_RING_UNITS)
+            : NULL;
+    size_t end = slot ? end_of(slot->index > hints->index ? slot : hints) : 0;
+    if (slot && end <= space->mapped_units) {
+        thread_ring_detach(thread);
+        start_reading(thread, slot, hints);
+        recorder_set_ring(registers, slot_address(slot));
+        return RING_ATTACHED;
     }
-    start_reading(thread);
-    recorder_set_ring(registers, slot_address(thread->ring_slot));
-    return RING_ATTACHED;
+    pool_slot_release(slot);
+    pool_slot_release(hints);
+    if (end)
+        return grow_pool(thread, registers, end);
+    refuse(thread);
+    return RING_REFUSED;
+}
+
+bool thread_ring_prepare_spare(struct fast_thread *parent, struct registers *registers)
+{
+    struct space *space = parent->space;
+    if (!parent->reader || parent->ringless_for_good || space->state != SPACE_READY)
+        return false;
+    if (!space->spare_ring)
+        space->spare_ring = pool_slot_create(space->pool, SMALL_RING_UNITS);
+    return space->spare_ring && end_of(space->spare_ring) > space->mapped_units &&
+           grow_pool(parent, registers, end_of(space->spare_ring)) == RING_CALL_CANCELLED;
+}
+
+void thread_ring_take_spare(struct fast_thread *child, const struct fast_thread *parent)
+{
+    struct space *space = child->space;
+    struct pool_slot *slot = space->spare_ring;
+    if (!slot || end_of(slot) > space->mapped_units || space->state != SPACE_READY ||
+        !parent->reader || parent->files != child->actor->files)
+        return;
+    space->spare_ring = NULL;
+    parent->hint_slot->users++;
+    memset(slot->memory, 0, sizeof(struct ring));
+    start_reading(child, slot, parent->hint_slot);
 }
 
 /* What the lost calls did to the descriptors is unknown, so the model starts again from /proc. */
@@ -129,16 +164,17 @@ void thread_ring_detach(struct fast_thread *thread)
     if (reader->damaged)
         report_damage(thread);
 
-    size_t index = 0;
-    while (fast_path->readers[index] != reader)
-        index++;
-    fast_path->readers[index] = fast_path->readers[--fast_path->reader_count];
+    rings_remove(fast_path, reader);
     free(reader);
     if (thread->hint_slot->users == 1)
         fd_table_use_hints(thread->files, NULL);
     fd_table_release(thread->files);
     pool_slot_release(thread->hint_slot);
-    pool_slot_release(thread->ring_slot);
+    fast_path->large_count -= thread->ring_slot->units == LARGE_RING_UNITS;
+    if (thread->ring_slot->units == SMALL_RING_UNITS && !thread->space->spare_ring)
+        thread->space->spare_ring = thread->ring_slot;
+    else
+        pool_slot_release(thread->ring_slot);
     thread->reader = NULL;
     thread->stops = 0;
 }
@@ -152,11 +188,13 @@ bool thread_ring_reset(struct fast_thread *thread, struct registers *registers)
     reader->damaged |= reader->entered;
     if (!reader->damaged)
         ring_reader_reset(reader);
-    if (reader->damaged || thread->files != thread->actor->files) {
+    if (reader->damaged || thread->files != thread->actor->files ||
+        thread->space->is_being_vacated) {
         thread_ring_detach(thread);
-        recorder_set_ring(registers, 0);
+        if (recorder_has_register(registers))
+            recorder_set_ring(registers, 0);
         return true;
     }
-    reader->ring->limit = ring_limit(thread->fast_path);
+    rings_watch(thread->fast_path, reader);
     return false;
 }

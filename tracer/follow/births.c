@@ -113,6 +113,7 @@ static void claim(struct tracer *tracer, struct thread *parent, pid_t tid)
         child->born_of = parent->birth.is_expected ? parent->birth : guess_birth(parent, tid);
         inherit(tracer, child, parent);
         child->state = THREAD_NEW;
+        stop_finder_expect(&tracer->finder, tid);
         if (child->first_stop.kind != STOP_NONE)
             on_first_stop(tracer, child, &child->first_stop);
     }
@@ -125,6 +126,12 @@ void on_birth(struct tracer *tracer, struct thread *thread, const struct stop *s
     if (ptrace(PTRACE_GETEVENTMSG, stop->tid, NULL, &tid) != 0)
         return;
     claim(tracer, thread, (pid_t)tid);
+    /* Its exit would tell us nothing more. */
+    if (thread->birth.is_expected && !thread->actor.call.is_open &&
+        !(thread->birth.flags & (CLONE_UNTRACED | CLONE_VFORK))) {
+        thread->birth.is_expected = false;
+        call_finish(tracer, thread, (int64_t)tid);
+    }
     thread_resume(tracer, thread, 0);
 }
 

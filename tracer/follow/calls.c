@@ -1,6 +1,7 @@
 /* Calls that stop: their entries and exits. */
 
 #include "tracer/events/passed_files.h"
+#include "tracer/fast/vacate.h"
 #include "tracer/follow/resumption.h"
 #include "tracer/follow/tracer.h"
 
@@ -25,6 +26,7 @@ static void begin_call(struct tracer *tracer, struct thread *thread, struct regi
     raw->stopped = true;
     raw->start = tracer->recording.now;
     raw->positions = (struct asked_positions){UNKNOWN, UNKNOWN};
+    raw->request = (struct text){0};
     registers_arguments(registers, raw->arguments);
     const struct call_plan *plan = &tracer->rank.observer->plans[raw->number];
     if (!tracer->rank.app_has_started && plan->row->role != ROLE_EXEC)
@@ -111,11 +113,26 @@ void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
     }
 }
 
+static void withdraw_call(struct tracer *tracer, struct thread *thread)
+{
+    struct actor *actor = &thread->actor;
+    thread->state = THREAD_RUNNING;
+    if (actor->call.is_open)
+        observer_withdraw(tracer->rank.observer, actor);
+    else
+        observer_count(tracer->rank.observer, actor->account, actor->raw.number, -1);
+}
+
 bool call_returned(struct tracer *tracer, struct thread *thread, struct registers *registers)
 {
     bool changed = thread->resumption.is_active;
     if (thread->birth.is_expected)
         changed |= birth_conclude(thread, registers);
+    if (vacate_for_call(&thread->fast, registers_result(registers))) {
+        withdraw_call(tracer, thread);
+        registers_rewind(registers);
+        return true;
+    }
     if (resumption_suspend(&tracer->rank, thread, registers)) {
         thread->state = THREAD_SUSPENDED;
         return changed || thread->resumption.is_ours;

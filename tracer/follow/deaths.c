@@ -12,7 +12,10 @@
 void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
     struct process *process = thread->process;
-    int64_t peak = process ? process_peak_bytes(stop->tid) : UNKNOWN;
+    bool may_be_last = process && (stop->tid == process->account.pid || process->has_lost_leader);
+    int64_t peak = may_be_last ? process_peak_bytes(stop->tid) : UNKNOWN;
+    if (may_be_last)
+        process->has_lost_leader = true;
     if (process && peak > process->peak_bytes)
         process->peak_bytes = peak;
     crash_watch_exit(&tracer->crash_watch, thread);

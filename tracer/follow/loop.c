@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "tracer/fast/thread_ring.h"
 #include "tracer/follow/tracer.h"
 
 #define TICK_NS (250 * MILLISECOND_NS)
@@ -14,6 +15,7 @@
 enum {
     TICKS_BETWEEN_COUNTS = 4,
     STOPS_BETWEEN_SWEEPS = 8,
+    FINDS_BEFORE_SWEEP = 32,
 };
 
 static volatile sig_atomic_t tick_is_due;
@@ -45,6 +47,7 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
     fast_thread_force_stop(&thread->fast,
                            thread->state == THREAD_SUSPENDED || tracer->recording.lockstep_until);
     fast_path_refresh_hints(tracer->rank.fast_path);
+    stop_finder_expect(&tracer->finder, thread->actor.tid);
     /* This fails only if the thread has been killed, which the loop hears of next. */
     ptrace(request, thread->actor.tid, NULL, (void *)(intptr_t)signal);
 }
@@ -57,7 +60,14 @@ static void on_job_control(struct tracer *tracer, struct thread *thread, const s
 
 static void on_interrupt(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
-    (void)stop;
+    struct registers registers;
+    if (thread->fast.reader && thread->fast.space->is_being_vacated &&
+        registers_get(stop->tid, &registers)) {
+        if (fast_thread_return_to_app(&thread->fast, &registers) == AFTER_CALL)
+            call_returned(tracer, thread, &registers);
+        thread_ring_reset(&thread->fast, &registers);
+        registers_set(stop->tid, &registers);
+    }
     thread_resume(tracer, thread, 0);
 }
 
@@ -129,11 +139,14 @@ void tracer_run(struct tracer *tracer)
 
     unsigned ticks = 0;
     size_t stops_since_sweep = 0;
-    for (struct stop stop; (stop = stop_peek(ANY_THREAD, true)).kind != STOP_NO_THREADS;) {
+
+    for (struct stop stop;
+         (stop = next_stop(&tracer->finder, tracer->rank.threads.count)).kind != STOP_NO_THREADS;) {
         dispatch(tracer, &stop);
         size_t thread_count = tracer->rank.threads.count;
-        if (thread_count > 1 && ++stops_since_sweep > thread_count + STOPS_BETWEEN_SWEEPS) {
-            stops_since_sweep = 0;
+        if ((thread_count > 1 && ++stops_since_sweep > thread_count + STOPS_BETWEEN_SWEEPS) ||
+            tracer->finder.finds > FINDS_BEFORE_SWEEP) {
+            stops_since_sweep = tracer->finder.finds = 0;
             sweep(tracer);
         }
         live_read_mail(&tracer->live);

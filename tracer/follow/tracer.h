@@ -3,9 +3,11 @@
 
 #include "tracer/crash/crash.h"
 #include "tracer/follow/handover.h"
+#include "tracer/follow/next_stop.h"
 #include "tracer/recording/recording.h"
 
 struct tracer {
+    struct stop_finder finder;
     struct traced_rank rank;
     struct recording recording;
     struct live live;

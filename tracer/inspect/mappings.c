@@ -88,10 +88,15 @@ bool mapping_read_file(pid_t tid, const struct region *region, uint64_t address,
     return read;
 }
 
-bool mapping_write_code(pid_t tid, uint64_t address, const void *bytes, size_t size)
+int mapping_open_memory(pid_t tid)
 {
     char path[PROC_PATH_SIZE];
-    int memory = open(proc_path(path, tid, "mem"), O_WRONLY | O_CLOEXEC);
+    return open(proc_path(path, tid, "mem"), O_WRONLY | O_CLOEXEC);
+}
+
+bool mapping_write_code(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+    int memory = mapping_open_memory(tid);
     if (memory < 0)
         return false;
     bool written = pwrite(memory, bytes, size, address) == (ssize_t)size;

@@ -32,3 +32,5 @@ bool mapping_read_file(pid_t tid, const struct region *region, uint64_t address,
                        size_t size);
 /* Writes where the thread itself may not, as a debugger does. */
 bool mapping_write_code(pid_t tid, uint64_t address, const void *bytes, size_t size);
+/* A descriptor for several such writes, or -1. */
+int mapping_open_memory(pid_t tid);

@@ -85,7 +85,8 @@ struct place *place_find(struct view *view, pid_t tid, struct text path, bool wa
     const struct string_entry *known = string_map_find(&view->spellings, path);
     if (known)
         return known->value;
-    struct place *place = walk(&(struct search){view, tid, was_there, LINKS_MAX}, NULL, path);
+    struct place *place = walk(&(struct search){view, tid, was_there, LINKS_MAX},
+                               view_place(view, text_of("/")), path);
     return string_map_enter(&view->spellings, path)->value = place;
 }
 
@@ -96,5 +97,14 @@ void places_notice_change(struct view *view, struct text path, bool is_only_remo
         return;
     const struct place *place = known->value;
     if (!is_only_removed || !text_equal(place->path, path))
+        view_forget_places(view);
+}
+
+void places_check(struct view *view, struct text given, struct text real)
+{
+    struct path_parts asked = path_split(given), found = path_split(real);
+    const struct string_entry *known = string_map_find(&view->spellings, asked.directory);
+    if (known && text_equal(asked.name, found.name) &&
+        !text_equal(((const struct place *)known->value)->path, found.directory))
         view_forget_places(view);
 }

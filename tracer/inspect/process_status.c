@@ -46,10 +46,15 @@ enum signal_effect signal_state_effect(const struct signal_state *state, int sig
     return stops ? SIGNAL_STOPS : SIGNAL_KILLS;
 }
 
+uint64_t process_status_bytes(pid_t tid, const char *label)
+{
+    return proc_field(read_status(tid), label, 10) * 1024;
+}
+
 int64_t process_peak_bytes(pid_t tid)
 {
-    uint64_t kibibytes = proc_field(read_status(tid), "\nVmHWM:", 10);
-    return kibibytes ? (int64_t)kibibytes * 1024 : UNKNOWN;
+    uint64_t bytes = process_status_bytes(tid, "\nVmHWM:");
+    return bytes ? (int64_t)bytes : UNKNOWN;
 }
 
 bool program_wants_privilege(pid_t pid)

@@ -30,3 +30,5 @@ int64_t process_peak_bytes(pid_t tid);
 bool program_wants_privilege(pid_t pid);
 /* Whether the kernel found it blocked or stopped, and waited until it had left its CPU. */
 bool thread_is_off_cpu(pid_t tid);
+/* A size from its status, by a label such as "\nVmSize:"; or 0. */
+uint64_t process_status_bytes(pid_t tid, const char *label);

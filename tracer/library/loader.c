@@ -152,7 +152,7 @@ static void open_interposer(struct library_thread *thread, struct registers *reg
     int64_t fd = inject_call(tid, registers, SYSCALL_memfd_create, arguments);
     char path[PROC_PATH_SIZE];
     struct pool *pool = pool_open(proc_path(path, tid, "fd/%d", (int)fd), SLOT_SIZE);
-    interposer->image = pool ? pool_slot_create(pool) : NULL;
+    interposer->image = pool ? pool_slot_create(pool, 1) : NULL;
     pool_release(pool);
     if (interposer->image)
         memcpy(interposer->image->memory, interposer_image,

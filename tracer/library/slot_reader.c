@@ -12,7 +12,7 @@ enum {
 struct slot_reader *slot_reader_create(struct library_thread *thread)
 {
     struct library *library = thread->library;
-    struct pool_slot *memory = pool_slot_create(thread->interposer->image->pool);
+    struct pool_slot *memory = pool_slot_create(thread->interposer->image->pool, 1);
     if (!memory)
         return NULL;
     struct slot_reader *reader = allocate(sizeof *reader);

@@ -1,8 +1,8 @@
 /* Points a library's selected symbols at stubs. Every way of finding a function, lazy or not, by
  * PLT, GOT or dlsym, then finds its stub, and no code is changed. */
 #include <fnmatch.h>
+#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
@@ -25,7 +25,7 @@ struct function_table {
 
 static uint64_t path_key(const char *path)
 {
-    return (uint64_t)strlen(path) << 32 | crc32(0, (const Bytef *)path, strlen(path));
+    return (uint64_t)strlen(path) << 32 | libdeflate_crc32(0, path, strlen(path));
 }
 
 bool module_belongs_to_mpi(struct library *library, const struct loaded_module *module)

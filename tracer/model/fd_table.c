@@ -12,6 +12,7 @@ enum {
 struct fd_entry {
     struct open_file *file;
     uint64_t version;
+    struct open_file *suspect; /* in place of `file`: it may have been inherited */
 };
 
 struct fd_table {
@@ -40,8 +41,10 @@ void fd_table_release(struct fd_table *table)
 {
     if (!table || --table->sharers > 0)
         return;
-    for (int fd = 0; fd < table->limit; fd++)
+    for (int fd = 0; fd < table->limit; fd++) {
         open_file_release(table->entries[fd].file);
+        open_file_release(table->entries[fd].suspect);
+    }
     free(table->entries);
     free(table);
 }
@@ -49,6 +52,20 @@ void fd_table_release(struct fd_table *table)
 uint64_t fd_table_version(const struct fd_table *table)
 {
     return table->version;
+}
+
+static void install_suspect(struct fd_table *table, int fd, struct open_file *file)
+{
+    fd_table_install(table, fd, file);
+    table->entries[fd] = (struct fd_entry){.suspect = file};
+}
+
+bool fd_table_confirm_suspect(struct fd_table *table, int fd)
+{
+    struct open_file *suspect = fd >= 0 && fd < table->limit ? table->entries[fd].suspect : NULL;
+    if (suspect)
+        suspect->foreign = true;
+    return suspect;
 }
 
 struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version,
@@ -60,10 +77,10 @@ struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version,
         enum inheritance inherited = INHERITED_SAME;
         if (entry.file && entry.version > version)
             inherited = witness ? witness->ask(witness->context, fd) : INHERITED_UNKNOWN;
-        if (inherited == INHERITED_SAME)
+        if (entry.suspect || inherited == INHERITED_UNKNOWN)
+            install_suspect(table, fd, entry.suspect ? entry.suspect : entry.file);
+        else if (inherited == INHERITED_SAME)
             fd_table_install(table, fd, entry.file);
-        else if (inherited == INHERITED_UNKNOWN)
-            entry.file->foreign = true; /* the child may have it, unknown to its table */
     }
     return table;
 }
@@ -83,9 +100,10 @@ void fd_table_install(struct fd_table *table, int fd, struct open_file *file)
         memset(table->entries + table->limit, 0, (limit - table->limit) * sizeof *table->entries);
         table->limit = limit;
     }
-    struct open_file *replaced = table->entries[fd].file;
-    table->entries[fd] = (struct fd_entry){open_file_retain(file), ++table->version};
-    open_file_release(replaced);
+    struct fd_entry replaced = table->entries[fd];
+    table->entries[fd] = (struct fd_entry){open_file_retain(file), ++table->version, NULL};
+    open_file_release(replaced.file);
+    open_file_release(replaced.suspect);
 }
 
 int fd_table_limit(const struct fd_table *table)
@@ -119,5 +137,6 @@ void fd_table_publish_hint(struct fd_table *table, int fd)
     if (!table->hints || fd < 0 || fd >= FD_HINT_COUNT)
         return;
     const struct open_file *file = fd_table_get(table, fd);
-    table->hints[fd] = file && !file->is_stdout ? open_file_hint(file) : HINT_STOP;
+    enum fd_hint hint = file ? open_file_hint(file) : HINT_STOP;
+    table->hints[fd] = hint | (hint != HINT_STOP && file->is_stdout ? HINT_OUTPUT : 0);
 }

@@ -24,6 +24,10 @@ struct fork_witness {
 struct fd_table *fd_table_fork(const struct fd_table *parent, uint64_t version,
                                const struct fork_witness *witness);
 
+/* For a descriptor that is not in the table, and is about to be used. If a fork may have brought it
+ * from an open file that we know, that file's position is no longer ours alone. Returns if so. */
+bool fd_table_confirm_suspect(struct fd_table *table, int fd);
+
 /* Borrowed; NULL if the descriptor is not in the table. */
 struct open_file *fd_table_get(const struct fd_table *table, int fd);
 /* Takes a reference of its own. A NULL file removes the entry. */

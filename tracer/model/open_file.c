@@ -72,9 +72,10 @@ int64_t open_file_end_transfer(struct open_file *file, int64_t bytes, bool appen
         return UNKNOWN;
 
     if (asked.after >= bytes && !raced) {
-        file->position = asked.after;
+        int64_t before = asked.before == UNKNOWN ? file->position : asked.before;
         int64_t offset = asked.after - bytes;
-        bool moved_by_others = file->foreign && !appended && asked.before != offset;
+        bool moved_by_others = file->foreign && !appended && before != offset;
+        file->position = asked.after;
         return moved_by_others || (appended && bytes == 0) ? UNKNOWN : offset;
     }
     int64_t offset = file->position;

@@ -16,8 +16,9 @@ enum file_kind {
 
 struct open_file {
     struct text name;
-    int64_t id;       /* of its RECORD_FILE, or 0 */
-    int64_t position; /* or UNKNOWN */
+    int64_t id;              /* of its RECORD_FILE, or 0 */
+    uint64_t renames_before; /* how many its view had seen when its name was true */
+    int64_t position;        /* or UNKNOWN */
     enum file_kind kind;
     int references;
     int movers; /* calls in progress that use the position */

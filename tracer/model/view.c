@@ -35,6 +35,7 @@ void view_release(struct view *view)
         return;
     view_forget_places(view);
     release_mounts(view);
+    rename_log_release(&view->renames);
     free(view->root);
     free(view);
 }

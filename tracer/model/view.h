@@ -4,6 +4,7 @@
 
 #include "common/base/string_map.h"
 #include "common/launch/file_system.h"
+#include "tracer/model/rename_log.h"
 
 struct view_mount {
     int kernel_id;
@@ -30,6 +31,7 @@ struct view {
     struct string_map places;    /* by path */
     struct string_map spellings; /* the same places, by any path that has led to them */
     int64_t places_since;
+    struct rename_log renames;
 };
 
 /* With one reference, and no mounts. */

@@ -1,8 +1,6 @@
-#include "tracer/recorder/probe.h"
-
-#include <sys/syscall.h>
-
-#include "tracer/arch/recorder_entry.h"
+#include "common/base/text.h"
+#include "tracer/recorder/recorder.h"
+#include "tracer/shared/file_probe.h"
 
 enum {
     /* Asking for the name costs as much as a quick open. So it is left out in a directory of a
@@ -41,7 +39,8 @@ static void ask_name(struct file_probe *probe, int fd)
                                               (uint64_t)probe->name, sizeof probe->name, 0);
 }
 
-size_t probe_opened_file(struct ring *ring, struct file_probe *probe, int fd, struct text given)
+/* Returns how many bytes of `probe` were filled. */
+static size_t fill_probe(struct ring *ring, struct file_probe *probe, int fd, struct text given)
 {
     union handle_buffer buffer;
     buffer.handle.handle_bytes = MAX_HANDLE_SZ;
@@ -64,4 +63,14 @@ size_t probe_opened_file(struct ring *ring, struct file_probe *probe, int fd, st
         directory->plain_opens = is_plain ? directory->plain_opens + 1 : 0;
     }
     return offsetof(struct file_probe, name) + (probe->name_size > 0 ? probe->name_size : 0);
+}
+
+/* The app's path is the first part of an open's record. */
+void probe_opened_file(const struct recorded_call *call)
+{
+    struct ring_record *record = call->record;
+    const uint64_t *path = (const uint64_t *)(record + 1);
+    struct text given = {(const char *)(path + 1), record->memory_mask ? *path : 0};
+    part_end(record, OUTCOME_BIT,
+             fill_probe(call->ring, part_begin(record), (int)call->ring->result, given));
 }

@@ -71,10 +71,20 @@ const char *backlog_secure(struct backlog *backlog, struct error *error)
     return path;
 }
 
+static bool fits(const struct backlog *backlog, size_t size, bool last)
+{
+    return backlog->end - backlog->memory_start + size <=
+           (last ? sizeof backlog->memory : BACKLOG_MEMORY);
+}
+
 static int make_room(struct backlog *backlog, size_t size, bool last, struct error *error)
 {
-    if (backlog->end - backlog->memory_start + size <=
-        (last ? sizeof backlog->memory : BACKLOG_MEMORY))
+    if (!fits(backlog, size, last) && backlog->memory_start < backlog->released) {
+        memmove(backlog->memory, memory_at(backlog, backlog->released),
+                backlog->end - backlog->released);
+        backlog->memory_start = backlog->released;
+    }
+    if (fits(backlog, size, last))
         return 0;
     if (secure(backlog, error) < 0)
         return -1;
@@ -151,10 +161,8 @@ void backlog_release(struct backlog *backlog, uint64_t position)
         backlog->released = position;
         if (backlog->spooled < position)
             backlog->spooled = position;
-        if (backlog->memory_start < position) {
-            memmove(backlog->memory, memory_at(backlog, position), backlog->end - position);
+        if (position == backlog->end)
             backlog->memory_start = position;
-        }
         spool_release(backlog->spool, position);
         uv_cond_signal(&backlog->release);
     }

@@ -15,6 +15,7 @@ enum {
     WAKE_SIZE = 192 * 1024,
     DEFAULT_SPOOL_MIB = 1024,
     ROOM_WAIT_SECONDS = 2,
+    CATCH_UP_MILLISECONDS = 5,
 };
 
 struct sender {
@@ -24,6 +25,7 @@ struct sender {
     struct courier *courier; /* NULL if no thread could be started */
     size_t unannounced;      /* bytes that the courier has not been told of */
     uint64_t jammed_at;      /* what was released when a wait for room last failed */
+    bool is_outrun; /* the last short wait was in vain, and frames go by way of the spool */
     bool leftovers_reported;
 };
 
@@ -106,10 +108,25 @@ static bool await_room(struct sender *sender, uint64_t released)
     return false;
 }
 
+/* A short wait costs less than the spool, above all if the courier needs our core. */
+static void let_courier_catch_up(struct sender *sender, size_t size)
+{
+    uint64_t released = backlog_released(sender->backlog);
+    uint64_t waiting = backlog_end(sender->backlog) - released + size;
+    if (waiting <= BACKLOG_MEMORY / 2)
+        sender->is_outrun = false;
+    if (waiting <= BACKLOG_MEMORY || sender->is_outrun || !sender->courier)
+        return;
+    wake_courier(sender, true);
+    sender->is_outrun =
+        !backlog_await_release(sender->backlog, released, CATCH_UP_MILLISECONDS * MILLISECOND_NS);
+}
+
 bool sender_submit(struct sender *sender, const void *frame, const struct frame_header *header,
                    struct error *cause)
 {
     bool last = header->kinds & 1u << RECORD_STREAM_END;
+    let_courier_catch_up(sender, header->size);
     for (;;) {
         uint64_t released = backlog_released(sender->backlog);
         if (backlog_add(sender->backlog, frame, header->size, last, cause) == 0)

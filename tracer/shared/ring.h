@@ -3,10 +3,11 @@
 #pragma once
 
 #define RECORDER_ADDRESS 0x550000000000
-#define RECORDER_CODE_SIZE 0x2000
-#define RECORDER_SIZE 0x4000 /* the code, then the rules */
+#define RECORDER_CODE_SIZE 0x3000
+#define RECORDER_SIZE 0x5000 /* the code, then the rules */
+#define RECORDER_GUARDS_OFFSET (RECORDER_CODE_SIZE - 0x200)
 #define POOL_ADDRESS (RECORDER_ADDRESS + 0x10000)
-#define POOL_SLOT_SIZE 0x100000
+#define POOL_UNIT_SIZE 0x8000
 
 /* Offsets in struct ring, for the assembler. */
 #define RING_ENTRY 0
@@ -35,18 +36,23 @@ enum recorder_action {
 struct recorder_rule {
     uint8_t action;
     uint8_t role;
-    uint8_t traits;
     uint8_t fd_mask;     /* bit i: argument i is a descriptor */
     uint8_t memory_mask; /* bit i: what argument i points at is copied */
     uint8_t plain_hints; /* bit h: with hint h, a call that moves all it asks is done with */
     int8_t position_index;
-    int8_t open_flags_index;
     uint8_t arguments[CALL_ARGUMENTS];
-    uint16_t room; /* the largest record that it can need */
+    uint16_t traits;
+    uint16_t room; /* the largest record that it can need, but for requests and data */
 };
 
-/* Followed, for each bit of memory_mask, by a uint64_t size and that many bytes, padded to 8. The
- * bit after the arguments' is for the start of a struct file_probe. */
+/* Memory that the tracer must see a call change. A list of them ends with zeros. */
+struct guarded_range {
+    uint64_t start, end;
+};
+
+/* Followed by a part for each bit of memory_mask: a uint64_t size and that many bytes, padded to 8.
+ * First comes the request, then what the arguments point at, and then the outcome. Those two are as
+ * struct raw_call has them. */
 struct ring_record {
     uint32_t size;
     uint16_t number;
@@ -60,7 +66,13 @@ struct ring_record {
 enum {
     RING_STACK_WORDS = 128,
     RING_DIRECTORIES = 256,
-    PROBE_BIT = 1 << CALL_ARGUMENTS,
+    RING_READABLE_PAGES = 32,
+    OUTCOME_BIT = 1 << CALL_ARGUMENTS,
+    REQUEST_BIT = 2 * OUTCOME_BIT,
+    GUARDS_MAX = (RECORDER_CODE_SIZE - RECORDER_GUARDS_OFFSET) / sizeof(struct guarded_range),
+    /* In units of the pool. */
+    SMALL_RING_UNITS = 1,
+    LARGE_RING_UNITS = 8,
 };
 
 struct ring {
@@ -73,15 +85,22 @@ struct ring {
     int64_t result;
     uint64_t head;    /* bytes of finished records */
     uint64_t pending; /* head + 1 while the record at head is a call in progress */
-    uint64_t limit;
+    uint64_t limit;   /* for records; 0 while the tracer does not look at this ring */
     uint64_t hints;
     uint64_t counted_start; /* of a fragile call that is only counted */
     uint64_t discarded;
-    uint8_t hint;  /* of the call in progress, if it uses the file's position */
-    bool is_plain; /* the call in progress has one of its rule's plain hints */
+    /* These five are of the call in progress. */
+    uint8_t hint, second_hint; /* of the descriptors whose own positions it uses */
+    bool is_plain;             /* it has one of its rule's plain hints */
+    bool is_counted;
+    bool has_read_pointers;
     bool uses_cycles;
     uint32_t handle_flags;
     uint64_t plain_mounts; /* the mount_bits of those on which a handle says all that matters */
+    struct {
+        uint64_t fd, head, end; /* the last transfer of HINT_ASK_AROUND, and the ring after it */
+    } last_asked;
+    uint64_t readable_pages[RING_READABLE_PAGES];
     struct ring_directory {
         uint16_t hash, plain_opens;
     } directories[RING_DIRECTORIES];
@@ -91,7 +110,7 @@ struct ring {
 };
 
 enum {
-    RING_CAPACITY = POOL_SLOT_SIZE - sizeof(struct ring)
+    RING_CAPACITY_MAX = LARGE_RING_UNITS * POOL_UNIT_SIZE - sizeof(struct ring)
 };
 
 _Static_assert(offsetof(struct ring, self) == RING_SELF &&

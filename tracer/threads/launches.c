@@ -38,16 +38,25 @@ static char *const *own_words(char *const *words, const char *name)
 void launch_notice_program(struct traced_rank *rank, struct process *process)
 {
     struct process_stat stat;
-    if (process->launch || !process_stat_read(process->account.pid, &stat))
+    if ((process->launch && !process->launch->is_script) ||
+        !process_stat_read(process->account.pid, &stat))
         return;
+    if (!process->launch && name_is_among(stat.name, "ssh rsh pdsh clush"))
+        blind_spots_note(&rank->observer->blind_spots, &process->account, NOTE_REMOTE_COMMAND,
+                         text_of(process->account.program));
     bool is_flux = strcmp(stat.name, "flux") == 0;
     if (!is_flux && (!starts_ranks(stat.name) || strcmp(stat.name, "prte") == 0))
         return;
     char **command = process_strings(process->account.pid, "cmdline");
     char *const *words = own_words(command, stat.name);
     if (!is_flux || (words[0] && words[1] && name_is_among(words[1], "run submit"))) {
+        /* A script that runs a launcher is none itself, whatever it is called. */
+        if (process->launch)
+            process->launch->is_explained = true;
+        launch_leave(rank, process, 0);
         struct launch *launch = process->launch = allocate(sizeof *launch);
         *launch = (struct launch){1, process->account.number, ++rank->launch_count,
+                                  .is_script = words != command,
                                   .is_explained = only_asks(words + is_flux)};
         memcpy(launch->name, stat.name, sizeof launch->name);
     }

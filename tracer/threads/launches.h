@@ -10,6 +10,7 @@ struct launch {
     int64_t process; /* the launcher's number */
     uint64_t ordinal;
     char name[ORIGIN_SIZE];
+    bool is_script;
     bool is_explained;      /* a rank was found under it, or it was only asked for help */
     struct int_map workers; /* how many spawned ranks have had each world and number */
 };

@@ -98,6 +98,7 @@ void process_end(struct traced_rank *rank, struct process *process, int64_t wait
     struct account *account = &process->account;
     aio_forget_process(rank->observer, account);
     launch_leave(rank, process, time);
+    observer_report_loss(rank->observer);
     account_report(account, rank->observer->journal, time);
     struct record record = account_record(account, RECORD_PROCESS_END, account->pid, time);
     record.process_end.wait_status = wait_status;

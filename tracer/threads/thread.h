@@ -12,6 +12,7 @@ struct process {
     int64_t peak_bytes;
     int64_t disturbed_at; /* when it last got a signal that it would not have got untraced */
     bool ran_foreign_code;
+    bool has_lost_leader;
     bool stays_with_us;    /* it is a rank of an inner world, but no other tracer could take it */
     struct launch *launch; /* the launcher that it is, or is under; or NULL */
 };

@@ -15,7 +15,7 @@ struct saved_registers {
 /* The start of the recorder: addresses of its labels, in rising order. */
 struct recorder_labels {
     uint64_t bounce; /* first, so that a thread without a ring can use this as its ring */
-    uint64_t helper_call;
+    uint64_t check_register, helper_call;
     uint64_t enter;
     uint64_t stack_switched;
     uint64_t registers_saved;
@@ -25,3 +25,8 @@ struct recorder_labels {
     uint64_t committed;
     uint64_t end;
 };
+
+static inline void recorder_copy(void *to, const void *from, uint64_t size)
+{
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}

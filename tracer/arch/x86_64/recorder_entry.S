@@ -54,11 +54,20 @@
 .endm
 
     .section .entry, "ax"
-    .quad bounce, recorder_call, enter, stack_switched, registers_saved, call, result_saved
-    .quad consulted, committed, end
+    .quad bounce, check_register, recorder_call, enter, stack_switched, registers_saved, call
+    .quad result_saved, consulted, committed, end
 
 bounce:
     jmp *%r11
+
+/* Where a program can set gs without a system call, stubs come here first. No flag is changed. */
+check_register:
+    rdgsbase %rcx
+    bswap %rcx
+    lea -(RECORDER_ADDRESS >> 40 << 16)(%rcx), %ecx
+    jrcxz 1f
+    jmp *%r11
+1:  jmp *%gs:RING_ENTRY
 
 /* The recorder's own calls: (number, five arguments). From here to `call`, none stops. */
     .globl recorder_call

@@ -1,6 +1,7 @@
 #include "tracer/arch/recorder_image.h"
 
 #include <asm/prctl.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -9,6 +10,7 @@
 
 enum {
     ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
+    CAN_WRITE_GS = 2,             /* HWCAP2_FSGSBASE */
     DISPATCH_CALLS_TO_USER = 59,  /* PR_SET_SYSCALL_USER_DISPATCH */
 };
 
@@ -35,6 +37,16 @@ uint64_t recorder_entry(bool force_stop)
 void recorder_set_ring(struct registers *registers, uint64_t ring_address)
 {
     registers->cpu.gs_base = ring_address ? ring_address : RECORDER_ADDRESS;
+}
+
+bool recorder_has_register(const struct registers *registers)
+{
+    return registers->cpu.gs_base >> 32 == RECORDER_ADDRESS >> 32;
+}
+
+uint64_t recorder_checked_entry(void)
+{
+    return getauxval(AT_HWCAP2) & CAN_WRITE_GS ? labels->check_register : 0;
 }
 
 void recorder_clear_ring(struct registers *registers)
@@ -78,7 +90,7 @@ static int64_t find_result(const struct ring *ring, const struct user_regs_struc
 enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *registers)
 {
     struct user_regs_struct *cpu = &registers->cpu;
-    if (cpu->rip == labels->bounce ||
+    if ((cpu->rip >= labels->bounce && cpu->rip < labels->helper_call) ||
         (ring && cpu->rip >= labels->enter && cpu->rip < labels->registers_saved)) {
         if (cpu->rip >= labels->stack_switched)
             cpu->rsp = ring->app_stack;

@@ -2,17 +2,21 @@
 
 #include <Zydis/Zydis.h>
 
+#include "tracer/arch/recorder_image.h"
 #include "tracer/shared/ring.h"
 
 enum {
     MOVE_TO_EAX = 0xb8,
     LONG_JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
+    RETURN = 0xc3,
     BREAKPOINT = 0xcc,
     LONG_JUMP_SIZE = 5,
-    STUB_CALL = 20, /* the offset of the stub's own syscall instruction */
+    STUB_JUMP = 12,
+    STUB_CALL = 24, /* the offset of the stub's own syscall instruction */
     STUB_RETURN = STUB_CALL + SYSCALL_INSTRUCTION_SIZE,
     CODE_PAGE = 4096,
+    CODE_ALIGNMENT = 8,
 };
 
 /* lengths[i] is that of the instruction which is proved to start at offset i, or 0. */
@@ -100,6 +104,19 @@ static bool ends_with(const uint8_t *instruction, size_t length, const char *tai
     return length >= size && memcmp(instruction + length - size, tail, size) == 0;
 }
 
+static bool follows_a_dead_end(const struct code_window *window,
+                               const struct boundaries *boundaries, size_t at)
+{
+    static const struct {
+        uint8_t opcode, length;
+    } ends[] = {{RETURN, 1}, {SHORT_JUMP, 2}, {LONG_JUMP, LONG_JUMP_SIZE}};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        if (at >= ends[i].length && boundaries->lengths[at - ends[i].length] == ends[i].length &&
+            window->original[at - ends[i].length] == ends[i].opcode)
+            return true;
+    return false;
+}
+
 /* How many bytes from *at a relay may take, the last five being its jump; 0 if none. */
 static size_t room_for_relay(const struct code_window *window, const struct boundaries *boundaries,
                              size_t *at)
@@ -114,6 +131,11 @@ static size_t room_for_relay(const struct code_window *window, const struct boun
     /* Here a short jump over the long one does the nop's work. */
     if (length == 7 && ends_with(instruction, length, "\x0f\x1f\x80\0\0\0\0", 7))
         return 7;
+    /* A shorter one must never run: it only aligns what follows. */
+    if (ends_with(instruction, length, "\x0f\x1f\x44\0\0", LONG_JUMP_SIZE) &&
+        (window->address + *at + length) % CODE_ALIGNMENT == 0 &&
+        follows_a_dead_end(window, boundaries, *at))
+        return LONG_JUMP_SIZE;
     /* Filler between functions. Its first byte may be a trap that is meant to run. */
     for (size_t i = 0; i <= LONG_JUMP_SIZE; i++)
         if (*at + i >= window->size || !boundaries->lengths[*at + i] ||
@@ -157,20 +179,41 @@ bool site_code_plan(struct site_code *code, const struct code_window *window, in
         /* clang-format off */
         .stub = {
             0x0f, 0x1f, 0x44, 0, 0,                      /* nop, or the site's mov $number, %eax */
-            0x4c, 0x8d, 0x1d, 8, 0, 0, 0,                /* lea 1f(%rip), %r11 */
+            0x4c, 0x8d, 0x1d, 12, 0, 0, 0,               /* lea 1f(%rip), %r11 */
             0x65, 0xff, 0x24, 0x25, RING_ENTRY, 0, 0, 0, /* jmp *%gs:RING_ENTRY */
+            0x0f, 0x1f, 0x40, 0,                         /* room for a longer jump */
             0x0f, 0x05,                                  /* 1: syscall, and then a jump back */
         },
         /* clang-format on */
     };
     write_long_jump(code->stub + STUB_RETURN, stub_address + STUB_RETURN, code->return_address);
+    uint64_t entry = recorder_checked_entry();
+    if (entry) {
+        uint8_t jump[] = {0x48, 0xb9, [10] = 0xff, 0xe1}; /* movabs $entry, %rcx; jmp *%rcx */
+        memcpy(jump + 2, &entry, sizeof entry);
+        memcpy(code->stub + STUB_JUMP, jump, sizeof jump);
+    }
     if (memcmp(window->original + window->site, code->stub + STUB_CALL, SYSCALL_INSTRUCTION_SIZE) !=
         0)
         return false;
     struct boundaries boundaries;
     find_boundaries(&boundaries, window);
-    return replace_number_load(code, window, &boundaries, number) ||
+    return (!window->may_be_hooked && replace_number_load(code, window, &boundaries, number)) ||
            replace_call(code, window, &boundaries);
+}
+
+void site_code_move(struct site_code *code, uint64_t return_address, uint64_t stub_address)
+{
+    uint64_t distance = return_address - code->return_address;
+    struct code_edit *edit = code->relay.size ? &code->relay : &code->jump;
+    code->return_address = return_address;
+    code->stub_address = stub_address;
+    code->jump.address += distance;
+    code->relay.address += distance;
+    code->relay_address += distance;
+    size_t at = edit->size - LONG_JUMP_SIZE;
+    write_long_jump(edit->after + at, edit->address + at, stub_address);
+    write_long_jump(code->stub + STUB_RETURN, stub_address + STUB_RETURN, return_address);
 }
 
 bool site_code_is_stub_call(const struct site_code *code, const struct registers *registers)

@@ -12,6 +12,7 @@
 #define CLEAR_EAX "\x31\xc0"
 #define RETURN "\xc3"
 #define LONG_NOP "\x0f\x1f\x84\0\0\0\0\0"
+#define SHORT_NOP "\x0f\x1f\x44\0\0"
 #define WINDOW(before, after) window_of(before, sizeof(before) - 1, after, sizeof(after) - 1)
 
 enum {
@@ -82,6 +83,14 @@ static void bytes_that_only_look_like_padding_are_left(void **state)
     assert_true(can_rewrite(WINDOW(CLEAR_EAX, RETURN "\xcc\xcc\xcc\xcc\xcc\xcc")));
 }
 
+static void a_short_nop_serves_only_where_it_cannot_run(void **state)
+{
+    (void)state;
+    assert_true(can_rewrite(WINDOW(CLEAR_EAX, RETURN SHORT_NOP)));
+    assert_false(can_rewrite(WINDOW(CLEAR_EAX, "\x90" SHORT_NOP)));
+    assert_false(can_rewrite(WINDOW(CLEAR_EAX, "\x90" RETURN SHORT_NOP))); /* it aligns nothing */
+}
+
 static void padding_must_be_in_reach_and_on_the_same_page(void **state)
 {
     (void)state;
@@ -112,7 +121,7 @@ static void a_thread_in_the_stub_moves_to_the_same_point_of_the_site(void **stat
     assert_true(site_code_plan(&code, &window, GETPID, STUB));
     const struct {
         uint64_t from, to, rax;
-    } moves[] = {{STUB, SITE, GETPID}, {STUB + 5, SITE, 7}, {STUB + 22, SITE + 2, 7}};
+    } moves[] = {{STUB, SITE, GETPID}, {STUB + 5, SITE, 7}, {STUB + 26, SITE + 2, 7}};
     for (size_t i = 0; i < sizeof moves / sizeof *moves; i++) {
         struct registers registers = {.cpu = {.rip = moves[i].from, .rax = 7}};
         assert_true(site_code_leave(&code, &registers));
@@ -130,6 +139,7 @@ int main(void)
         cmocka_unit_test(bytes_that_only_look_like_the_load_are_left),
         cmocka_unit_test(a_short_jump_leads_to_a_relay_in_padding),
         cmocka_unit_test(bytes_that_only_look_like_padding_are_left),
+        cmocka_unit_test(a_short_nop_serves_only_where_it_cannot_run),
         cmocka_unit_test(padding_must_be_in_reach_and_on_the_same_page),
         cmocka_unit_test(code_that_someone_has_hooked_is_left),
         cmocka_unit_test(a_thread_in_the_stub_moves_to_the_same_point_of_the_site),
