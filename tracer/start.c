@@ -53,15 +53,20 @@ static void drop_descriptors(void)
     close(nothing);
 }
 
+static bool seize_when_permitted(pid_t app, int channel)
+{
+    int permitted;
+    if (!send_number(channel, getpid()) || !receive_number(channel, &permitted))
+        return false;
+    int cause = seize_for_tracing(app) ? 0 : errno;
+    return send_number(channel, cause) && !cause;
+}
+
 static void become_tracer(pid_t app, int channel, bool seizes)
 {
     setsid();
     signals_outlast_all();
-    int permitted;
-    if (!send_number(channel, getpid()) || !receive_number(channel, &permitted))
-        _exit(EXIT_FAILURE);
-    int cause = !seizes || seize_for_tracing(app) ? 0 : errno;
-    if (!send_number(channel, cause) || cause)
+    if (seizes && !seize_when_permitted(app, channel))
         _exit(EXIT_FAILURE);
     drop_descriptors();
     static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA};
@@ -95,15 +100,17 @@ pid_t start_tracer(bool seizes, struct error *error)
     pid_t middle = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (middle == 0) {
         close(channel[0]);
-        if (fork() != 0)
+        if (seizes && fork() != 0)
             _exit(EXIT_SUCCESS);
         become_tracer(app, channel[1], seizes);
         return app;
     }
     int status = middle < 0 ? error_set_errno(error, "cannot start the tracer") : 0;
     close(channel[1]);
-    if (status == 0)
+    if (status == 0 && seizes)
         status = await_tracer(middle, channel[0], error);
+    else if (status == 0) /* nothing would hold the app's end until the run has heard of it */
+        TEMP_FAILURE_RETRY(waitpid(middle, NULL, __WCLONE));
     close(channel[0]);
     return status;
 }

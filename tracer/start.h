@@ -9,7 +9,8 @@
 #include "common/base/error.h"
 
 /* Returns twice: 0 in the original process, once it is traced, and that process's pid in the
- * tracer. Or once, with -1. Unless it `seizes`, the tracer only goes its own way. */
+ * tracer. Or once, with -1. Unless it `seizes`, the original waits until the tracer has
+ * ended. */
 pid_t start_tracer(bool seizes, struct error *error);
 
 /* In the original process: installs the filter, if any, and executes the program as execvp does.

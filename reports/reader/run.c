@@ -151,7 +151,7 @@ static void order_streams(struct run *run)
     sort_streams(run, compare_streams);
     for (size_t i = 0; i < run->size.streams; i++) {
         struct stream *stream = &run->streams[i]->stream;
-        struct world *world = &run->worlds[world_of(stream->rank)];
+        struct world *world = &run->worlds[world_of(run->streams[i]->stream.rank)];
         const struct stream *next = run_stream(run, i + 1);
         stream->index = i;
         stream->ends_rank = !next || next->rank != stream->rank;

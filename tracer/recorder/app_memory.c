@@ -1,6 +1,6 @@
 /* Copies what a call's pointers lead to, without ever faulting where the call itself did not. */
 #include <errno.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 

@@ -41,7 +41,7 @@ void launch_notice_program(struct traced_rank *rank, struct process *process)
     if ((process->launch && !process->launch->is_script) ||
         !process_stat_read(process->account.pid, &stat))
         return;
-    if (!process->launch && name_is_among(stat.name, "ssh rsh pdsh clush"))
+    if (name_is_among(stat.name, "ssh rsh pdsh clush"))
         blind_spots_note(&rank->observer->blind_spots, &process->account, NOTE_REMOTE_COMMAND,
                          text_of(process->account.program));
     bool is_flux = strcmp(stat.name, "flux") == 0;
