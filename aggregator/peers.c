@@ -108,7 +108,7 @@ static bool on_frame(struct peer *peer, const struct message *message)
         header.size != message->payload.size || header.stream != peer->identity.stream ||
         header.rank != rank_in_world(peer->identity.rank))
         return false;
-    services_see_frame(peer->peers->services, &header);
+
     store_deposit(peer->peers->store, &peer->depositor, message->payload, message->values[0]);
     return true;
 }
@@ -162,7 +162,8 @@ static bool on_message(void *context, const struct message *message)
     static bool (*const by_type[MESSAGE_TYPES])(struct peer *, const struct message *) = {
         [MESSAGE_FRAME] = on_frame,           [MESSAGE_PONG] = on_pong,
         [MESSAGE_RANK_ENDED] = on_rank_ended, [MESSAGE_ANSWER] = pass_on,
-        [MESSAGE_FAILED] = pass_on,
+        [MESSAGE_FAILED] = pass_on,           [MESSAGE_LEAVING] = pass_on,
+        [MESSAGE_PROGRESS] = pass_on,
     };
     struct peer *peer = context;
     return peer->identity.role != PEER_SETTLER && by_type[message->type] &&

@@ -10,7 +10,8 @@ _Static_assert(sizeof MPI_ARGUMENT_LETTERS == MPI_ARGUMENT_KINDS + 1, "a letter 
 
 static const struct row {
     const char *name, *nonblocking_name;
-    uint8_t role, traits;
+    uint8_t role;
+    uint16_t traits;
     const char *letters;
 } rows[] = {
 #define ROW(name, role, traits, letters) {#name, "", MPI_ROLE_##role, traits, letters},

@@ -28,6 +28,9 @@ enum mpi_trait {
     MPI_TRAIT_RETURNS_TIME = 1 << 4, /* a double, in place of an error code */
     MPI_TRAIT_POLLS = 1 << 5,        /* never waits, although it has no flag to say so */
     MPI_TRAIT_UNSIZED = 1 << 6,      /* moves data, but its row cannot say how much */
+    MPI_TRAIT_WINDOW = 1 << 7,       /* the handle that it makes or frees is a window's */
+    MPI_TRAIT_TO_EACH = 1 << 8,      /* its count is for each peer */
+    MPI_TRAIT_NEIGHBORS = 1 << 9,    /* its peers are the neighbours of a topology */
 };
 
 /* Each argument's letter in the table is the one at its place in MPI_ARGUMENT_LETTERS. */
@@ -55,12 +58,19 @@ enum mpi_argument {
     MPI_ARG_FLAG,
     MPI_ARG_INDICES,
     MPI_ARG_INDEX_COUNT,
+    MPI_ARG_TYPES, /* one for each peer */
+    MPI_ARG_IN_PLACE_COUNTS,
+    MPI_ARG_IN_PLACE_TYPES,
+    MPI_ARG_DIMENSIONS, /* of a new grid */
+    MPI_ARG_OUT_DEGREE, /* of a new graph */
+    MPI_ARG_NEW_NAME,
     MPI_ARGUMENT_KINDS,
 };
-#define MPI_ARGUMENT_LETTERS "bcvtCTpgPGmfNosrndkqliu"
+#define MPI_ARGUMENT_LETTERS "bcvtCTpgPGmfNosrndkqliuyVYDOX"
 
 struct mpi_signature {
-    uint8_t role, traits;
+    uint16_t traits;
+    uint8_t role;
     uint8_t places[MPI_ARGUMENT_KINDS]; /* from 1; 0 if it has no such argument */
 };
 

@@ -169,7 +169,9 @@ static void trace(struct settings *settings, pid_t app)
         .recording = {.rank = &tracer.rank, .sender = create_sender(settings, &identity)},
         .live = {&tracer.rank,
                  &tracer.recording,
-                 {.limit_ns = (int64_t)(run->watch.crash_timeout_s * SECOND_NS)}},
+                 {.limit_ns = (int64_t)(run->watch.crash_timeout_s * SECOND_NS)},
+                 {.wants_stacks = run->watch.crash_stacks, .kills_at_start = memory_kills_read()},
+                 .watches_progress = run->watch.hang_timeout_s > 0},
         .crash_watch = {run->watch.crash_stacks, &tracer.rank, &tracer.live},
         .successors = {settings->given_options, run->claimed_job_id}};
     struct recording *recording = &tracer.recording;
@@ -180,7 +182,8 @@ static void trace(struct settings *settings, pid_t app)
     rank->observer = observer_create(&settings->policy, settings->path_filter,
                                      settings->options.capture.sockets, recording->journal);
     rank->fast_path = fast_path_create(rank->observer);
-    rank->library = library_create(settings->functions, rank->fast_path, run->directory);
+    rank->library = library_create(settings->functions, rank->fast_path, run->directory,
+                                   settings->options.capture.call_depth);
     tracer_run(&tracer);
     sender_destroy(recording->sender);
     library_destroy(rank->library);

@@ -23,7 +23,7 @@ $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: SOURCE_FLAGS += -Wa,-I$(BUILD)
 
 # The interposer is a shared object without a C library, which must leave vector registers alone.
 INTERPOSER_SOURCES := tracer/arch/$(ARCH)/interposer_entry.S $(wildcard tracer/interposer/*.c)
-INTERPOSER_HEADERS := $(wildcard tracer/arch/$(ARCH)/*.h tracer/interposer/*.h) tracer/shared/slots.h \
+INTERPOSER_HEADERS := $(wildcard tracer/arch/$(ARCH)/*.h tracer/interposer/*.h) tracer/shared/slots.h tracer/shared/python_layout.h \
 	tracer/arch/interposer_entry.h filters/mpi_function.h common/format/library_call.h common/format/record.h
 INTERPOSER_FLAGS := $(IN_APP_FLAGS) -flto -fPIC -ftls-model=initial-exec -fasynchronous-unwind-tables \
 	-shared -nostdlib -Wl,-z,defs,-z,norelro,--eh-frame-hdr

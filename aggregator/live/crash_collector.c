@@ -130,8 +130,11 @@ static void gather(struct crash_collector *collector)
     struct rank_set all = router_all_ranks(collector->router);
     struct rank_set others = rank_set_without(&all, &collector->crash.failed);
     int64_t wait_ms = ms_left(collector) / 2;
-    router_ask(collector->router, &(struct question){QUESTION_HALT, SNAPSHOT_STACK, NULL}, &others,
-               wait_ms < GATHERING_MAX_MS ? wait_ms : GATHERING_MAX_MS, on_stacks, collector);
+    router_ask(
+        collector->router,
+        &(struct question){QUESTION_HALT,
+                           SNAPSHOT_STACK | SNAPSHOT_LIKELY_VARIABLES | SNAPSHOT_QUEUES, NULL},
+        &others, wait_ms < GATHERING_MAX_MS ? wait_ms : GATHERING_MAX_MS, on_stacks, collector);
     rank_set_release(&others);
     rank_set_release(&all);
     router_tick(collector->router); /* there may be nobody to ask */

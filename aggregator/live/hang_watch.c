@@ -13,6 +13,7 @@
 #define DELIVERY_NS (SECOND_NS / 2)
 /* A longer gap between ticks means that we stood still too, as in a suspended job. */
 #define TICK_MAX_NS SECOND_NS
+#define MPI_MEMORY_NS (2 * SECOND_NS)
 
 enum {
     ANSWER_MS = 10000,
@@ -24,7 +25,6 @@ struct hang_report {
     struct hang_watch *watch; /* NULL once that is released; not for the worker */
     const char *run_directory;
     struct survey survey;
-    uint32_t speaker;
     char *path;
     bool is_first;
     struct buffer lines; /* for the user */
@@ -36,9 +36,13 @@ void hang_watch_release(struct hang_watch *watch)
         watch->report->watch = NULL;
 }
 
-void hang_watch_see_frame(struct hang_watch *watch, const struct frame_header *header)
+/* While MPI runs, the script that watches it or prints beside it proves nothing. */
+void hang_watch_hear(struct hang_watch *watch, const struct message *message)
 {
-    if (header->kinds & (KIND(RECORD_CALL) | KIND(RECORD_CALL_END))) {
+    int64_t now = monotonic_ns();
+    if (message->values[0])
+        watch->mpi_seen_at = now;
+    if (message->values[now - watch->mpi_seen_at < MPI_MEMORY_NS ? 1 : 2]) {
         watch->quiet_ns = 0;
         watch->has_reported = false;
     }
@@ -65,6 +69,28 @@ static void write_report(uv_work_t *work)
     symbolizer_destroy(symbolizer);
 }
 
+static void ignore_answers(void *context, struct answers answers)
+{
+    (void)context;
+    answers_release(&answers);
+}
+
+static void end_job(void *context, struct answers told)
+{
+    struct hang_watch *watch = context;
+    answers_release(&told);
+    if (!watch->has_reported) {
+        router_tell(watch->router, watch->speaker,
+                    "lanltrace: the job has moved again, and is left to go on\n", NULL, NULL);
+        return;
+    }
+    struct rank_set ranks = router_all_ranks(watch->router);
+    router_ask(watch->router,
+               &(struct question){QUESTION_END, (int64_t)(watch->timeout_s * 1000), NULL}, &ranks,
+               ANSWER_MS, ignore_answers, watch);
+    rank_set_release(&ranks);
+}
+
 static void on_written(uv_work_t *work, int status)
 {
     (void)status;
@@ -72,7 +98,8 @@ static void on_written(uv_work_t *work, int status)
     char *lines = buffer_take_string(&report->lines);
     if (report->watch) {
         report->watch->report = NULL;
-        router_tell(report->watch->router, report->speaker, lines, NULL, NULL);
+        router_tell(report->watch->router, report->watch->speaker, lines,
+                    report->watch->kills ? end_job : NULL, report->watch);
     }
     free(lines);
     free(report->path);
@@ -99,13 +126,13 @@ static void on_snapshots(void *context, struct answers answers)
                                    .run_directory = watch->run_directory,
                                    .watch = watch,
                                    .survey = survey,
-                                   .speaker = survey.snapshots[first]->rank,
+
                                    .is_first = ++watch->report_count == 1};
+    watch->speaker = survey.snapshots[first]->rank;
     report->path =
         format_string("%s/hang-report.%u.txt", watch->run_directory, watch->report_count);
-    put_format(&report->lines,
-               "lanltrace: no rank has finished a logged call for %g s; the job goes on\n",
-               watch->timeout_s);
+    put_format(&report->lines, "lanltrace: no rank has made progress for %g s; %s\n",
+               watch->timeout_s, watch->kills ? "ending the job" : "the job goes on");
     uv_queue_work(watch->loop, &report->work, write_report, on_written);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "aggregator/live/crash_collector.h"
+#include "aggregator/live/farewell.h"
 #include "aggregator/live/hang_watch.h"
 #include "aggregator/live/query_server.h"
 #include "common/base/memory.h"
@@ -12,6 +13,7 @@ struct services {
     struct query_server *server;
     struct crash_collector *collector;
     struct hang_watch hang_watch;
+    struct farewell farewell;
 };
 
 struct services *services_create(uv_loop_t *loop, const char *run_directory, const struct job *job,
@@ -21,14 +23,17 @@ struct services *services_create(uv_loop_t *loop, const char *run_directory, con
     services->router = router_create();
     services->server = query_server_create(services->router);
     services->collector = crash_collector_create(services->router, run_directory, job, settings);
-    services->hang_watch = (struct hang_watch){loop, services->router, run_directory,
-                                               .timeout_s = settings->hang_timeout_s};
+    services->hang_watch =
+        (struct hang_watch){loop, services->router, run_directory,
+                            .timeout_s = settings->hang_timeout_s, .kills = settings->hang_kills};
+    services->farewell.router = services->router;
     return services;
 }
 
 void services_destroy(struct services *services)
 {
     hang_watch_release(&services->hang_watch);
+    rank_set_release(&services->farewell.waiting);
     crash_collector_destroy(services->collector);
     query_server_destroy(services->server);
     router_destroy(services->router);
@@ -64,15 +69,14 @@ void services_hear(struct services *services, uint32_t rank, const struct channe
         router_take_answer(services->router, rank, message);
     if (message->type == MESSAGE_FAILED)
         crash_collector_note_failure(services->collector, rank, message);
+    if (message->type == MESSAGE_PROGRESS)
+        hang_watch_hear(&services->hang_watch, message);
+    if (message->type == MESSAGE_LEAVING)
+        farewell_hear(&services->farewell, rank);
     if (message->type == MESSAGE_RANK_ENDED) {
         router_end_rank(services->router, rank);
         crash_collector_note_end(services->collector, rank);
     }
-}
-
-void services_see_frame(struct services *services, const struct frame_header *header)
-{
-    hang_watch_see_frame(&services->hang_watch, header);
 }
 
 void services_leave(struct services *services, uint32_t rank, const struct channel *channel)

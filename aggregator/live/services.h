@@ -23,5 +23,4 @@ void services_join(struct services *services, const struct peer_identity *peer,
                    struct channel *channel);
 void services_hear(struct services *services, uint32_t rank, const struct channel *channel,
                    const struct message *message);
-void services_see_frame(struct services *services, const struct frame_header *header);
 void services_leave(struct services *services, uint32_t rank, const struct channel *channel);

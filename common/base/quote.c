@@ -158,3 +158,8 @@ char *display_name(struct text name)
 {
     return string_from(put_display_name, name);
 }
+
+char *display_sentence(struct text sentence)
+{
+    return string_from(put_display_sentence, sentence);
+}

@@ -18,6 +18,9 @@ char *escape_controls(struct text sentence);
  * with nothing that hides, moves the cursor or turns the text round; else as put_quoted has it. */
 char *display_name(struct text name);
 
+/* The same for a sentence: see put_display_sentence. */
+char *display_sentence(struct text sentence);
+
 /* The last three, into a buffer. */
 void put_quoted_if_needed(struct buffer *buffer, struct text name);
 void put_sentence(struct buffer *buffer, struct text sentence);

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <gelf.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,6 +63,21 @@ bool elf_file_needs(Elf *elf, const char *pattern)
             if (name && fnmatch(pattern, name, 0) == 0)
                 return true;
         }
+    }
+    return false;
+}
+
+bool elf_file_has_debug_info(Elf *elf)
+{
+    size_t names;
+    GElf_Shdr header;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && strcmp(name, ".debug_info") == 0)
+            return true;
     }
     return false;
 }

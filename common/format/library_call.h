@@ -12,7 +12,8 @@ enum {
 
 enum site_trait {
     SITE_OF_MPI = 1,
-    SITE_LOGGED = 2, /* otherwise its calls are only counted */
+    SITE_LOGGED = 2,    /* otherwise its calls are only counted */
+    SITE_IS_CALLER = 4, /* a frame above another site, with no calls of its own */
 };
 
 /* Places in `arguments`. All but the site are UNKNOWN where they do not apply. */

@@ -1,6 +1,8 @@
 /* One fact about a rank's messages, as a snapshot carries it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/format/library_call.h"
 
 enum queue_kind {
@@ -16,9 +18,11 @@ enum queue_kind {
     /* `count` messages have been begun, or have arrived. The call is that of the last one. */
     QUEUE_SENT,
     QUEUE_RECEIVED,
-    QUEUE_GROUP,       /* the rank has entered `count` of its collectives; `name` is a file's */
+    QUEUE_GROUP, /* the rank has entered `count` of its collectives; `name` is its own, if any */
     QUEUE_OUTSIDE_MPI, /* before MPI_Init, or after MPI_Finalize */
     QUEUE_OVERFLOW,    /* some facts are missing */
+    QUEUE_POLL,        /* as a wait: for so long the thread has only tested or probed, in vain */
+    QUEUE_FINALIZING,  /* the rank is about to enter MPI_Finalize */
     QUEUE_KINDS,
 };
 
@@ -32,5 +36,12 @@ struct queue_entry {
     int32_t peer, tag; /* the peer, or a collective's root, as a world rank */
     int64_t bytes;     /* or UNKNOWN */
     uint64_t count;
-    uint64_t order; /* in which the pending operations were begun */
+    uint64_t
+        order; /* in which the pending operations were begun; for QUEUE_SENT, all their bytes */
 };
+
+static inline bool queue_entry_is_wait(const struct queue_entry *entry)
+{
+    return entry->kind == QUEUE_WAIT || entry->kind == QUEUE_WAIT_FOR_ANY ||
+           entry->kind == QUEUE_POLL;
+}

@@ -39,6 +39,8 @@ enum record_kind {
     RECORD_FILE,        /* what the kernel opened */
     RECORD_NAMING,      /* a name was moved, added or removed, whether or not the call is logged */
     RECORD_UNSEEN,      /* processes of the job that no tracer follows */
+    RECORD_SNAPSHOT,    /* a piece of the snapshot that the next of these has */
+    RECORD_LAST_LOOK,   /* see last_look.h; may come after the end of its process */
     RECORD_KINDS,
 };
 
@@ -177,6 +179,7 @@ struct record {
             struct text function;
             struct text module, build_id; /* the caller's; absent for generated code */
             int64_t offset; /* inside the call instruction, as the module's file has it */
+            int64_t caller; /* the id of the next frame up, with --call-depth; or 0 */
         } site;
         struct {
             int64_t site, count, time_ns, bytes;
@@ -223,6 +226,15 @@ struct record {
             int64_t cause; /* enum unseen_cause */
             struct text program;
         } unseen;
+        struct {
+            struct text bytes;
+        } snapshot;
+        struct {
+            int64_t reason, flags; /* enum look_reason, enum look_flag */
+            int64_t code, detail, failure_kind;
+            int64_t taken_at;   /* on the host's clock */
+            int64_t peak_bytes; /* or UNKNOWN */
+        } last_look;
     };
 };
 

@@ -86,7 +86,7 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
                        NUMBER(totals.time_ns), NUMBER(totals.bytes_read),
                        NUMBER(totals.bytes_written), NUMBER(totals.continuations)},
     [RECORD_SITE] = {NUMBER(site.id), NUMBER(site.traits), TEXT(site.function), TEXT(site.module),
-                     TEXT(site.build_id), NUMBER(site.offset)},
+                     TEXT(site.build_id), NUMBER(site.offset), NUMBER(site.caller)},
     [RECORD_SITE_COUNTS] = {NUMBER(site_counts.site), NUMBER(site_counts.count),
                             NUMBER(site_counts.time_ns), NUMBER(site_counts.bytes),
                             NUMBER(site_counts.shortest_ns), NUMBER(site_counts.longest_ns),
@@ -99,6 +99,10 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
     [RECORD_NAMING] = {NUMBER(naming.change), NUMBER(naming.place), TEXT(naming.name),
                        NUMBER(naming.new_place), TEXT(naming.new_name), NUMBER(naming.file)},
     [RECORD_UNSEEN] = {NUMBER(unseen.cause), TEXT(unseen.program)},
+    [RECORD_SNAPSHOT] = {TEXT(snapshot.bytes)},
+    [RECORD_LAST_LOOK] = {NUMBER(last_look.reason), NUMBER(last_look.flags), NUMBER(last_look.code),
+                          NUMBER(last_look.detail), NUMBER(last_look.failure_kind),
+                          NUMBER(last_look.taken_at), NUMBER(last_look.peak_bytes)},
 #undef NUMBER
 #undef TEXT
     /* clang-format on */

@@ -4,8 +4,18 @@
 
 #include "common/base/memory.h"
 
+void script_frames_release(struct script_frames *frames)
+{
+    for (size_t i = 0; i < frames->count; i++) {
+        free(frames->items[i].function);
+        free(frames->items[i].file);
+    }
+    free(frames->items);
+}
+
 void thread_stack_release(struct thread_stack *thread)
 {
+    script_frames_release(&thread->script);
     for (size_t i = 0; i < thread->frame_count; i++)
         free(thread->frames[i].state);
     free(thread->frames);
@@ -34,6 +44,8 @@ void snapshot_destroy(struct snapshot *snapshot)
     free(snapshot->host);
     free(snapshot->program);
     free(snapshot->trouble);
+    free(snapshot->activity.call);
+    free(snapshot->activity.file);
     free(snapshot);
 }
 
@@ -59,4 +71,16 @@ bool snapshot_read_memory(const struct snapshot *snapshot, uint64_t address, voi
         }
     }
     return false;
+}
+
+void snapshot_keep_parts(struct snapshot *snapshot, unsigned parts)
+{
+    while (snapshot->thread_count > 1 && !(parts & SNAPSHOT_ALL_THREADS))
+        thread_stack_release(&snapshot->threads[--snapshot->thread_count]);
+    for (size_t t = 0; t < snapshot->thread_count && !(parts & SNAPSHOT_VARIABLES); t++) {
+        for (size_t i = 0; i < snapshot->threads[t].frame_count; i++) {
+            free(snapshot->threads[t].frames[i].state);
+            snapshot->threads[t].frames[i].state = NULL;
+        }
+    }
 }

@@ -14,6 +14,9 @@ enum {
     SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded */
 };
 
+/* In the offset of a call site: the module is a script, and the rest is a line of it. */
+#define SCRIPT_LINE_MARK (UINT64_C(1) << 62)
+
 #define SNAPSHOT_HAS_ENDED "it has ended" /* a `trouble` */
 
 #define SNAPSHOT_IS_CUT "its answer was cut at 1 MiB, losing threads, messages or values"
@@ -24,6 +27,8 @@ enum snapshot_part {
     SNAPSHOT_ALL_THREADS = 1 << 1,
     SNAPSHOT_VARIABLES = 1 << 2,
     SNAPSHOT_QUEUES = 1 << 3,
+    SNAPSHOT_LIKELY_VARIABLES = 1 << 4, /* only if the program has debug information */
+    SNAPSHOT_GLOBALS = 1 << 5,          /* with variables: the start of each of a module's own */
 };
 
 struct code_module {
@@ -50,7 +55,20 @@ struct stack_frame {
     uint64_t offset;
     uint32_t omitted_callers;   /* frames left out between this one and the next */
     bool is_signal;             /* the kernel made this frame, to run a handler */
+    bool is_interpreter;        /* its code is that of Python itself */
     struct unwind_state *state; /* with SNAPSHOT_VARIABLES, else NULL */
+};
+
+/* A frame of Python. */
+struct script_frame {
+    char *function, *file;
+    int32_t line;  /* or 0 */
+    uint32_t host; /* the native frame that runs it, as an index */
+};
+
+struct script_frames { /* innermost first */
+    struct script_frame *items;
+    size_t count;
 };
 
 struct thread_stack {
@@ -60,12 +78,19 @@ struct thread_stack {
     bool is_complete; /* the last frame is the thread's first */
     size_t frame_count;
     struct stack_frame *frames; /* innermost first */
+    struct script_frames script;
 };
 
 struct memory_piece {
     uint64_t address;
     size_t size;
     char *bytes;
+};
+
+struct process_activity {
+    bool has_counts;
+    uint64_t bytes_read, bytes_written; /* so far, through any descriptor */
+    char *call, *file;                  /* as in its first thread's stack, if none was asked for */
 };
 
 struct snapshot { /* owns all that it points at */
@@ -78,6 +103,7 @@ struct snapshot { /* owns all that it points at */
     uint32_t live_threads;
     uint64_t resident_bytes, virtual_bytes;
     uint64_t cpu_ns, age_ns;
+    struct process_activity activity;
     size_t module_count, thread_count, piece_count, queue_size;
     struct code_module *modules;
     struct thread_stack *threads; /* the first one stands for the rank */
@@ -87,7 +113,10 @@ struct snapshot { /* owns all that it points at */
 
 /* Accepts NULL. */
 void snapshot_destroy(struct snapshot *snapshot);
+void script_frames_release(struct script_frames *frames);
 void thread_stack_release(struct thread_stack *thread);
+/* Drops the threads and variables that a request for these parts would not have given. */
+void snapshot_keep_parts(struct snapshot *snapshot, unsigned parts);
 /* Adds a copy of the module if it is new. */
 int32_t snapshot_module_index(struct snapshot *snapshot, const struct code_module *module);
 /* Reads from the pieces. All or nothing. */

@@ -14,6 +14,8 @@ enum row_kind {
     ROW_PIECE,
     ROW_END,
     ROW_QUEUE,
+    ROW_SCRIPT_FRAME, /* of the last thread, after its native ones */
+    ROW_ACTIVITY,
     ROW_KINDS,
 };
 
@@ -27,7 +29,9 @@ static const char *const row_shapes[ROW_KINDS] = {
     [ROW_PROCESS] = "nnttnnnnnn",
     [ROW_MODULE] = "tt",
     [ROW_THREAD] = "n??n",
-    [ROW_FRAME] = "nnnn",
+    [ROW_FRAME] = "nnnnn",
+    [ROW_SCRIPT_FRAME] = "ttnn",
+    [ROW_ACTIVITY] = "nnn??",
     [ROW_PIECE] = "nt",
     [ROW_STATE] = "nnnnnnnnnnnnnnnnnnnn",
     [ROW_END] = "?",
@@ -72,7 +76,8 @@ static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct stack_frame *frame = &thread->frames[i];
         PUT_ROW(out, ROW_FRAME, number(frame->module), number(frame->offset),
-                number(frame->omitted_callers), number(frame->is_signal));
+                number(frame->omitted_callers), number(frame->is_signal),
+                number(frame->is_interpreter));
         const struct unwind_state *state = frame->state;
         if (!state)
             continue;
@@ -81,6 +86,11 @@ static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
         for (int r = 0; r < DWARF_REGISTERS; r++)
             fields[3 + r] = number(state->registers.values[r]);
         put_row(out, ROW_STATE, fields);
+    }
+    for (size_t i = 0; i < thread->script.count; i++) {
+        const struct script_frame *frame = &thread->script.items[i];
+        PUT_ROW(out, ROW_SCRIPT_FRAME, string(frame->function), string(frame->file),
+                number(frame->line), number(frame->host));
     }
 }
 
@@ -106,6 +116,9 @@ struct text snapshot_encode(const struct snapshot *snapshot)
             string(snapshot->host), string(snapshot->program), number(snapshot->state),
             number(snapshot->live_threads), number(snapshot->resident_bytes),
             number(snapshot->virtual_bytes), number(snapshot->cpu_ns), number(snapshot->age_ns));
+    const struct process_activity *activity = &snapshot->activity;
+    PUT_ROW(&out, ROW_ACTIVITY, number(activity->has_counts), number(activity->bytes_read),
+            number(activity->bytes_written), string(activity->call), string(activity->file));
     size_t kept = out.size;
     bool fits = true;
     for (size_t i = 0; fits && i < snapshot->module_count; i++) {
@@ -196,9 +209,30 @@ static bool read_frame(struct snapshot *snapshot, const struct value *fields)
     if (!thread || thread->frame_count == SNAPSHOT_FRAMES_MAX || module < NO_MODULE ||
         module >= (int64_t)snapshot->module_count)
         return false;
-    ARRAY_APPEND(
-        thread->frames, thread->frame_count,
-        (struct stack_frame){module, fields[1].number, fields[2].number, fields[3].number, NULL});
+    ARRAY_APPEND(thread->frames, thread->frame_count,
+                 (struct stack_frame){module, fields[1].number, fields[2].number, fields[3].number,
+                                      fields[4].number, NULL});
+    return true;
+}
+
+static bool read_script_frame(struct snapshot *snapshot, const struct value *fields)
+{
+    struct thread_stack *thread = last_thread(snapshot);
+    if (!thread || thread->script.count == SNAPSHOT_FRAMES_MAX ||
+        fields[3].number >= thread->frame_count)
+        return false;
+    ARRAY_APPEND(thread->script.items, thread->script.count,
+                 (struct script_frame){copy_field(&fields[0]), copy_field(&fields[1]),
+                                       fields[2].number, fields[3].number});
+    return true;
+}
+
+static bool read_activity(struct snapshot *snapshot, const struct value *fields)
+{
+    free(snapshot->activity.call);
+    free(snapshot->activity.file);
+    snapshot->activity = (struct process_activity){fields[0].number, fields[1].number, fields[2].number,
+                                           copy_field(&fields[3]), copy_field(&fields[4])};
     return true;
 }
 
@@ -248,9 +282,16 @@ static bool read_end(struct snapshot *snapshot, const struct value *fields)
 struct snapshot *snapshot_decode(struct text bytes)
 {
     static bool (*const readers[ROW_KINDS])(struct snapshot *, const struct value *) = {
-        [ROW_PROCESS] = read_process, [ROW_MODULE] = read_module,    [ROW_THREAD] = read_thread,
-        [ROW_FRAME] = read_frame,     [ROW_STATE] = read_state,      [ROW_PIECE] = read_piece,
-        [ROW_END] = read_end,         [ROW_QUEUE] = read_queue_entry};
+        [ROW_PROCESS] = read_process,
+        [ROW_MODULE] = read_module,
+        [ROW_THREAD] = read_thread,
+        [ROW_FRAME] = read_frame,
+        [ROW_STATE] = read_state,
+        [ROW_PIECE] = read_piece,
+        [ROW_END] = read_end,
+        [ROW_QUEUE] = read_queue_entry,
+        [ROW_SCRIPT_FRAME] = read_script_frame,
+        [ROW_ACTIVITY] = read_activity};
     struct snapshot *snapshot = allocate(sizeof *snapshot);
     struct value_list row;
     for (size_t at = 0; bytes.size <= SNAPSHOT_SIZE_MAX && at < bytes.size;) {

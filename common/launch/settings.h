@@ -19,6 +19,7 @@ struct watch_settings {
     double crash_timeout_s;
     long max_cores;
     bool crash_stacks;
+    bool hang_kills; /* --hang-action kill */
 };
 
 /* Where a run goes, and how it is completed. */

@@ -17,10 +17,11 @@ const char trace_options_help[] =
     "  --dir PATH              describe this file system too in dirinfo; repeatable\n"
     "  --calls REGEX           also log the library functions whose whole name matches\n"
     "  --count-calls REGEX     count these by call site, without logging each\n"
+    "  --call-depth N          tell library call sites apart by so many frames (default 1)\n"
     "  --uncaptured count|off  count the calls that are not logged (default), or let them pass\n"
     "  --engine auto|ptrace    use the fast path where it is safe (default), or only ptrace\n"
-    "  --hang-timeout SECONDS  write all stacks when no rank has finished a logged call for so "
-    "long\n"
+    "  --hang-timeout SECONDS  write all stacks when no rank has made progress for so long\n"
+    "  --hang-action report|kill  whether the job then goes on (default), or is ended\n"
     "  --crash-timeout SECONDS hold a crashed job for its stacks and cores at most so long (60)\n"
     "  --max-cores N           write at most N cores of a crashed job (default 20)\n"
     "  --no-crash-stacks       let a job that crashes end at once, without its stacks\n"
@@ -77,17 +78,31 @@ static int take_engine(const struct option_row *option, const char *value, struc
     return choose(option, value, "auto", "ptrace", error);
 }
 
+static int take_hang_action(const struct option_row *option, const char *value, struct error *error)
+{
+    return choose(option, value, "kill", "report", error);
+}
+
+static int take_call_depth(const struct option_row *option, const char *value, struct error *error)
+{
+    long depth = take_count(option, value, error) < 0 ? 0 : *(long *)option->field;
+    if (depth < 1 || depth > CALL_DEPTH_MAX)
+        return error_set(error, "%s takes a number from 1 to %d, not \"%s\"", option->name,
+                         CALL_DEPTH_MAX, value);
+    return 0;
+}
+
 struct tables {
-    struct option_row of_variables[18], others[12]; /* each with room for its end */
+    struct option_row of_variables[20], others[12]; /* each with room for its end */
 };
 
 /* Sets the defaults, and gives the rows that change them. */
 static struct tables begin(struct trace_options *options)
 {
     *options = (struct trace_options){
-        .capture = {.count_uncaptured = true, .fast_path = true},
+        .capture = {.count_uncaptured = true, .fast_path = true, .call_depth = 1},
         .run = {.render_text = true,
-                .watch = {0, DEFAULT_CRASH_TIMEOUT_S, DEFAULT_MAX_CORES, true}},
+                .watch = {0, DEFAULT_CRASH_TIMEOUT_S, DEFAULT_MAX_CORES, true, false}},
         .probe_clocks = true};
     struct capture_settings *capture = &options->capture;
     struct run_settings *run = &options->run;
@@ -102,6 +117,8 @@ static struct tables begin(struct trace_options *options)
                             {"--uncaptured", take_uncaptured, .field = &capture->count_uncaptured},
                             {"--engine", take_engine, .field = &capture->fast_path},
                             {"--hang-timeout", take_seconds, .field = &run->watch.hang_timeout_s},
+                            {"--hang-action", take_hang_action, .field = &run->watch.hang_kills},
+                            {"--call-depth", take_call_depth, .field = &capture->call_depth},
                             {"--crash-timeout", take_seconds, .field = &run->watch.crash_timeout_s},
                             {"--max-cores", take_count, .field = &run->watch.max_cores},
                             {"--no-crash-stacks", option_off, .field = &run->watch.crash_stacks},
@@ -132,6 +149,8 @@ int trace_options_parse(struct trace_options *options, char **argv, struct error
         return -1;
     if (options->capture.filter && options->capture.filter_file)
         return error_set(error, "--filter and --filter-file exclude each other; give one");
+    if (options->run.watch.hang_kills && options->run.watch.hang_timeout_s <= 0)
+        return error_set(error, "--hang-action kill needs --hang-timeout SECONDS");
     options->after_dashes = options->command > argv && strcmp(options->command[-1], "--") == 0;
     /* The values point into these words. */
     bool is_escaped = false;

@@ -40,6 +40,8 @@ enum message_type {
     MESSAGE_ANSWERED, /* to a query client: that was all */
     MESSAGE_FAILED,   /* up: a failure's kind, signal and detail, its time; payload: a snapshot */
     MESSAGE_HOLD,     /* down: a rank has failed; for how many more ms the job is held */
+    MESSAGE_LEAVING,  /* up: the rank waits to exit with a failure until the others are looked at */
+    MESSAGE_PROGRESS, /* up: whether it runs MPI, whether that has progressed, and anything has */
     MESSAGE_TYPES,
 };
 

@@ -11,6 +11,8 @@ enum question_kind {
     QUESTION_CORE,     /* argument: a thread to put first; text: the job's name; answer: why not */
     QUESTION_TELL,     /* text: lines for the user */
     QUESTION_LOCKSTEP, /* the job is about to be killed; the answer is empty */
+    QUESTION_LOOK,     /* the job may be about to be killed: take a last look; the same */
+    QUESTION_END,      /* end the rank; argument: for how many ms the job has hung; the same */
     QUESTION_KINDS,
 };
 

@@ -26,6 +26,9 @@ struct snapshot_source {
 struct snapshot_source *snapshot_source_of_run(const char *run_directory, int timeout_ms,
                                                struct error *error);
 
+/* For a run whose job is over. Returns NULL if it holds no snapshot. */
+struct snapshot_source *snapshot_source_of_ending(const char *run_directory);
+
 struct attach_settings {
     const char *agent; /* the command that reaches another host; NULL for the launcher's own */
     int timeout_ms;

@@ -33,7 +33,7 @@ struct request {
     size_t log_start; /* what lies before is an earlier aggregator's */
 };
 
-/* "HANG_TIMEOUT,CRASH_TIMEOUT,MAX_CORES" */
+/* "HANG_TIMEOUT,CRASH_TIMEOUT,MAX_CORES,HANG_KILLS" */
 static int take_watch(const struct option_row *option, const char *value, struct error *error)
 {
     (void)error;
@@ -41,7 +41,8 @@ static int take_watch(const struct option_row *option, const char *value, struct
     char *rest;
     watch->hang_timeout_s = strtod(value, &rest);
     watch->crash_timeout_s = strtod(rest + (*rest == ','), &rest);
-    watch->max_cores = strtol(rest + (*rest == ','), NULL, 10);
+    watch->max_cores = strtol(rest + (*rest == ','), &rest, 10);
+    watch->hang_kills = strcmp(rest, ",1") == 0;
     return 0;
 }
 

@@ -31,6 +31,13 @@ void print_buffer(struct buffer *buffer)
     buffer_release(buffer);
 }
 
+int take_job_format(const struct option_row *option, const char *value, struct error *error)
+{
+    if ((*(bool *)option->field = strcasecmp(value, "json") == 0) || strcasecmp(value, "text") == 0)
+        return 0;
+    return error_set(error, "--format is text or json, not \"%s\"", value);
+}
+
 static int parse(const struct job_command *command, struct job_query *query,
                  struct command_line *line, char **argv, struct error *error)
 {
@@ -55,11 +62,14 @@ static int parse(const struct job_command *command, struct job_query *query,
 }
 
 /* A run directory whose name is a number is written ./123. */
-static struct snapshot_source *open_job(const struct command_line *line, int timeout_ms,
+static struct snapshot_source *open_job(const struct job_command *command,
+                                        const struct command_line *line, int timeout_ms,
                                         struct error *error)
 {
-    if (!*line->job || line->job[strspn(line->job, "0123456789")])
-        return snapshot_source_of_run(line->job, timeout_ms, error);
+    if (!*line->job || line->job[strspn(line->job, "0123456789")]) {
+        struct snapshot_source *live = snapshot_source_of_run(line->job, timeout_ms, error);
+        return live || !command->reads_endings ? live : snapshot_source_of_ending(line->job);
+    }
     unsigned long pid = strtoul(line->job, NULL, 10);
     if (pid > INT32_MAX) {
         error_set(error, "there is no process %s", line->job);
@@ -103,8 +113,11 @@ int job_query_ask(const struct job_query *query, unsigned parts, int signal, str
         return 0;
     struct buffer list = {0};
     put_counted_ranks(&list, &survey->asked);
-    error_set(error, "%.*s did not answer within %g s", (int)list.size, list.data,
-              query->timeout_ms / 1000.0);
+    if (survey->is_of_ended_job)
+        error_set(error, "%.*s %s", (int)list.size, list.data, survey_silence(survey));
+    else
+        error_set(error, "%.*s did not answer within %g s", (int)list.size, list.data,
+                  query->timeout_ms / 1000.0);
     buffer_release(&list);
     return -1;
 }
@@ -119,7 +132,7 @@ int job_command_main(const struct job_command *command, void *settings, char **a
         status = EXIT_USAGE;
     else if (line.wants_help)
         printf("%s%s", command->help, shared_help);
-    else if (!(query.source = open_job(&line, query.timeout_ms, &error)) ||
+    else if (!(query.source = open_job(command, &line, query.timeout_ms, &error)) ||
              choose_ranks(&query, &error) < 0 || command->run(settings, &query, &error) < 0)
         status = EXIT_FAILURE;
     if (status != EXIT_SUCCESS)

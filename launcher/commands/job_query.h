@@ -17,6 +17,7 @@ struct job_command {
     const struct option_row *options; /* or NULL */
     /* Returns 0 or -1. */
     int (*run)(void *settings, struct job_query *query, struct error *error);
+    bool reads_endings; /* it also works on a run that is over */
 };
 
 /* Parses, reaches the job, runs the command and prints any error. Returns the exit status. */
@@ -29,3 +30,7 @@ int job_query_ask(const struct job_query *query, unsigned parts, int signal, str
 
 /* Prints and empties the buffer. */
 void print_buffer(struct buffer *buffer);
+
+/* For --format, whose field is a bool that says JSON. */
+int take_job_format(const struct option_row *option, const char *value, struct error *error);
+#define JOB_FORMAT_HELP "  --format text|json      what is printed (default text)\n"

@@ -76,6 +76,6 @@ int command_kill(char **argv)
         "Sends a signal to each rank, or to the chosen ones.\n"
         "Example: lanltrace kill my-run --ranks 17 --signal ABRT\n\n"
         "  -s, --signal SIGNAL     a name or a number (default TERM)\n",
-        options, send_signal};
+        options, send_signal, false};
     return job_command_main(&command, &signal, argv);
 }

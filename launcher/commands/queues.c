@@ -5,7 +5,7 @@
 
 static int show_queues(void *settings, struct job_query *query, struct error *error)
 {
-    (void)settings;
+
     struct survey survey = {0};
     int result = job_query_ask(query, SNAPSHOT_QUEUES, 0, &survey, error);
     if (result == 0 && !survey_has_queues(&survey))
@@ -13,7 +13,7 @@ static int show_queues(void *settings, struct job_query *query, struct error *er
     if (result == 0) {
         struct symbolizer *symbolizer = symbolizer_create(query->source->run_directory);
         struct buffer text = {0};
-        put_queues(&text, symbolizer, &survey);
+        (*(bool *)settings ? put_queues_json : put_queues)(&text, symbolizer, &survey);
         print_buffer(&text);
         symbolizer_destroy(symbolizer);
     }
@@ -23,11 +23,14 @@ static int show_queues(void *settings, struct job_query *query, struct error *er
 
 int command_queues(char **argv)
 {
-    static const struct job_command command = {
+    bool as_json = false;
+    const struct option_row options[] = {{"--format", take_job_format, .field = &as_json}, {0}};
+    const struct job_command command = {
         "usage: lanltrace queues RUN|LAUNCHER_PID [OPTIONS]\n"
-        "Shows a running job's pending MPI messages and collectives, and any deadlock.\n"
+        "Shows a job's pending MPI messages and collectives, and any deadlock.\n"
+        "For a run that is over, shows them as they were at its end.\n"
         "The job must be traced with --count-calls 'MPI_.*', or with --calls.\n"
-        "Example: lanltrace queues run1\n\n",
-        NULL, show_queues};
-    return job_command_main(&command, NULL, argv);
+        "Example: lanltrace queues run1\n\n" JOB_FORMAT_HELP,
+        options, show_queues, true};
+    return job_command_main(&command, &as_json, argv);
 }

@@ -15,6 +15,7 @@ enum {
 static const char help[] =
     "usage: lanltrace stacks RUN|LAUNCHER_PID [OPTIONS]\n"
     "Shows where every rank of a running job is, as one tree. The job carries on.\n"
+    "For a run that did not end cleanly, shows where they last were.\n"
     "Example: lanltrace stacks $(pgrep -n mpirun) --ranks 0-3 --variables\n\n"
     "  -o, --output DIR        where the DOT file and the page go (default STAT_results/EXE.NNNN)\n"
     "  --samples N             merge several samples (default 1)\n"
@@ -23,12 +24,15 @@ static const char help[] =
     "  --detail line|function  whether calls from different lines are told apart (default line)\n"
     "  --all-frames            also those above main, inside MPI, and without a name\n"
     "  --variables             parameters and locals, for code built with -g\n"
+    "  --global NAME           a global or Fortran module variable; may be given several times\n"
+    "  --full-names            long C++ names as they are\n" JOB_FORMAT_HELP
     "  --full-report           processes, threads, variables and queues; files only with -o\n";
 
 struct settings {
     const char *directory;
     double samples, interval_s;
-    bool threads, variables, lines, all_frames, full_report;
+    bool threads, variables, lines, all_frames, full_report, full_names, as_json;
+    struct option_values globals;
 };
 
 static int take_detail(const struct option_row *option, const char *value, struct error *error)
@@ -48,10 +52,12 @@ static int take_whole_number(const struct option_row *option, const char *value,
 
 static unsigned parts_of(const struct settings *settings)
 {
+    unsigned globals = settings->globals.count ? SNAPSHOT_VARIABLES | SNAPSHOT_GLOBALS : 0;
     if (settings->full_report)
-        return SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES | SNAPSHOT_QUEUES;
+        return SNAPSHOT_STACK | SNAPSHOT_ALL_THREADS | SNAPSHOT_VARIABLES | SNAPSHOT_QUEUES |
+               globals;
     return SNAPSHOT_STACK | (settings->threads ? SNAPSHOT_ALL_THREADS : 0) |
-           (settings->variables ? SNAPSHOT_VARIABLES : 0);
+           (settings->variables ? SNAPSHOT_VARIABLES : 0) | globals;
 }
 
 /* Or each sample would wait for them again. */
@@ -91,12 +97,18 @@ static int show_stacks(void *untyped, struct job_query *query, struct error *err
 {
     const struct settings *settings = untyped;
     struct symbolizer *symbolizer = symbolizer_create(query->source->run_directory);
-    struct stack_tree *tree = stack_tree_create((settings->lines ? TREE_LINES : 0) |
-                                                (settings->all_frames ? TREE_ALL_FRAMES : 0));
+    struct stack_tree *tree = stack_tree_create(
+        (settings->lines ? TREE_LINES : 0) | (settings->all_frames ? TREE_ALL_FRAMES : 0) |
+        (settings->full_names ? TREE_FULL_NAMES : 0) |
+        (settings->variables || settings->full_report ? 0 : TREE_NO_VARIABLES));
+    tree->globals = settings->globals.items;
+    tree->global_count = settings->globals.count;
     struct survey survey = {0};
     int result = take_samples(settings, query, symbolizer, tree, &survey, error);
     struct buffer text = {0};
-    if (result == 0 && settings->full_report) {
+    if (result == 0 && settings->as_json) {
+        put_tree_json(&text, tree);
+    } else if (result == 0 && settings->full_report) {
         put_full_report(&text, symbolizer, &survey, tree);
     } else if (result == 0) {
         put_tree_text(&text, tree);
@@ -105,7 +117,7 @@ static int show_stacks(void *untyped, struct job_query *query, struct error *err
     /* The files first: a reader such as `head` may end us. */
     if (result == 0 && !tree->program)
         result = error_set(error, "no rank gave a stack");
-    else if (result == 0 && (settings->directory || !settings->full_report))
+    else if (result == 0 && (settings->directory || !(settings->full_report || settings->as_json)))
         result = stack_files_write(tree, settings->directory, error);
     print_buffer(&text);
     survey_release(&survey);
@@ -126,6 +138,10 @@ int command_stacks(char **argv)
         {"--all-frames", option_on, .field = &settings.all_frames},
         {"--variables", option_on, .field = &settings.variables},
         {"--full-report", option_on, .field = &settings.full_report},
+        {"--global", option_list, .field = &settings.globals},
+        {"--full-names", option_on, .field = &settings.full_names},
+        {"--format", take_job_format, .field = &settings.as_json},
         {0}};
-    return job_command_main(&(struct job_command){help, options, show_stacks}, &settings, argv);
+    return job_command_main(&(struct job_command){help, options, show_stacks, true}, &settings,
+                            argv);
 }

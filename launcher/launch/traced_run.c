@@ -173,9 +173,10 @@ int traced_run_perform(struct traced_run *run, struct error *error)
     if (wait_status >= 0) {
         run->job->ended_wall_ns = clock_ns(CLOCK_REALTIME);
         run->job->wait_status = wait_status;
+        run->job->ending_signal = supervisor_take_signal();
         collect_records(run);
         /* Whoever ended the job wants no further launch, and may kill us soon. */
-        if (probe && !supervisor_take_signal())
+        if (probe && !run->job->ending_signal && !supervisor_take_signal())
             measure_clocks(run, probe, PROBE_AFTER);
         dirinfo_append(run->directory, run->job->directory, &run->settings->described,
                        DIRINFO_AFTER);

@@ -97,6 +97,8 @@ static void add_watch_settings(struct words *words, const struct watch_settings 
         words_take(words, format_string("--crash-timeout=%.9g", watch->crash_timeout_s));
     if (watch->max_cores != DEFAULT_MAX_CORES)
         words_take(words, format_string("--max-cores=%ld", watch->max_cores));
+    if (watch->hang_kills)
+        words_add(words, "--hang-action=kill");
     if (!watch->crash_stacks)
         words_add(words, "--no-crash-stacks");
 }
@@ -112,6 +114,8 @@ int tracer_words_add_settings(struct words *words, const struct capture_settings
         add_regex(words, "--calls", capture->logged_functions, error) < 0 ||
         add_regex(words, "--count-calls", capture->counted_functions, error) < 0)
         return -1;
+    if (capture->call_depth > 1)
+        words_take(words, format_string("--call-depth=%ld", capture->call_depth));
     if (capture->sockets)
         words_add(words, "--sockets");
     if (!capture->count_uncaptured)

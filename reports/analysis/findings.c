@@ -39,6 +39,10 @@ static const struct {
     {find_straggler, "straggler", "One rank is a straggler",
      "If it moves more data, spread the work over the ranks. If not, compare its host and the "
      "storage targets of its files with the others'."},
+    {find_mpi_waits, "mpi-time", "Much of the time goes to MPI",
+     "If some ranks spend much less time there, the others wait for them: spread the work more "
+     "evenly. If all spend the same, use fewer ranks or fewer messages. `lanltrace calls` has the "
+     "lines."},
     {find_slow_host, "slow-host", "One host is slow",
      "Check that host's network link, file system client and other load, or leave it out of "
      "the job."},

@@ -61,6 +61,7 @@ void library_use_add_counts(struct library_use *use, const struct stream *stream
     struct mpi_time *rank = &use->ranks[use->rank_count - 1];
     rank->calls += calls;
     rank->time_ns += ns;
+    rank->communication_ns += site_is_communication(site) ? ns : 0;
     rank->file_ns += is_mpi_io(site->function) ? ns : 0;
 }
 

@@ -15,6 +15,7 @@ struct mpi_time {
     uint32_t rank;
     uint64_t calls, time_ns, file_ns; /* the last is the part in MPI-IO */
     uint64_t traced_ns;
+    uint64_t communication_ns; /* as site_is_communication has it */
 };
 
 struct library_use {         /* all zeros at first */

@@ -12,4 +12,4 @@ finding_rule find_overlapping_writes, find_small_requests, find_misaligned_reque
     find_frequent_syncs;
 
 /* rules_of_ranks.c */
-finding_rule find_straggler, find_slow_host, find_skewed_clock;
+finding_rule find_straggler, find_slow_host, find_skewed_clock, find_mpi_waits;

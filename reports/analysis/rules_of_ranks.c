@@ -8,6 +8,8 @@
 #include "reports/analysis/rules.h"
 #include "reports/text/amounts.h"
 
+#define MUCH_OF_THE_RUN 0.33
+
 enum {
     TIMES_THE_MEDIAN = 3,
     MUCH_MORE_DATA = 16 << 20,
@@ -88,6 +90,29 @@ void find_straggler(const struct analysis *analysis, struct finding *finding)
         sized(traffic_bytes(&worst->traffic)).text, lasting(working_time(median)).text,
         sized(traffic_bytes(median)).text);
     free(host);
+}
+
+static double mpi_share(const struct mpi_time *rank)
+{
+    return (double)rank->communication_ns / fmax((double)rank->traced_ns, 1);
+}
+
+void find_mpi_waits(const struct analysis *analysis, struct finding *finding)
+{
+    const struct library_use *use = &analysis->libraries;
+    const struct mpi_time *most = use->ranks, *least = use->ranks;
+    for (size_t i = 0; i < use->rank_count; i++) {
+        most = mpi_share(&use->ranks[i]) > mpi_share(most) ? &use->ranks[i] : most;
+        least = mpi_share(&use->ranks[i]) < mpi_share(least) ? &use->ranks[i] : least;
+    }
+    if (use->rank_count < 2 || mpi_share(most) < MUCH_OF_THE_RUN ||
+        most->communication_ns < SECOND_NS)
+        return;
+    finding->evidence =
+        format_string("Rank %s spends %s, %.0f%% of its time, in MPI, start-up and MPI-IO aside. "
+                      "Rank %s spends the least there, %.0f%%.",
+                      rank_name(most->rank).text, lasting(most->communication_ns).text,
+                      100 * mpi_share(most), rank_name(least->rank).text, 100 * mpi_share(least));
 }
 
 struct host_load {

@@ -50,7 +50,9 @@ static void copy_stream(struct copy *copy, const struct stream *stream)
         .wall_offset = stream->wall_offset};
     struct frame_encoder *encoder = frame_encoder_create(&identity, write_frame, copy);
     struct stored_records records = {
-        .run = copy->run, .stream = stream, .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT))};
+        .run = copy->run,
+        .stream = stream,
+        .kinds = ~(KIND(RECORD_SENDER) | KIND(RECORD_OUTPUT) | KIND(RECORD_SNAPSHOT))};
     copy->frames_lost = 0;
     for (const struct record *record;
          !ferror(copy->frames) && (record = stored_records_next(&records));) {

@@ -8,6 +8,7 @@
 #include "common/base/buffer.h"
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
+#include "common/format/last_look.h"
 #include "common/format/record_layout.h"
 #include "filters/syscall.h"
 
@@ -20,6 +21,7 @@ enum treatment {
     AS_WORDS,  /* each followed by a NUL */
     AS_REASON, /* our own sentence, which may quote a name */
     AS_SUBJECT,
+    AS_DETAIL,   /* of a last look: kept, unless it is an address */
     AS_FUNCTION, /* the names of MPI's are kept */
 };
 
@@ -63,6 +65,7 @@ static const struct rule {
     RULE(SITE, site.module, AS_PATH),
     RULE(SITE, site.build_id, DROP),
     RULE(SITE, site.offset, KEEP),
+    RULE(SITE, site.caller, KEEP),
     RULE(SITE_COUNTS, site_counts.site, KEEP),
     RULE(SITE_COUNTS, site_counts.count, KEEP),
     RULE(SITE_COUNTS, site_counts.time_ns, KEEP),
@@ -94,6 +97,14 @@ static const struct rule {
     RULE(NAMING, naming.file, KEEP),
     RULE(UNSEEN, unseen.cause, KEEP),
     RULE(UNSEEN, unseen.program, AS_PATH),
+    RULE(SNAPSHOT, snapshot.bytes, DROP),
+    RULE(LAST_LOOK, last_look.reason, KEEP),
+    RULE(LAST_LOOK, last_look.flags, KEEP),
+    RULE(LAST_LOOK, last_look.code, KEEP),
+    RULE(LAST_LOOK, last_look.failure_kind, KEEP),
+    RULE(LAST_LOOK, last_look.taken_at, KEEP),
+    RULE(LAST_LOOK, last_look.peak_bytes, KEEP),
+    RULE(LAST_LOOK, last_look.detail, AS_DETAIL),
 #undef RULE
 };
 
@@ -225,7 +236,8 @@ static void scrub_other(struct scrubber *scrubber, const struct record *record)
         if (rule && fields[i].is_text)
             TEXT_AT(&scrubber->record, at) =
                 scrub_text(scrubber, record, rule->treatment, TEXT_AT(record, at));
-        else if (rule && rule->treatment == KEEP)
+        else if (rule && (rule->treatment == KEEP ||
+                          (rule->treatment == AS_DETAIL && record->last_look.reason != LOOK_CRASH)))
             NUMBER_AT(&scrubber->record, at) = NUMBER_AT(record, at);
         else if (rule && rule->treatment == AS_KEY)
             NUMBER_AT(&scrubber->record, at) =

@@ -19,7 +19,10 @@ static bool is_in_system_header(const struct source_frame *frame)
 static char *named_location(struct symbolizer *symbolizer, const struct code_module *module,
                             uint64_t offset, const char *function)
 {
-    offset = follow_tail_call(symbolizer, module, offset, function);
+    if (offset >> 62 == SCRIPT_LINE_MARK >> 62)
+        return format_string("%s:%" PRIu32, module->path, (uint32_t)offset);
+    if (function)
+        offset = follow_tail_call(symbolizer, module, offset, function);
     const struct code_place *place = symbolizer_locate(symbolizer, module, offset);
     const struct source_frame *frame = &place->frames[place->frame_count - 1];
     while (frame > place->frames && (!frame->file || is_in_system_header(frame)))
@@ -53,13 +56,18 @@ static void locate_site(struct site *site, struct symbolizer *symbolizer, json_t
     const char *known = json_string_value(json_object_get(saved, key));
     if (known) {
         site->location = word_unescape(copy_string(known));
-    } else if ((site->location =
-                    named_location(symbolizer, &site->module, site->offset, site->function))) {
+    } else if ((site->location = named_location(symbolizer, &site->module, site->offset,
+                                                site->is_caller ? NULL : site->function))) {
         char *escaped = word_escape(site->location);
         json_object_set_new(saved, key, json_string(escaped));
         free(escaped);
     } else {
         site->location = bare_location(&site->module, site->offset);
+    }
+    if (site->caller) {
+        char *own = site->location;
+        site->location = format_string("%s < %s", own, site->caller->location);
+        free(own);
     }
     free(key);
     free(module);

@@ -1,5 +1,5 @@
 /* Where in the source a call is made: "/abs/file.c:42", or else "function+0x4e", or else
- * "module+0x1a2b". */
+ * "module+0x1a2b". With --call-depth, its callers follow, each after " < ". */
 #pragma once
 
 #include "reports/reader/run.h"

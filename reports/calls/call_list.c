@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/quote.h"
+#include "reports/calls/call_totals.h"
 #include "reports/export/exporter.h"
 #include "reports/reader/completeness.h"
 #include "reports/text/choice.h"
@@ -13,6 +14,7 @@
 struct listing {
     struct call_counts counts;
     bool by_rank;
+    struct call_totals totals;
     struct completeness completeness;
     struct outflow out;
 };
@@ -77,6 +79,8 @@ static void list_as_text(struct listing *listing)
         add_text_row(&table, &counts->rows[i], listing->by_rank);
     put_table_text(&listing->out.text, &table);
     table_release(&table);
+    if (!listing->by_rank)
+        put_call_totals(&listing->out.text, &listing->totals);
 }
 
 static void list_as_ssv(struct listing *listing)
@@ -136,6 +140,7 @@ static void list_as_json(struct listing *listing)
         json_close(&json, '}');
     }
     json_close(&json, ']');
+    json_add_call_totals(&json, &listing->totals);
     json_close(&json, '}');
 }
 
@@ -153,10 +158,11 @@ int call_list_write(const struct run *run, const struct call_list_format *format
                     const struct rank_set *ranks, bool by_rank, FILE *file)
 {
     struct listing listing = {call_counts_gather(run, ranks, by_rank), by_rank,
-                              .out = {.file = file}};
+                              call_totals_gather(run, ranks), .out = {.file = file}};
     completeness_assess(run, &listing.completeness);
     format->write(&listing);
     completeness_release(&listing.completeness);
     free(listing.counts.rows);
+    call_totals_release(&listing.totals);
     return outflow_end(&listing.out);
 }

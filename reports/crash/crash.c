@@ -50,7 +50,7 @@ static bool is_aborting(struct symbolizer *symbolizer, const struct snapshot *sn
     return found;
 }
 
-static void keep_failed_thread(struct snapshot *snapshot, struct symbolizer *symbolizer)
+void snapshot_keep_failed_thread(struct snapshot *snapshot, struct symbolizer *symbolizer)
 {
     for (; snapshot->thread_count > 1; snapshot->thread_count--) {
         struct thread_stack *last = &snapshot->threads[snapshot->thread_count - 1];
@@ -66,7 +66,7 @@ static void keep_failed_thread(struct snapshot *snapshot, struct symbolizer *sym
 void crash_join_survey(struct crash *crash, struct symbolizer *symbolizer)
 {
     for (size_t i = 0; i < crash->casualty_count; i++) {
-        keep_failed_thread(crash->casualties[i].snapshot, symbolizer);
+        snapshot_keep_failed_thread(crash->casualties[i].snapshot, symbolizer);
         survey_add(&crash->survey, crash->casualties[i].snapshot);
     }
     crash->is_joined = true;

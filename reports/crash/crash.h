@@ -25,6 +25,8 @@ struct crash {
 
 /* Returns false, adding nothing, if the MESSAGE_FAILED is malformed. */
 bool crash_add_casualty(struct crash *crash, uint32_t rank, const struct message *message);
+/* Leaves only the thread that aborts, or else the first. */
+void snapshot_keep_failed_thread(struct snapshot *snapshot, struct symbolizer *symbolizer);
 /* Puts each casualty's snapshot in the survey, with only the thread that failed. */
 void crash_join_survey(struct crash *crash, struct symbolizer *symbolizer);
 void crash_release(struct crash *crash);

@@ -79,7 +79,7 @@ static void choose_cores(const struct crash *crash, const struct stack_tree *tre
 static struct stack_tree *merge_and_save(const struct crash *crash, struct symbolizer *symbolizer,
                                          unsigned detail, const char *name, struct buffer *lines)
 {
-    struct stack_tree *tree = stack_tree_create(detail);
+    struct stack_tree *tree = stack_tree_create(detail | TREE_NO_VARIABLES);
     stack_tree_add(tree, symbolizer, &crash->survey);
     struct buffer graph = {0};
     put_tree_dot(&graph, tree);
@@ -106,18 +106,22 @@ char *crash_report_write(struct crash *crash, size_t max_cores, struct rank_set 
     tree = merge_and_save(crash, symbolizer, TREE_LINES, LINE_GRAPH, &troubles);
 
     put_casualties(&report, crash, symbolizer);
-    size_t shown = report.size;
-    put_string(&report, "all ranks:\n");
-    put_tree_text(&report, tree);
-    put_missing_files(&report, symbolizer);
+    put_string(&lines, "lanltrace: ");
+    put_bytes(&lines, report.data, report.size);
+    struct buffer brief = {0};
+    put_string(&brief, "all ranks:\n");
+    put_tree_text(&brief, tree);
+    put_missing_files(&brief, symbolizer);
     if (rank_set_size(&crash->survey.asked) > 1 &&
-        count_lines(report.data + shown, report.size - shown) <= TREE_LINES_PRINTED)
-        shown = report.size;
+        count_lines(brief.data, brief.size) <= TREE_LINES_PRINTED)
+        put_bytes(&lines, brief.data, brief.size);
+    buffer_release(&brief);
+    put_string(&report, "all ranks:\n");
+    crash->survey.job_size = rank_set_size(&crash->survey.asked);
+    put_tree_and_queues(&report, symbolizer, &crash->survey, &crash->failed);
     stack_tree_destroy(tree);
     symbolizer_destroy(symbolizer);
 
-    put_string(&lines, "lanltrace: ");
-    put_bytes(&lines, report.data, shown);
     save(crash, RUN_CRASH_REPORT, &report, &troubles);
     put_bytes(&lines, troubles.data, troubles.size);
     if (!troubles.size) {

@@ -21,6 +21,11 @@ void print_closing_lines(const char *run_name, const struct run_totals *totals)
         tell_user("and %zu more in SUMMARY", totals->remarks.count - REMARKS_SHOWN);
 
     char *name = shell_quote(run_name);
+    const struct ending *ending = &totals->ending;
+    if (ending->cause)
+        tell_user("ended by: %s; see %s/" ENDING_FILE, ending->cause, name);
+    for (size_t i = 0; i < ending->details.count; i++)
+        tell_user("  %s", ending->details.lines[i]);
     tell_user("the run is in %s%s", name, totals->complete ? "" : ", but it is incomplete");
     free(name);
 }

@@ -122,7 +122,7 @@ static void note_idle_regex(const struct run *run, bool logs, struct remarks *no
 
 static int write_overview(const struct run *run, const char *directory,
                           const struct run_contents *contents, struct completeness *completeness,
-                          struct error *error)
+                          struct ending *ending, struct error *error)
 {
     struct remarks *notes = &completeness->harmless;
     if (contents->why_no_text)
@@ -140,9 +140,13 @@ static int write_overview(const struct run *run, const char *directory,
                                          counted(contents->oversized, ".trace or .out file is",
                                                  ".trace or .out files are")
                                              .text));
-    if (timing_write(directory, run_clocks(run), error) < 0)
+    if (timing_write(directory, run_clocks(run), error) < 0 ||
+        ending_write(run, directory, ending, error) < 0)
         return -1;
-    return run_summary_write(run, directory, contents, &completeness->missing, notes, error);
+    if (ending->leftovers)
+        remarks_add(notes, copy_string(ending->leftovers));
+    return run_summary_write(run, directory, contents, ending, &completeness->missing, notes,
+                             error);
 }
 
 static int finish_alone(const char *run_directory, const struct finish_settings *settings,
@@ -154,21 +158,25 @@ static int finish_alone(const char *run_directory, const struct finish_settings 
         return -1;
     struct run_contents contents = {0};
     struct completeness completeness = {0};
+    struct ending ending = {0};
     int status = sites_locate_for_good(run, run_directory, error);
     if (status == 0)
         status = write_processes(run, run_directory, settings, &contents, &completeness, error);
     if (status == 0)
-        status = write_overview(run, run_directory, &contents, &completeness, error);
+        status = write_overview(run, run_directory, &contents, &completeness, &ending, error);
     if (status == 0) {
         *totals = (struct run_totals){.ranks = run_size(run).ranks,
                                       .processes = contents.processes,
                                       .events = contents.totals.events,
                                       .bytes_read = contents.totals.bytes_read,
                                       .bytes_written = contents.totals.bytes_written,
-                                      .complete = !completeness.missing.count};
+                                      .complete = !completeness.missing.count,
+                                      .ending = ending};
+        ending = (struct ending){0};
         remarks_add_copies(&totals->remarks, &completeness.missing);
         remarks_add_copies(&totals->remarks, &completeness.harmless);
     }
+    ending_release(&ending);
     run_contents_release(&contents);
     completeness_release(&completeness);
     run_close(run);
@@ -191,5 +199,6 @@ int run_finish(const char *run_directory, const struct finish_settings *settings
 void run_totals_release(struct run_totals *totals)
 {
     remarks_release(&totals->remarks);
+    ending_release(&totals->ending);
     *totals = (struct run_totals){0};
 }

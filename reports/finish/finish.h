@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/progress.h"
+#include "reports/ending/ending.h"
 #include "reports/reader/remarks.h"
 
 struct finish_settings {
@@ -13,6 +14,7 @@ struct finish_settings {
 struct run_totals {
     uint64_t ranks, processes, events, bytes_read, bytes_written;
     bool complete;
+    struct ending ending;
     struct remarks remarks; /* each thing that is missing or was not seen, as in SUMMARY */
 };
 

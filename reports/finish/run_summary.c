@@ -119,8 +119,9 @@ static void put_remarks(struct buffer *buffer, const char *label, const struct r
 }
 
 int run_summary_write(const struct run *run, const char *directory,
-                      const struct run_contents *contents, const struct remarks *missing,
-                      const struct remarks *notes, struct error *error)
+                      const struct run_contents *contents, const struct ending *ending,
+                      const struct remarks *missing, const struct remarks *notes,
+                      struct error *error)
 {
     struct output_file file = {.path = format_string("%s/SUMMARY", directory)};
     struct buffer *buffer = &file.pending;
@@ -130,6 +131,8 @@ int run_summary_write(const struct run *run, const char *directory,
     put_field(buffer, "launched on", quote_if_needed(text_of(job->host)));
     put_field(buffer, "started", copy_string(dated(run_start_wall_ns(run)).text));
     put_outcome(buffer, job);
+    if (ending->cause)
+        put_field(buffer, "ended by", copy_string(ending->cause));
     put_settings(buffer, job);
     put_ranks(buffer, run);
     put_count(buffer, "processes", contents->processes);

@@ -6,5 +6,6 @@
 
 /* `notes` are the remarks that do not make the run incomplete. Returns 0 or -1. */
 int run_summary_write(const struct run *run, const char *directory,
-                      const struct run_contents *contents, const struct remarks *missing,
-                      const struct remarks *notes, struct error *error);
+                      const struct run_contents *contents, const struct ending *ending,
+                      const struct remarks *missing, const struct remarks *notes,
+                      struct error *error);

@@ -1,12 +1,13 @@
 #include "reports/queues/deadlock.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 
-/* A short send, or a broadcast's root, needs no partner, and may just be caught in the act. */
-#define SETTLED_NS (SECOND_NS / 2)
+#define STANDSTILL_NS SECOND_NS
 
 enum {
     NOBODY = -1
@@ -24,6 +25,7 @@ struct search {
     const struct matching *matching;
     struct int_map stuck; /* nodes by rank */
     bool knows_all_ranks;
+    bool wants_certainty;
 };
 
 static bool is_stuck(const struct search *search, int64_t rank)
@@ -57,6 +59,32 @@ static int64_t stuck_sender(const struct search *search, uint32_t self, int32_t 
     return next == NOBODY ? ranks->ranges->first : next;
 }
 
+static bool are_all_stuck(const struct search *search, const struct rank_set *ranks)
+{
+    for (size_t i = 0; i < ranks->range_count; i++)
+        for (int64_t rank = ranks->ranges[i].first; rank <= ranks->ranges[i].last; rank++)
+            if (!is_stuck(search, rank))
+                return false;
+    return true;
+}
+
+/* No rank can leave these before all have come. How any other proceeds is up to the library. */
+static bool needs_every_rank(const struct queue_entry *collective)
+{
+    return collective->name && collective->bytes != 0 &&
+           fnmatch("MPI_?(I)@(barrier|allreduce|allgather|alltoall|Comm_split)?(_c)",
+                   collective->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static int64_t blocker_in(const struct search *search, const struct meeting *meeting)
+{
+    int64_t absent = first_stuck(search, &meeting->absent);
+    if (!search->wants_certainty)
+        return meeting->absent.range_count ? absent : first_stuck(search, &meeting->left);
+    return needs_every_rank(meeting->entry) || are_all_stuck(search, &meeting->absent) ? absent
+                                                                                       : NOBODY;
+}
+
 /* A stuck rank that the operation cannot do without, or NOBODY. */
 static int64_t blocker_of(const struct search *search, const struct node *node,
                           const struct queue_entry *operation)
@@ -64,17 +92,12 @@ static int64_t blocker_of(const struct search *search, const struct node *node,
     const struct meeting *meeting =
         int_map_get(&search->matching->meeting_of, (uintptr_t)operation);
     if (meeting)
-        return first_stuck(search, &meeting->absent);
+        return blocker_in(search, meeting);
     if (!int_map_get(&search->matching->lonely, (uintptr_t)operation))
         return NOBODY;
     if (operation->peer == PEER_ANY)
         return stuck_sender(search, node->stuck.snapshot->rank, operation->group);
     return is_stuck(search, operation->peer) ? operation->peer : NOBODY;
-}
-
-static bool is_wait(const struct queue_entry *entry)
-{
-    return entry->kind == QUEUE_WAIT || entry->kind == QUEUE_WAIT_FOR_ANY;
 }
 
 static bool lacks_partner(const struct search *search, const struct queue_entry *operation)
@@ -93,7 +116,7 @@ static bool wait_is_stuck(const struct search *search, struct node *node,
     bool is_sure = false, is_suspect = false, is_explained = false;
     for (size_t i = 0; i < node->entry_count; i++) {
         const struct queue_entry *operation = node->entries[i];
-        if (operation->wait != wait->wait || is_wait(operation))
+        if (operation->wait != wait->wait || queue_entry_is_wait(operation))
             continue;
         int64_t blocker = blocker_of(search, node, operation);
         if (blocker == NOBODY && wait->kind == QUEUE_WAIT_FOR_ANY)
@@ -107,14 +130,16 @@ static bool wait_is_stuck(const struct search *search, struct node *node,
         is_sure = operation->kind == QUEUE_RECEIVE || operation->kind == QUEUE_PROBE;
     }
     /* A wait for any may include requests that we know nothing of. */
-    return (is_sure && wait->kind == QUEUE_WAIT) ||
+    if (!search->wants_certainty && wait->count < SETTLED_NS)
+        return false;
+    return (is_sure && wait->kind != QUEUE_WAIT_FOR_ANY) ||
            (is_suspect && !is_explained && wait->count >= SETTLED_NS);
 }
 
 static bool node_is_stuck(const struct search *search, struct node *node)
 {
     for (size_t i = node->entry_count; i-- > 0;)
-        if (is_wait(node->entries[i]) && !wait_is_stuck(search, node, node->entries[i]))
+        if (queue_entry_is_wait(node->entries[i]) && !wait_is_stuck(search, node, node->entries[i]))
             return false;
     return true;
 }
@@ -123,12 +148,15 @@ static void add_node(struct search *search, struct node *node, const struct snap
 {
     node->stuck.snapshot = snapshot;
     search->knows_all_ranks &= queues_are_known(snapshot);
-    if (!queues_are_known(snapshot) || queue_find(snapshot, QUEUE_FREE_THREAD, -1))
+    if (!queues_are_known(snapshot) ||
+        (search->wants_certainty &&
+         (queue_find(snapshot, QUEUE_FREE_THREAD, -1) || queue_find(snapshot, QUEUE_POLL, -1))))
         return;
     for (size_t i = 0; i < snapshot->queue_size; i++)
         if (snapshot->queue[i].wait)
             ARRAY_APPEND(node->entries, node->entry_count, &snapshot->queue[i]);
-    if (queue_find(snapshot, QUEUE_WAIT, -1) || queue_find(snapshot, QUEUE_WAIT_FOR_ANY, -1))
+    if (queue_find(snapshot, QUEUE_WAIT, -1) || queue_find(snapshot, QUEUE_WAIT_FOR_ANY, -1) ||
+        queue_find(snapshot, QUEUE_POLL, -1))
         int_map_put(&search->stuck, snapshot->rank, node);
 }
 
@@ -162,15 +190,16 @@ static void walk_from(const struct search *search, struct node *start, size_t wa
     ARRAY_APPEND(deadlocks->cycles, deadlocks->count, cycle);
 }
 
-struct deadlocks deadlocks_find(const struct matching *matching)
+static struct deadlocks find_cycles(const struct matching *matching, bool wants_certainty)
 {
     const struct survey *survey = matching->survey;
-    struct search search = {matching, .knows_all_ranks = survey->count == survey->job_size};
+    struct search search = {matching, .knows_all_ranks = survey->count == survey->job_size,
+                            wants_certainty};
     struct node *nodes = allocate(survey->count * sizeof *nodes);
     for (size_t i = 0; i < survey->count; i++)
         add_node(&search, &nodes[i], survey->snapshots[i]);
     release_those_that_can_go_on(&search, nodes, survey->count);
-    struct deadlocks deadlocks = {0};
+    struct deadlocks deadlocks = {.is_certain = wants_certainty};
     for (size_t i = 0; i < survey->count; i++) {
         if (is_stuck(&search, nodes[i].stuck.snapshot->rank))
             walk_from(&search, &nodes[i], i + 1, &deadlocks);
@@ -178,6 +207,41 @@ struct deadlocks deadlocks_find(const struct matching *matching)
     }
     free(nodes);
     int_map_clear(&search.stuck, NULL);
+    return deadlocks;
+}
+
+/* 0 unless it only waits for other ranks. MPI-IO may rightly take any time. */
+static uint64_t time_waited(const struct snapshot *snapshot)
+{
+    uint64_t least = 0;
+    for (const struct queue_entry *entry = snapshot->queue;
+         entry < snapshot->queue + snapshot->queue_size; entry++) {
+        if (!queue_entry_is_wait(entry))
+            continue;
+        if (!entry->name || strncmp(entry->name, "MPI_File_", strlen("MPI_File_")) == 0)
+            return 0;
+        least = least && least < entry->count ? least : entry->count;
+    }
+    return least;
+}
+
+static uint64_t find_standstill(const struct survey *survey)
+{
+    uint64_t least = survey->count && survey->count == survey->job_size ? UINT64_MAX : 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        uint64_t waited = time_waited(survey->snapshots[i]);
+        least = waited < least ? waited : least;
+    }
+    return least >= STANDSTILL_NS ? least : 0;
+}
+
+struct deadlocks deadlocks_find(const struct matching *matching)
+{
+    struct deadlocks deadlocks = find_cycles(matching, true);
+    if (!deadlocks.count)
+        deadlocks = find_cycles(matching, false);
+    if (!deadlocks.count)
+        deadlocks.standstill_ns = find_standstill(matching->survey);
     return deadlocks;
 }
 

@@ -178,6 +178,30 @@ static void join_meeting(struct matching *matching, const struct snapshot *snaps
     int_map_put(&matching->meeting_of, (uintptr_t)entry, matching->meetings[at]);
 }
 
+static bool has_waited_long(const struct meeting *meeting)
+{
+    const struct snapshot *snapshot = meeting->snapshot;
+    for (size_t i = 0; i < snapshot->queue_size; i++)
+        if (queue_entry_is_wait(&snapshot->queue[i]) &&
+            snapshot->queue[i].wait == meeting->entry->wait)
+            return snapshot->queue[i].count >= SETTLED_NS;
+    return false;
+}
+
+static void find_left(const struct matching *matching, struct meeting *meeting)
+{
+    if (!has_waited_long(meeting))
+        return;
+    for (size_t i = 0; i < matching->survey->count; i++) {
+        const struct snapshot *snapshot = matching->survey->snapshots[i];
+        const struct queue_entry *group = queue_find(snapshot, QUEUE_GROUP, meeting->entry->group);
+        if (group && group->count >= meeting->entry->count &&
+            !rank_set_has(&meeting->present, snapshot->rank) &&
+            !rank_set_has(&meeting->absent, snapshot->rank))
+            rank_set_add(&meeting->left, snapshot->rank);
+    }
+}
+
 /* A rank that has called another collective in its place has not entered it either. */
 static void find_absent(const struct matching *matching, struct meeting *meeting)
 {
@@ -212,8 +236,10 @@ static void match_collectives(struct matching *matching)
                     snapshot->rank);
         }
     }
-    for (size_t i = 0; i < matching->meeting_count; i++)
+    for (size_t i = 0; i < matching->meeting_count; i++) {
         find_absent(matching, matching->meetings[i]);
+        find_left(matching, matching->meetings[i]);
+    }
 }
 
 void matching_make(struct matching *matching, const struct survey *survey)
@@ -234,6 +260,7 @@ void matching_release(struct matching *matching)
     for (size_t i = 0; i < matching->meeting_count; i++) {
         rank_set_release(&matching->meetings[i]->present);
         rank_set_release(&matching->meetings[i]->absent);
+        rank_set_release(&matching->meetings[i]->left);
         free(matching->meetings[i]);
     }
     free(matching->meetings);

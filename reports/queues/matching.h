@@ -1,8 +1,12 @@
 /* Puts the ranks' queues side by side: which operations have a partner, and who is missing. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "common/base/int_map.h"
 #include "common/format/survey.h"
+
+/* A short send, or a broadcast's root, needs no partner, and may just be caught in the act. */
+#define SETTLED_NS (SECOND_NS / 2)
 
 struct unmatched_send {
     const struct snapshot *sender;
@@ -15,6 +19,7 @@ struct meeting {
     const struct snapshot *snapshot; /* this and `entry` are the first one's */
     const struct queue_entry *entry;
     struct rank_set present, absent;
+    struct rank_set left; /* those that are past it, if the rest have waited for a while since */
 };
 
 struct matching {

@@ -7,6 +7,7 @@
 #include "common/base/quote.h"
 #include "reports/call_sites/location.h"
 #include "reports/queues/deadlock.h"
+#include "reports/queues/each_world.h"
 #include "reports/text/library_line.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
 struct printer {
     struct buffer *out;
     struct symbolizer *symbolizer;
+    bool names_worlds;
+    unsigned world_count;
 };
 
 static void put_call(const struct printer *printer, const struct snapshot *snapshot,
@@ -31,14 +34,24 @@ static void put_call(const struct printer *printer, const struct snapshot *snaps
     free(location);
 }
 
-static void put_group(struct buffer *out, const struct snapshot *snapshot, int32_t id)
+char *queue_group_name(const struct snapshot *snapshot, int32_t id)
 {
     const struct queue_entry *group = queue_find(snapshot, QUEUE_GROUP, id);
-    put_string(out, "on ");
     if (group && group->name)
-        put_display_name(out, text_of(group->name));
-    else
-        put_string(out, id == COMM_UNKNOWN ? "an unknown communicator" : comm_name(id).text);
+        return display_name(text_of(group->name));
+    return copy_string(id == COMM_UNKNOWN ? "an unknown communicator" : comm_name(id).text);
+}
+
+static void put_group(struct buffer *out, const struct snapshot *snapshot, int32_t id)
+{
+    char *name = queue_group_name(snapshot, id);
+    put_format(out, "on %s", name);
+    free(name);
+}
+
+static bool is_pending(const struct queue_entry *entry)
+{
+    return entry->kind >= QUEUE_SEND && entry->kind <= QUEUE_COLLECTIVE;
 }
 
 static void put_collective(struct buffer *out, const struct snapshot *snapshot,
@@ -93,9 +106,10 @@ static void put_state(const struct printer *printer, const struct snapshot *snap
     size_t waits = 0;
     for (size_t i = 0; i < snapshot->queue_size; i++) {
         const struct queue_entry *entry = &snapshot->queue[i];
-        if (entry->kind != QUEUE_WAIT && entry->kind != QUEUE_WAIT_FOR_ANY)
+        if (!queue_entry_is_wait(entry))
             continue;
-        put_string(printer->out, waits++ ? ", and in " : "in ");
+        put_string(printer->out, waits++ ? ", and " : "");
+        put_string(printer->out, entry->kind == QUEUE_POLL ? "polling with " : "in ");
         put_call(printer, snapshot, entry);
         put_format(printer->out, " for %s", lasting(entry->count).text);
     }
@@ -104,10 +118,12 @@ static void put_state(const struct printer *printer, const struct snapshot *snap
                                                              : "its MPI calls are not traced"));
     else if (queue_find(snapshot, QUEUE_OUTSIDE_MPI, -1))
         put_string(printer->out, "before the end of MPI_Init, or after MPI_Finalize");
+    else if (queue_find(snapshot, QUEUE_FINALIZING, -1))
+        put_format(printer->out, "%sas it entered MPI_Finalize", waits ? ", " : "");
     else if (!waits)
         put_string(printer->out, "not waiting in MPI");
     else if (queue_find(snapshot, QUEUE_FREE_THREAD, -1))
-        put_string(printer->out, "; it can still go on, so it is in no deadlock");
+        put_string(printer->out, "; it may still go on by itself");
     if (queues_have_overflowed(snapshot))
         put_string(printer->out, "; it has too many requests, peers or tags for all to be known");
 }
@@ -120,7 +136,7 @@ static void put_rank(const struct printer *printer, const struct snapshot *snaps
     struct queue_entry *pending = allocate(snapshot->queue_size * sizeof *pending);
     size_t count = 0;
     for (size_t i = 0; i < snapshot->queue_size; i++)
-        if (snapshot->queue[i].kind >= QUEUE_SEND && snapshot->queue[i].kind <= QUEUE_COLLECTIVE)
+        if (is_pending(&snapshot->queue[i]))
             pending[count++] = snapshot->queue[i];
     qsort(pending, count, sizeof *pending, earlier_first);
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +159,7 @@ static void put_unmatched(const struct printer *printer, const struct unmatched_
 
 static void put_meeting(const struct printer *printer, const struct meeting *meeting)
 {
-    if (!meeting->absent.range_count)
+    if (!meeting->absent.range_count && !meeting->left.range_count)
         return;
     put_string(printer->out, "collective: ");
     put_counted_ranks(printer->out, &meeting->present);
@@ -151,15 +167,21 @@ static void put_meeting(const struct printer *printer, const struct meeting *mee
     put_call(printer, meeting->snapshot, meeting->entry);
     put_char(printer->out, ' ');
     put_collective(printer->out, meeting->snapshot, meeting->entry);
-    put_string(printer->out, "; not entered by ");
-    put_counted_ranks(printer->out, &meeting->absent);
+    if (meeting->absent.range_count) {
+        put_string(printer->out, "; not entered by ");
+        put_counted_ranks(printer->out, &meeting->absent);
+    } else {
+        put_string(printer->out, "; already left by ");
+        put_counted_ranks(printer->out, &meeting->left);
+        put_string(printer->out, ", so their counts or calls may differ");
+    }
     put_char(printer->out, '\n');
 }
 
-static void put_cycle(const struct printer *printer, const struct cycle *cycle)
+static void put_cycle(const struct printer *printer, const struct cycle *cycle, bool is_certain)
 {
     size_t shown = cycle->count < CYCLE_SHOWN ? cycle->count : CYCLE_SHOWN;
-    put_string(printer->out, "deadlock: ");
+    put_string(printer->out, is_certain ? "deadlock: " : "possible deadlock: ");
     for (size_t i = 0; i < shown; i++)
         put_format(printer->out, "rank %" PRIu32 " -> ", cycle->ranks[i].snapshot->rank);
     if (shown < cycle->count)
@@ -183,13 +205,17 @@ static void put_conclusions(const struct printer *printer, const struct survey *
     for (size_t i = 0; i < matching.meeting_count; i++)
         put_meeting(printer, matching.meetings[i]);
     for (size_t i = 0; i < deadlocks.count; i++)
-        put_cycle(printer, &deadlocks.cycles[i]);
+        put_cycle(printer, &deadlocks.cycles[i], deadlocks.is_certain);
     if (deadlocks.behind.range_count) {
         put_string(printer->out, "held up by that: ");
         put_counted_ranks(printer->out, &deadlocks.behind);
         put_char(printer->out, '\n');
     }
-    if (!deadlocks.count)
+    if (deadlocks.standstill_ns)
+        put_format(printer->out,
+                   "possible deadlock: every rank has been in its MPI call for at least %s\n",
+                   lasting(deadlocks.standstill_ns).text);
+    else if (!deadlocks.count)
         put_string(printer->out, "no cycle of waits was found\n");
     deadlocks_release(&deadlocks);
     matching_release(&matching);
@@ -203,64 +229,56 @@ bool survey_has_queues(const struct survey *survey)
     return false;
 }
 
-static void put_world(struct buffer *out, struct symbolizer *symbolizer,
-                      const struct survey *survey)
+static void put_world(void *context, uint32_t world, const struct survey *survey)
 {
-    const struct printer printer = {out, symbolizer};
+    struct printer *printer = context;
+    struct buffer *out = printer->out;
+    if (printer->names_worlds)
+        put_format(out, "%sworld %" PRIu32 "\n", printer->world_count++ ? "\n" : "", world);
     for (size_t i = 0; i < survey->count; i++)
-        put_rank(&printer, survey->snapshots[i]);
+        put_rank(printer, survey->snapshots[i]);
     struct rank_set silent = survey_silent_ranks(survey);
     if (silent.range_count) {
         put_counted_ranks(out, &silent);
-        put_string(out, " did not answer\n");
+        put_format(out, " %s\n", survey_silence(survey));
     }
     rank_set_release(&silent);
     if (survey_has_queues(survey) || !survey->count)
-        put_conclusions(&printer, survey);
-}
-
-/* A survey of one world, in its own ranks. Its snapshots share all that they point at. */
-static struct survey select_world(const struct survey *survey, uint32_t world)
-{
-    struct survey part = {0};
-    uint32_t first = rank_id(world, 0), last = rank_id(world, UINT32_MAX);
-    for (size_t i = 0; i < survey->asked.range_count; i++) {
-        struct rank_range range = survey->asked.ranges[i];
-        if (range.last >= first && range.first <= last)
-            rank_set_add_range(&part.asked, (range.first > first ? range.first : first) - first,
-                               (range.last < last ? range.last : last) - first);
-    }
-    /* The size of one world is known only if all ranks were asked. */
-    if (rank_set_size(&survey->asked) == survey->job_size)
-        part.job_size = rank_set_size(&part.asked);
-    for (size_t i = 0; i < survey->count; i++) {
-        if (world_of(survey->snapshots[i]->rank) != world)
-            continue;
-        struct snapshot *copy = copy_bytes(survey->snapshots[i], sizeof *copy);
-        copy->rank -= first;
-        ARRAY_APPEND(part.snapshots, part.count, copy);
-    }
-    return part;
+        put_conclusions(printer, survey);
 }
 
 void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey)
 {
-    const struct rank_set *asked = &survey->asked;
-    uint32_t last = asked->range_count ? world_of(asked->ranges[asked->range_count - 1].last) : 0;
-    if (!last) {
-        put_world(out, symbolizer, survey);
-        return;
-    }
-    const char *gap = "";
-    for (uint32_t world = 0; world <= last; world++) {
-        struct survey part = select_world(survey, world);
-        if (part.asked.range_count) {
-            put_format(out, "%sworld %" PRIu32 "\n", gap, world);
-            put_world(out, symbolizer, &part);
-            gap = "\n";
-        }
-        while (part.count)
-            free(part.snapshots[--part.count]);
-        survey_release(&part);
-    }
+    survey_visit_worlds(survey, put_world,
+                        &(struct printer){out, symbolizer, survey_has_worlds(survey), 0});
+}
+
+struct leftovers {
+    uint64_t messages, requests;
+};
+
+static void count_leftovers(void *context, uint32_t world, const struct survey *survey)
+{
+    (void)world;
+    struct leftovers *leftovers = context;
+    struct matching matching;
+    matching_make(&matching, survey);
+    for (size_t i = 0; i < matching.send_count; i++)
+        leftovers->messages += matching.sends[i].count;
+    matching_release(&matching);
+    for (size_t i = 0; i < survey->count; i++)
+        for (size_t k = 0; k < survey->snapshots[i]->queue_size; k++)
+            leftovers->requests += is_pending(&survey->snapshots[i]->queue[k]);
+}
+
+char *queues_leftovers_sentence(const struct survey *survey)
+{
+    struct leftovers leftovers = {0};
+    survey_visit_worlds(survey, count_leftovers, &leftovers);
+    if (!leftovers.messages && !leftovers.requests)
+        return NULL;
+    return format_string(
+        "at MPI_Finalize, %s not received and %s not completed; `lanltrace queues` lists them",
+        counted(leftovers.messages, "message was", "messages were").text,
+        counted(leftovers.requests, "request was", "requests were").text);
 }

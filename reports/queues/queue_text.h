@@ -11,3 +11,9 @@
 bool survey_has_queues(const struct survey *survey);
 /* Each rank's pending operations, then what matches nothing, then any deadlock. */
 void put_queues(struct buffer *out, struct symbolizer *symbolizer, const struct survey *survey);
+void put_queues_json(struct buffer *out, struct symbolizer *symbolizer,
+                     const struct survey *survey);
+/* For snapshots that were taken at MPI_Finalize: what was left over, or NULL. The caller frees
+ * both. */
+char *queues_leftovers_sentence(const struct survey *survey);
+char *queue_group_name(const struct snapshot *snapshot, int32_t id);

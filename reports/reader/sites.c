@@ -26,11 +26,12 @@ static char *copy_text(struct text text)
     return copy_bytes(text.data, text.size);
 }
 
-static struct site *enter_site(struct sites *sites, const struct record *record, struct buffer *key)
+static struct site *enter_site(struct sites *sites, const struct record *record,
+                               const struct site *caller, struct buffer *key)
 {
-    const int64_t numbers[] = {record->site.offset, record->site.traits,
-                               (int64_t)record->site.function.size,
-                               (int64_t)record->site.module.size};
+    const int64_t numbers[] = {
+        record->site.offset, record->site.traits, caller ? (int64_t)caller->index : -1,
+        (int64_t)record->site.function.size, (int64_t)record->site.module.size};
     key->size = 0;
     put_bytes(key, numbers, sizeof numbers);
     put_bytes(key, record->site.function.data, record->site.function.size);
@@ -47,6 +48,9 @@ static struct site *enter_site(struct sites *sites, const struct record *record,
                       .is_mpi = record->site.traits & SITE_OF_MPI,
                       .is_logged = record->site.traits & SITE_LOGGED,
                       .module = {copy_text(record->site.module), copy_text(record->site.build_id)},
+                      .is_caller = record->site.traits & SITE_IS_CALLER,
+                      .caller = caller,
+                      .depth = caller ? caller->depth + 1 : 1,
                       .offset = record->site.offset};
     /* It becomes part of a debug file's path. */
     site->module.build_id[strspn(site->module.build_id, "0123456789abcdef")] = '\0';
@@ -59,8 +63,13 @@ int sites_load(struct run *run, const char *directory, struct error *error)
     for (size_t i = 0; i < run->size.streams; i++) {
         struct stream *stream = &run->streams[i]->stream;
         struct stored_records records = {.run = run, .stream = stream, .kinds = KIND(RECORD_SITE)};
-        for (const struct record *record; (record = stored_records_next(&records));)
-            int_map_put(&stream->sites, record->site.id, enter_site(&run->sites, record, &key));
+        for (const struct record *record; (record = stored_records_next(&records));) {
+            const struct site *caller =
+                record->site.caller ? int_map_get(&stream->sites, record->site.caller) : NULL;
+            caller = caller && caller->depth < CALL_DEPTH_MAX ? caller : NULL;
+            int_map_put(&stream->sites, record->site.id,
+                        enter_site(&run->sites, record, caller, &key));
+        }
     }
     buffer_release(&key);
     return json_file_load(directory, SITES_FILE, &run->sites.saved, error);
@@ -80,6 +89,13 @@ void sites_unload(struct sites *sites)
 {
     string_map_clear(&sites->by_place, destroy_site);
     json_decref(sites->saved);
+}
+
+bool site_is_communication(const struct site *site)
+{
+    return site->is_mpi && strncmp(site->function, "MPI_Init", strlen("MPI_Init")) != 0 &&
+           strncmp(site->function, "MPI_File_", strlen("MPI_File_")) != 0 &&
+           strcmp(site->function, "MPI_Session_init") != 0;
 }
 
 uint64_t site_unsized_calls(const struct site *site, const struct record *counts)

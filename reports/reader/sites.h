@@ -13,8 +13,10 @@ struct run;
 
 struct site {
     size_t index;
+    unsigned depth; /* how many frames it has */
     char *function; /* needs no escapes in any format */
-    bool is_mpi, is_logged;
+    bool is_mpi, is_logged, is_caller;
+    const struct site *caller; /* the next frame up, which has a lower index; or NULL */
     struct code_module module; /* an empty path for generated code */
     uint64_t offset;
     char *location; /* any bytes; NULL until reports/call_sites/location.h has found it */
@@ -32,6 +34,8 @@ void sites_unload(struct sites *sites);
 /* A stand-in if the stream has lost the record that describes it. `by_id` may be NULL. */
 const struct site *site_find(const struct int_map *by_id, int64_t id);
 
+/* Whether its calls are MPI's, other than its start and its I/O: those may wait for other ranks. */
+bool site_is_communication(const struct site *site);
 /* How many calls of a RECORD_SITE_COUNTS have no known size. Only MPI's are ever decoded. */
 uint64_t site_unsized_calls(const struct site *site, const struct record *counts);
 

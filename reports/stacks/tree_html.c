@@ -1,13 +1,21 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "common/base/embed.h"
 #include "common/base/quote.h"
+#include "common/base/whole_file.h"
 #include "reports/stacks/render.h"
 #include "reports/stacks/tree_words.h"
 
 enum {
+    SOURCE_SIZE_MAX = 16 << 20,
+    SOURCE_LINE_MAX = 200,
     FACT_LINES_SHOWN = 12 /* more start folded */
 };
 
 EMBED_FILE(stack_page_style, "reports/stacks/page.css");
+EMBED_FILE(stack_page_script, "reports/stacks/search.js");
 
 /* Empties `text`. */
 static void move_escaped(struct buffer *out, struct buffer *text)
@@ -39,6 +47,31 @@ static void put_facts(struct buffer *out, const struct stack_node *node)
     put_string(out, lines > FACT_LINES_SHOWN ? "</pre></details>\n" : "</pre>\n");
 }
 
+/* Debug information may name any file, and only a regular one can be read without harm. */
+static void put_source_line(struct buffer *out, const struct stack_node *node)
+{
+    struct stat status;
+    if (!node->file || stat(node->file, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > SOURCE_SIZE_MAX)
+        return;
+    char *source = read_whole_file(node->file, &(size_t){0}), *at = source;
+    for (int line = 1; at && line < node->line; line++)
+        at = (at = strchr(at, '\n')) ? at + 1 : NULL;
+    if (at) {
+        at += strspn(at, " \t");
+        size_t size = strcspn(at, "\r\n");
+        for (char *tab = at; (tab = memchr(tab, '\t', at + size - tab));)
+            *tab = ' ';
+        struct buffer text = {0};
+        put_display_sentence(&text,
+                             (struct text){at, size < SOURCE_LINE_MAX ? size : SOURCE_LINE_MAX});
+        put_string(out, "<code class=\"source\">");
+        move_escaped(out, &text);
+        put_string(out, "</code>");
+    }
+    free(source);
+}
+
 /* Returns the last node that it stands for. */
 static const struct stack_node *put_frame(struct buffer *out, const struct stack_node *node)
 {
@@ -48,6 +81,7 @@ static const struct stack_node *put_frame(struct buffer *out, const struct stack
     put_string(out, "\">");
     node = put_frame_line(&text, node);
     move_escaped(out, &text);
+    put_source_line(out, node);
     put_string(out, "</div>\n");
     put_facts(out, node);
     return node;
@@ -64,6 +98,8 @@ static void put_branch(struct buffer *out, const struct stack_tree *tree,
     put_string(out, "</summary>\n");
     if (node != &tree->root)
         node = put_frame(out, node);
+    else
+        put_facts(out, node);
     while (node->child_count && !stack_node_branches(node, node->children[0]))
         node = put_frame(out, node->children[0]);
     put_string(out, "<div class=\"fork\">\n");
@@ -86,6 +122,8 @@ void put_tree_html(struct buffer *out, const struct stack_tree *tree)
                "</h1>\n<p>%u sample%s. Callers are above what they call. Click a list of ranks to "
                "fold its branch.</p>\n",
                tree->sample_count, tree->sample_count == 1 ? "" : "s");
+    put_string(out, "<input type=\"search\" placeholder=\"Find a function, file or line\" "
+                    "aria-label=\"Find\">\n");
     struct buffer troubles = {0};
     put_troubles(&troubles, tree);
     if (troubles.size) {
@@ -95,5 +133,5 @@ void put_tree_html(struct buffer *out, const struct stack_tree *tree)
     }
     if (tree->root.child_count)
         put_branch(out, tree, &tree->root);
-    put_string(out, "</html>\n");
+    put_format(out, "<script>\n%s</script>\n</html>\n", stack_page_script);
 }

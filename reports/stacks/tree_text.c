@@ -32,6 +32,7 @@ void put_tree_text(struct buffer *out, const struct stack_tree *tree)
     if (tree->root.child_count) {
         put_branch_heading(out, tree, &tree->root);
         put_char(out, '\n');
+        put_node_facts(out, &tree->root, FACT_INDENT, VALUES_MAX);
         put_children(out, tree, &tree->root, BRANCH_INDENT);
     }
     put_troubles(out, tree);

@@ -17,7 +17,10 @@ void put_branch_heading(struct buffer *out, const struct stack_tree *tree,
         put_format(out, " in %.3g%% of samples", 100.0 * (double)node->visits / (double)possible);
     if (node->starts_other_threads)
         put_string(out, ", other threads");
-    if (node->is_odd && size == 1)
+    if (node->is_odd && tree->odd_count > 1)
+        put_format(out, "  <== a minority%s%s", size == 1 ? ": " : "",
+                   size == 1 ? node->process : "");
+    else if (node->is_odd && size == 1)
         put_format(out, "  <== odd one out: %s", node->process);
     else if (node->is_odd)
         put_string(out, "  <== odd ones out");
@@ -56,13 +59,13 @@ static void put_fact(struct buffer *out, const struct stack_node *node, const st
     if (fact->name && value_limit < SIZE_MAX && fact->values.count == rank_set_size(&node->ranks) &&
         fact->values.count > UNSHARED_VALUES_MAX + 1)
         value_limit = UNSHARED_VALUES_MAX;
-    char *subject = fact->name ? format_string("%s =", fact->name) : copy_string("blocked in");
+    char *subject = fact->name ? format_string("%s = ", fact->name) : copy_string("");
     struct fact_value **values = allocate(fact->values.count * sizeof(void *));
     for (size_t i = 0; i < fact->values.count; i++)
         values[i] = fact->values.entries[i]->value;
     qsort(values, fact->values.count, sizeof(void *), compare_values);
     for (size_t i = 0; i < fact->values.count && i < value_limit; i++) {
-        put_format(out, "%*s%s %s", indent, "", subject, values[i]->text);
+        put_format(out, "%*s%s%s", indent, "", subject, values[i]->text);
         if (!rank_set_equal(&values[i]->ranks, &node->ranks)) {
             put_string(out, "  ");
             put_ranks(out, &values[i]->ranks, SIZE_MAX);
@@ -70,7 +73,7 @@ static void put_fact(struct buffer *out, const struct stack_node *node, const st
         put_char(out, '\n');
     }
     if (fact->values.count > value_limit)
-        put_format(out, "%*s%s ... (%zu more)\n", indent, "", subject,
+        put_format(out, "%*s%s... (%zu more)\n", indent, "", subject,
                    fact->values.count - value_limit);
     free(values);
     free(subject);

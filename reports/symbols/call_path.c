@@ -7,13 +7,14 @@
 
 #include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "reports/symbols/readable_name.h"
 
 static const struct source_frame no_source;
 
 /* Takes `name`. */
 static void add_step(struct call_path *path, char *name, struct call_step step)
 {
-    step.function = escape_controls(text_of(name));
+    step.function = display_sentence(text_of(name));
     step.source = step.source ? step.source : &no_source;
     step.depth = path->count;
     ARRAY_APPEND(path->steps, path->count, step);
@@ -53,11 +54,11 @@ static void add_frame(struct call_path *path, struct symbolizer *symbolizer,
         return;
     }
     const struct code_module *module = &snapshot->modules[frame->module];
-    step.is_in_program = strcmp(module->path, snapshot->program) == 0;
+    bool is_executable = strcmp(module->path, snapshot->program) == 0;
+    step.is_in_program = is_executable && !frame->is_interpreter;
     /* If this is its host, the process still has a program that was rebuilt, and its container. */
-    char *running = step.is_in_program
-                        ? format_string("/proc/%d/exe", snapshot->pid)
-                        : format_string("/proc/%d/root%s", snapshot->pid, module->path);
+    char *running = is_executable ? format_string("/proc/%d/exe", snapshot->pid)
+                                  : format_string("/proc/%d/root%s", snapshot->pid, module->path);
     symbolizer_offer_file(symbolizer, module, running);
     free(running);
     step.place = symbolizer_locate(symbolizer, module, frame->offset);
@@ -69,21 +70,60 @@ static void add_frame(struct call_path *path, struct symbolizer *symbolizer,
     }
 }
 
+static void add_script_frame(struct call_path *path, const struct script_frame *frame)
+{
+    struct source_frame *source = allocate(sizeof *source);
+    *source = (struct source_frame){frame->function, frame->line ? frame->file : NULL, frame->line,
+                                    .is_inlined = false};
+    add_step(path, copy_string(frame->function),
+             (struct call_step){.source = source, .is_in_program = true, .script = source});
+}
+
 struct call_path call_path_of(struct symbolizer *symbolizer, const struct snapshot *snapshot,
                               const struct thread_stack *thread)
 {
     struct call_path path = {0};
     if (!thread->is_complete)
         add_step(&path, copy_string("(callers unknown)"), (struct call_step){0});
-    for (size_t i = thread->frame_count; i-- > 0;) {
+    for (size_t i = thread->frame_count, script = thread->script.count; i-- > 0;) {
         if (thread->frames[i].omitted_callers)
             add_step(
                 &path,
                 format_string("(%" PRIu32 " frames omitted)", thread->frames[i].omitted_callers),
                 (struct call_step){0});
         add_frame(&path, symbolizer, snapshot, &thread->frames[i]);
+        while (script && thread->script.items[script - 1].host >= i)
+            add_script_frame(&path, &thread->script.items[--script]);
     }
     return path;
+}
+
+void call_path_hide_interpreter(struct call_path *path)
+{
+    size_t first = 0, kept = 0, start = 0;
+    while (first < path->count && !path->steps[first].script)
+        first++;
+    if (first == path->count)
+        return;
+    /* A program that has Python inside it keeps its own frames. */
+    while (start < first && !path->steps[start].is_in_program)
+        start++;
+    for (size_t i = 0; i < path->count; i++) {
+        struct call_step step = path->steps[i];
+        if (i < start || (step.frame && step.frame->is_interpreter)) {
+            free(step.function);
+        } else {
+            step.depth = kept;
+            path->steps[kept++] = step;
+        }
+    }
+    path->count = kept;
+}
+
+void call_path_abridge(struct call_path *path)
+{
+    for (size_t i = 0; i < path->count; i++)
+        abridge_cxx_name(path->steps[i].function);
 }
 
 static bool is_mpi_call(const struct call_step *step)
@@ -108,10 +148,11 @@ struct call_path call_path_essentials(struct call_path path)
         if (is_mpi_call(&path.steps[i]))
             path.count = i + 1;
     for (size_t i = 0; i < path.count; i++)
-        if (path.steps[i].is_in_program && is_linked_in_mpi_call(&path.steps[i]))
+        if (path.steps[i].is_in_program && !path.steps[i].script &&
+            is_linked_in_mpi_call(&path.steps[i]))
             path.count = i + 1;
     for (size_t i = 0; i < path.count; i++)
-        if (strcmp(path.steps[i].function, "main") == 0)
+        if (!path.steps[i].script && strcmp(path.steps[i].function, "main") == 0)
             return (struct call_path){path.count - i, path.steps + i};
     return path;
 }
@@ -148,8 +189,10 @@ void call_path_fold_unnamed(struct call_path *path, const struct snapshot *snaps
 
 void call_path_release(struct call_path *path)
 {
-    for (size_t i = 0; i < path->count; i++)
+    for (size_t i = 0; i < path->count; i++) {
         free(path->steps[i].function);
+        free(path->steps[i].script);
+    }
     free(path->steps);
     *path = (struct call_path){0};
 }

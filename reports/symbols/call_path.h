@@ -16,6 +16,7 @@ struct call_step {
     const struct stack_frame *frame;   /* NULL for a step that stands for missing frames */
     size_t depth;                      /* how many steps come before it */
     bool is_in_program;
+    struct source_frame *script; /* owned: the source of a step of Python, which has no frame */
 };
 
 struct call_path {
@@ -26,6 +27,10 @@ struct call_path {
 /* It points into the snapshot and the symbolizer. */
 struct call_path call_path_of(struct symbolizer *symbolizer, const struct snapshot *snapshot,
                               const struct thread_stack *thread);
+/* Where Python's own frames are known, drops those of its interpreter, and all that led to it. */
+void call_path_hide_interpreter(struct call_path *path);
+/* Shortens the long names of C++. */
+void call_path_abridge(struct call_path *path);
 /* The steps that tell ranks apart: none above main, and none inside an MPI call, where a waiting
  * rank is somewhere else at each look. The result borrows from `path`. */
 struct call_path call_path_essentials(struct call_path path);

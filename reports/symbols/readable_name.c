@@ -90,6 +90,29 @@ void shorten_cxx_name(char *name)
             splice_in(at, at + strlen(spellings[i][0]), spellings[i][1]);
 }
 
+static void elide_between(char *name, char opening, char closing)
+{
+    for (char *start = name; (start = strchr(start, opening)); start++) {
+        char *end = start + 1;
+        for (int depth = 1; *end && (depth += (*end == opening) - (*end == closing));)
+            end++;
+        /* As in operator<, which opens nothing. */
+        bool is_operator = memmem(start - name > 9 ? start - 9 : name,
+                                  start - name > 9 ? 9 : start - name, "operator", 8);
+        if (*end && !is_operator && end - start > 4)
+            splice_in(start + 1, end, "...");
+    }
+}
+
+void abridge_cxx_name(char *name)
+{
+    const size_t longest = 72;
+    if (strlen(name) > longest)
+        elide_between(name, '<', '>');
+    if (strlen(name) > longest && strstr(name, "::"))
+        elide_between(name, '(', ')');
+}
+
 /* Takes `name`. */
 static char *decode(char *name)
 {

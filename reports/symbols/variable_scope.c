@@ -15,8 +15,10 @@ static const struct call_step *calling_step(const struct call_step *step)
     const struct stack_frame *frame = step->frame;
     while (step->depth && step->frame == frame)
         step--;
-    return step->frame == frame + 1 && step->frame->state && step->source->scope_count ? step
-                                                                                       : NULL;
+    return step->frame && step->frame == frame + 1 && step->frame->state &&
+                   step->source->scope_count
+               ? step
+               : NULL;
 }
 
 /* Not so after a tail call, which may also lead to a part or a copy of the same name. */

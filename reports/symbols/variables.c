@@ -9,6 +9,11 @@
 #include "reports/symbols/type_name.h"
 #include "reports/symbols/value_text.h"
 #include "reports/symbols/variable_scope.h"
+#include "common/base/memory.h"
+
+enum {
+    SCOPES_MAX = 16 /* namespaces within each other */
+};
 
 static bool find_constant(Dwarf_Die *variable, struct location *location)
 {
@@ -106,4 +111,53 @@ void variables_visit(const struct snapshot *snapshot, const struct call_step *st
             visit(&scope, &variable, handle, context);
         visit_statics(&scope, &step->source->scopes[i], handle, context);
     }
+}
+
+struct global_search {
+    const struct expression_scope *scope;
+    const char *name;
+    variable_handler *handle;
+    void *context;
+};
+
+static bool is_named(const char *sought, Dwarf_Die *owner, Dwarf_Die *variable, bool ignores_case)
+{
+    const char *name = die_string(variable, DW_AT_name), *owners = die_string(owner, DW_AT_name);
+    char *full = format_string("%s::%s", owners ? owners : "", name ? name : "");
+    int (*compare)(const char *, const char *) = ignores_case ? strcasecmp : strcmp;
+    bool is_same = name && (compare(sought, name) == 0 || compare(sought, full) == 0);
+    free(full);
+    return is_same;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool find_global(const struct global_search *search, Dwarf_Die *owner, int depth)
+{
+    bool found = false;
+    Dwarf_Die child;
+    FOR_EACH_CHILD (&child, owner) {
+        int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_module || tag == DW_TAG_namespace) && depth < SCOPES_MAX) {
+            found |= find_global(search, &child, depth + 1);
+        } else if (tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_location) &&
+                   is_named(search->name, owner, &child, dwarf_tag(owner) == DW_TAG_module)) {
+            visit(search->scope, &child, search->handle, search->context);
+            found = true;
+        }
+    }
+    return found;
+}
+
+bool variables_visit_global(const struct snapshot *snapshot, const struct call_step *step,
+                            const char *name, variable_handler *handle, void *context)
+{
+    if (!step->source->scope_count || !step->frame->state)
+        return false;
+    struct expression_scope scope = variable_scope(snapshot, step);
+    Dwarf *dwarf = dwarf_cu_getdwarf(step->source->scopes->cu);
+    bool found = false;
+    Dwarf_Die unit;
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+        found |= find_global(&(struct global_search){&scope, name, handle, context}, &unit, 0);
+    return found;
 }

@@ -123,3 +123,12 @@ void json_add_lines(struct json *json, const char *key, char *const *lines, size
         json_add_name(json, NULL, text_of(lines[i]));
     json_close(json, ']');
 }
+
+void json_add_ranks(struct json *json, const char *key, const struct rank_set *ranks)
+{
+    struct buffer list = {0};
+    put_ranks(&list, ranks, SIZE_MAX);
+    json_add_name(json, key,
+                  (struct text){list.data + 1, list.size - 2}); /* without its brackets */
+    buffer_release(&list);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/rank_set.h"
 
 /* A name is any bytes, and JSON holds only Unicode. In a name that is not UTF-8, each byte over 127
  * becomes U+FFFD, 'x' and two hexadecimal digits. The same is done to a name that already holds
@@ -23,6 +24,8 @@ void json_add_count(struct json *json, const char *key, uint64_t count);
 void json_add_bytes(struct json *json, uint64_t known, uint64_t unsized_calls);
 /* "rank", and "world" unless that is 0. */
 void json_add_rank(struct json *json, uint32_t id);
+/* As a string such as "0-3,7", which is empty for none. */
+void json_add_ranks(struct json *json, const char *key, const struct rank_set *ranks);
 void json_add_flag(struct json *json, const char *key, bool flag);
 void json_add_null(struct json *json, const char *key);
 void json_add_name(struct json *json, const char *key, struct text name);

@@ -98,7 +98,7 @@ survives_100_samples() {
     states() { [ "$(lanltrace ps run | awk 'NR > 1 { print $4 }' | xargs)" = "$1" ]; }
     wait_until states "X S S S"
     lanltrace kill run --ranks 1,3 --signal STOP
-    wait_until states "X t S t"
+    wait_until states "X T S T"
     await_text "[1-3] (3 processes)"
     lanltrace kill run --ranks 1-3 --signal CONT
     wait_until states "X S S S"
@@ -127,7 +127,7 @@ survives_100_samples() {
 @test "--hang-timeout writes the report once for each hang, and the job goes on" {
     start_traced --hang-timeout 1 mpirun.openmpi -n 4 "$PROGRAMS/hang.openmpi"
     wait_until grep -rqs --include "hang-report.*" "read_input at hang.c" run
-    wait_until grep -qx "lanltrace: no rank has finished a logged call for 1 s; the job goes on" job.out
+    wait_until grep -qx "lanltrace: no rank has made progress for 1 s; the job goes on" job.out
     open_gate_and_expect 0
     # unit/hang_watch.c shows that a longer hang gives no more.
     assert_equal "$(grep -l "read_input at hang.c" run/hang-report.* | wc -l)" 1

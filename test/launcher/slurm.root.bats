@@ -157,12 +157,18 @@ assert_all_stopped_at_gate() {
     assert_written run-2 0:3 1:3
 }
 
+assert_ended_by_term() {
+    assert_equal "$(sed -n 's/^ended by: *//p' run/SUMMARY)" 'SIGTERM from outside'
+    assert_contains "$(<run/ending.txt)" '[0-3] (4 processes)'
+}
+
 @test "scancel" {
     start_at_gate lanltrace --no-skew -o run srun -J doomed -N 2 -n 4
     in_slurm scancel --name doomed
     await_job
     assert_equal "$outcome" 143
     assert_all_stopped_at_gate
+    assert_ended_by_term
 }
 
 @test "scancel of a batch job, which kills lanltrace too, and then lanltrace finish" {
@@ -172,6 +178,7 @@ assert_all_stopped_at_gate() {
     wait_until has_left_queue doomed
     lanltrace finish run
     assert_all_stopped_at_gate
+    assert_ended_by_term
 }
 
 @test "SIGTERM, after which srun has the tracers killed with their ranks" {

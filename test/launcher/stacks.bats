@@ -291,7 +291,7 @@ littered fixed_array
     wait_until both_threads_of_both_ranks_rest
     run -0 --separate-stderr lanltrace stacks "$JOB" --full-report
     assert_equal "$stderr" ""
-    assert_equal "$(grep -E '^==|^ +[01] ' <<<"$output" | head -4 | awk '{ print $1, $NF }' | xargs)" \
+    assert_equal "$(grep -E '^==|^ +[01] ' <<<"$output" | head -4 | awk '{ print $1, $(NF > 9 ? 10 : NF) }' | xargs)" \
         '== Processes 0 places.O0 1 places.O0 == Stacks'
     assert_contains "$output" 'helper_thread at places.c:'
     assert_contains "$output" 'const char *name = "threads"'
@@ -302,7 +302,7 @@ littered fixed_array
     start_ranks 3 "$PROGRAMS/places.O0" rest
     wait_until has_sleepers 3
     local rank host pid state threads resident program
-    while read -r rank host pid state threads resident _ _ _ program; do
+    while read -r rank host pid state threads resident _ _ _ program _; do
         grep -qzx "PMI_RANK=$rank" "/proc/$pid/environ"
         assert_equal "$host $state $threads $resident $program" "$(hostname) S 1 $(
             awk '{ printf "%.1f", $24 / 256 }' "/proc/$pid/stat") places.O0"
@@ -315,7 +315,9 @@ littered fixed_array
     lanltrace kill "$JOB" --ranks ' 1, 3' --signal sigusr1
     await_from handler '  handler
   pause
-      blocked in pause  [0,2]
+  [0,2] (2 processes)
+    (in its own code)
+        blocked in pause
   [1,3] (2 processes)
     (signal handler called)
     on_signal

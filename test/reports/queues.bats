@@ -99,8 +99,8 @@ no cycle of waits was found"
 }
 
 @test "a thread that could still send rules a deadlock out, and one that only joins does not" {
-    check_both workers '/^deadlock|still/!d; s/ at .*;/;/' "rank 2: in MPI_Recv; it can still go on, so it is in no deadlock
-rank 3: in MPI_Recv; it can still go on, so it is in no deadlock
+    check_both workers '/^deadlock|still/!d; s/ at .*;/;/' "rank 2: in MPI_Recv; it may still go on by itself
+rank 3: in MPI_Recv; it may still go on by itself
 deadlock: rank 0 -> rank 1 -> rank 0"
 }
 

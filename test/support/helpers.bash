@@ -49,7 +49,7 @@ write_script() {
 
 # marked_line FILE TAG: "NAME:NUMBER" of the line in test/FILE that is marked line:TAG.
 marked_line() {
-    echo "${1##*/}:$(grep -n "line:$2 " "$ROOT/test/$1" | cut -d : -f 1)"
+    echo "${1##*/}:$(grep -nE "line:$2( |$)" "$ROOT/test/$1" | cut -d : -f 1)"
 }
 
 # events RUN JQ_PROGRAM: the program's output for each exported event; $here is this directory.

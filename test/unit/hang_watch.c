@@ -89,7 +89,7 @@ static void each_hang_is_reported_once(void **state)
         uv_run(&loop, UV_RUN_DEFAULT);
     }
     assert_int_equal(watch.report_count, 1);
-    hang_watch_see_frame(&watch, &(struct frame_header){.kinds = KIND(RECORD_CALL)});
+    hang_watch_hear(&watch, &(struct message){MESSAGE_PROGRESS, {false, false, true}, {0}});
     stand_still();
     uv_run(&loop, UV_RUN_DEFAULT);
     assert_int_equal(watch.report_count, 2);

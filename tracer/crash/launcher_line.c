@@ -49,6 +49,8 @@ static bool read_pmi(const struct actor *actor, enum launcher_request *request)
     struct start start = read_start(actor->tid, actor->raw.arguments[1], actor->raw.arguments[2]);
     if (HAS_AT(start, 0, "cmd=abort") || HAS_AT(start, PMI2_LENGTH_SIZE, "cmd=abort"))
         *request = REQUEST_ABORT;
+    if (HAS_AT(start, 0, "cmd=finali") || HAS_AT(start, PMI2_LENGTH_SIZE, "cmd=finali"))
+        *request = REQUEST_FINALIZE;
     if (HAS_AT(start, 0, "mcmd=spawn") ? is_first_of_spawn(actor)
                                        : HAS_AT(start, PMI2_LENGTH_SIZE, "cmd=spawn"))
         *request = REQUEST_SPAWN;
@@ -56,7 +58,7 @@ static bool read_pmi(const struct actor *actor, enum launcher_request *request)
 }
 
 /* A header that gives the body's size, then the body: a count of 1 and the command, of which abort
- * is number 1 and spawn 9. PMIx 4 shortened the count from four bytes to one. */
+ * is number 1, finalize 5 and spawn 9. PMIx 4 shortened the count from four bytes to one. */
 static bool read_pmix(const struct actor *actor, enum launcher_request *request)
 {
     struct iovec parts[2];
@@ -70,6 +72,8 @@ static bool read_pmix(const struct actor *actor, enum launcher_request *request)
     struct start body = read_start(actor->tid, (uint64_t)parts[1].iov_base, parts[1].iov_len);
     if (HAS_AT(body, 0, "\2\1") || HAS_AT(body, 0, "\0\0\0\1\1"))
         *request = REQUEST_RELAYED_ABORT;
+    if (HAS_AT(body, 0, "\2\5") || HAS_AT(body, 0, "\0\0\0\1\5"))
+        *request = REQUEST_FINALIZE;
     if (HAS_AT(body, 0, "\2\11") || HAS_AT(body, 0, "\0\0\0\1\11"))
         *request = REQUEST_SPAWN;
     return HAS_AT(body, 0, "\2") || HAS_AT(body, 0, "\0\0\0\1");
@@ -91,5 +95,5 @@ enum launcher_request launcher_line_read(struct actor *actor)
     bool was_known = file->leads_to_launcher;
     file->leads_to_launcher |= speaks;
     file->looks_left = 0;
-    return was_known ? request : REQUEST_OTHER;
+    return was_known ? request : speaks ? REQUEST_INIT : REQUEST_OTHER;
 }

@@ -6,6 +6,8 @@
 
 enum launcher_request {
     REQUEST_OTHER,
+    REQUEST_INIT, /* the first words on the line */
+    REQUEST_FINALIZE,
     REQUEST_SPAWN,
     REQUEST_ABORT,
     REQUEST_RELAYED_ABORT, /* PMIx sends all from a thread of its own */

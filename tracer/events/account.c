@@ -1,5 +1,6 @@
 #include "tracer/events/account.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "common/base/memory.h"
@@ -52,6 +53,7 @@ void account_add_logged(struct account *account, const struct call_record *call)
         return;
     }
     counts->logged++;
+    account->has_progressed |= call->result != -EAGAIN && call->result != -EINTR;
     counts->errors += result_is_error(call->result);
     if (call->duration != UNKNOWN)
         add(&counts->time_ns, call->duration);
@@ -67,6 +69,7 @@ void account_add_repeats(struct account *account, const struct repeats *repeats)
     add(&counts->time_ns, time);
     add(&counts->bytes[call->transfer], (int64_t)(call->bytes * repeats->count));
     counts->logged += (int64_t)repeats->count;
+    account->has_progressed = true;
 }
 
 static void report_call(const struct account *account, struct journal *journal, int number,

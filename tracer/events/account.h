@@ -9,8 +9,9 @@
 struct account {
     int64_t number;
     pid_t pid;
-    char *program; /* NULL until it has executed one */
-    /* Since the last report: */
+    char *program;       /* NULL until it has executed one */
+    bool has_progressed; /* since that was last asked: it has ended a call that gets it somewhere */
+                         /* Since the last report: */
     int64_t fast_calls, stopped_calls;
     struct call_counts *counts[SYSCALL_LIMIT];
 };

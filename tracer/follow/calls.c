@@ -72,6 +72,10 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
                                       is_resumed ||
                                           library_watches_call(&thread->library, &registers)) ||
                (!is_resumed && library_take_call(&thread->library, &registers))) {
+        if (thread->library.is_finalizing)
+            look_write(&tracer->live,
+                       look_take(&tracer->live, thread->process, LOOK_FINALIZE, NULL, false));
+        thread->library.is_finalizing = false;
         /* An injected call may have found the thread dying: that stop is the loop's to handle. */
         enum stop_kind present = stop_peek(stop->tid, false).kind;
         if (present != STOP_CALL_ENTRY && present != STOP_CALL_EXIT)

@@ -24,6 +24,13 @@ void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop 
     thread_resume(tracer, thread, 0);
 }
 
+/* The others' last looks take about as long as ours did. */
+static long delay_ns(const struct tracer *tracer)
+{
+    int64_t delay = KILLED_RANK_DELAY_NS + 3 * tracer->live.looks.capture_ns;
+    return delay < SECOND_NS / 2 ? delay : SECOND_NS / 2;
+}
+
 static void end_rank(struct tracer *tracer, int wait_status)
 {
     bool is_last = tracer->rank.threads.count == 0;
@@ -46,8 +53,7 @@ static void end_rank(struct tracer *tracer, int wait_status)
     /* Hydra adds the status of a rank that it has killed to the job's if it can reap that rank
      * while any pipe is open. Untraced they close first, so give the other tracers a moment. */
     if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL)
-        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = KILLED_RANK_DELAY_NS},
-                        NULL);
+        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = delay_ns(tracer)}, NULL);
 }
 
 void on_death(struct tracer *tracer, struct thread *thread, const struct stop *stop)

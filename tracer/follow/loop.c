@@ -8,6 +8,7 @@
 #include "common/base/memory.h"
 #include "tracer/fast/thread_ring.h"
 #include "tracer/follow/tracer.h"
+#include "tracer/live/progress.h"
 
 #define TICK_NS (250 * MILLISECOND_NS)
 #define LONG_CALL_NS (100 * MILLISECOND_NS)
@@ -37,6 +38,7 @@ static void set_ticks(int64_t period_ns)
 void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
 {
     enum __ptrace_request request = PTRACE_CONT;
+    thread->is_job_stopped = false;
     if (thread->state == THREAD_IN_CALL)
         request = PTRACE_SYSCALL;
     else if (thread->state == THREAD_ENTERING_HANDLER)
@@ -54,7 +56,8 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
 
 static void on_job_control(struct tracer *tracer, struct thread *thread, const struct stop *stop)
 {
-    (void)tracer, (void)thread;
+    (void)tracer;
+    thread->is_job_stopped = true;
     ptrace(PTRACE_LISTEN, stop->tid, NULL, NULL);
 }
 
@@ -122,6 +125,7 @@ static void tick(struct tracer *tracer, bool with_counts)
     recording_drain(&tracer->recording);
     fast_path_refresh_hints(tracer->rank.fast_path);
     birth_adopt_orphans(tracer);
+    progress_report(&tracer->live);
     if (with_counts)
         recording_report_counts(&tracer->recording);
     journal_begin_calls_before(tracer->recording.journal, tracer->recording.now - LONG_CALL_NS);

@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unwind.h>
 
+#include "tracer/interposer/contexts.h"
 #include "tracer/interposer/interposer.h"
 
 #define STAY_IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
@@ -49,23 +50,37 @@ __attribute__((cold)) static struct slot *attach_slot(uint32_t level)
     return NULL;
 }
 
-static inline struct site *look_up_site(struct slot *slot, uint64_t address, uint32_t function)
+static inline struct site *look_up_site(struct slot *slot, uint64_t address, uint32_t function,
+                                        uint64_t context)
 {
-    uint64_t at = hash_bits(address, SITE_INDEX_BITS);
+    uint64_t at = hash_bits(address ^ context, SITE_INDEX_BITS);
     for (uint16_t number; (number = slot->site_index[at]); at = (at + 1) % (1 << SITE_INDEX_BITS)) {
         struct site *site = &slot->sites[number - 1];
-        if (site->address == address && site->function == function)
+        if (site->address == address && site->function == function && site->context == context)
             return site;
     }
     return NULL;
 }
 
-__attribute__((cold)) static struct site *add_site(struct slot *slot, uint64_t address,
-                                                   uint32_t function, struct saved_call *saved)
+/* Or NULL. */
+static inline struct site *find_site(struct slot *slot, uint64_t address, uint32_t function,
+                                     struct saved_call *saved)
 {
-    consult(ASK_SITE, (this_thread.level - 1) | function << 8, address,
-            (uint64_t)saved->stack_arguments, saved->caller_frame_pointer);
-    return look_up_site(slot, address, function);
+    struct native_frame frame = {(uint64_t)saved->stack_arguments, saved->caller_frame_pointer};
+    bool has_own_frames = address == saved->return_address;
+    uint64_t context = has_own_frames ? 0 : FOREIGN_CONTEXT;
+    for (uint64_t divisions = 0;; divisions++) {
+        struct site *site = look_up_site(slot, address, function, context);
+        if (__builtin_expect(!site, false)) {
+            slot->asked_context = context;
+            consult(ASK_SITE, (this_thread.level - 1) | function << 8 | divisions << 32, address,
+                    (uint64_t)saved->stack_arguments, saved->caller_frame_pointer);
+            site = look_up_site(slot, address, function, context);
+        }
+        if (!site || !site->division)
+            return site;
+        context = next_context(site, &frame);
+    }
 }
 
 static inline void make_room(struct slot *slot)
@@ -95,8 +110,8 @@ static inline void count_bytes_of(struct site *site, const struct open_call *cal
     if (call->details.bytes >= 0)
         site->bytes += call->details.bytes;
     else
-        site->unsized += mpi->places[MPI_ARG_TYPE] || mpi->role == MPI_ROLE_START ||
-                         mpi->traits & MPI_TRAIT_UNSIZED;
+        site->unsized += mpi->places[MPI_ARG_TYPE] || mpi->places[MPI_ARG_TYPES] ||
+                         mpi->role == MPI_ROLE_START || mpi->traits & MPI_TRAIT_UNSIZED;
 }
 
 static inline void end_call(struct slot *slot, enum event_kind kind, uint64_t stamp)
@@ -202,8 +217,8 @@ static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, ui
     /* A traced function has jumped here in place of returning, so it is the caller. */
     bool is_tail_call = outer && saved->return_address == (uint64_t)interposer_return;
     uint64_t address = is_tail_call ? caller->target + 1 : saved->return_address;
-    struct site *site = look_up_site(slot, address, index);
-    if (!site && !(site = add_site(slot, address, index, saved)))
+    struct site *site = find_site(slot, address, index, saved);
+    if (!site)
         return -1;
     bool is_inner = outer && caller->treatment == TREAT_BINDING && caller->name == function->name &&
                     !outer->has_inner;
@@ -295,6 +310,7 @@ static inline void finish_call(struct slot *slot, struct saved_call *saved, uint
         call->result = (int64_t)saved->result;
     if (function->mpi.role)
         mpi_leave(slot, call, saved);
+    slot->progress += !function->is_of_mpi;
     if (call->is_inner) {
         call[-1].details = call->details;
         call[-1].result = call->result;
@@ -308,8 +324,8 @@ __attribute__((cold)) static bool resume_call(struct slot *slot, struct saved_ca
     const struct kept_call *kept = kept_call_of(saved);
     if (kept->call.process != slot->process || kept->call.is_inner)
         return false;
-    struct site *site = look_up_site(slot, kept->address, kept->call.function);
-    if (!site && !(site = add_site(slot, kept->address, kept->call.function, saved)))
+    struct site *site = find_site(slot, kept->address, kept->call.function, saved);
+    if (!site)
         return false;
     while (slot->depth == DEPTH_LIMIT)
         park_call(slot);

@@ -46,19 +46,19 @@ void mpi_read_status(uint64_t statuses, uint64_t index, struct call_details *det
 /* UNKNOWN for a type that it would be an error to ask about. */
 int64_t mpi_type_size(uint64_t type);
 /* Learns a communicator's ranks, and adds it to the groups. Accepts the null one. */
-void mpi_learn_comm(uint64_t comm, int32_t fixed_id);
+void mpi_learn_comm(uint64_t comm, int32_t fixed_id, int32_t neighbors);
 uint64_t mpi_world(void);
 
 /* messages.c: the tables that the queues are read from. Each function takes their lock. */
-void group_add(uint64_t handle, int32_t id, int32_t size);
+void group_add(const struct group_row *group);
 void group_remove(uint64_t handle);
-/* A copy of its row, all zeros if it has none, after counting a collective if `enters`. */
+/* A copy of its row, with id 0 if it has none, after counting a collective if `enters`. */
 struct group_row group_find(uint64_t handle, bool enters);
 void message_sent(const struct call_details *details, uint32_t site_id);
 void message_received(const struct call_details *details);
 void request_add(const struct request_row *request);
-/* Returns its bytes, or UNKNOWN. */
-int64_t request_start(uint64_t handle);
+/* Returns its bytes, or UNKNOWN; and whether they are received. */
+int64_t request_start(uint64_t handle, bool *is_receive);
 void request_cancel(uint64_t handle);
 void request_free(uint64_t handle);
 /* `outcome` has the source and tag of its status, or is NULL. */

@@ -100,12 +100,12 @@ static inline void remove_row(struct table table, uint64_t key)
     --*table.count;
 }
 
-void group_add(uint64_t handle, int32_t id, int32_t size)
+void group_add(const struct group_row *group)
 {
     lock();
-    struct group_row *row = find_or_add(GROUPS, handle);
+    struct group_row *row = find_or_add(GROUPS, group->handle);
     if (row)
-        *row = (struct group_row){handle, id, size, 0};
+        *row = *group;
     unlock();
 }
 
@@ -122,7 +122,7 @@ struct group_row group_find(uint64_t handle, bool enters)
     struct group_row *row = find(GROUPS, handle);
     if (row)
         row->collectives += enters;
-    struct group_row copy = row ? *row : (struct group_row){0};
+    struct group_row copy = row ? *row : (struct group_row){.rank = -1, .neighbors = -1};
     unlock();
     return copy;
 }
@@ -149,6 +149,7 @@ static inline void count_send(const struct call_details *details, uint32_t site_
         row->sent++;
         row->site_id = site_id;
         row->bytes = details->bytes;
+        row->bytes_sent += details->bytes > 0 ? details->bytes : 0;
     }
 }
 
@@ -205,12 +206,13 @@ void request_add(const struct request_row *request)
     unlock();
 }
 
-int64_t request_start(uint64_t handle)
+int64_t request_start(uint64_t handle, bool *is_receive)
 {
     lock();
     struct request_row *row = find(REQUESTS, handle);
     if (row)
         activate(row);
+    *is_receive = row && row->details.source != ABSENT;
     int64_t bytes = row ? row->details.bytes : UNKNOWN;
     unlock();
     return bytes;

@@ -22,46 +22,74 @@ static inline uint32_t site_id(const struct mpi_call *call)
     return call->slot->sites[call->open->site].id;
 }
 
-static int64_t sum_counts(const struct mpi_call *call, int32_t peers)
+static inline int64_t bytes_of(int64_t count, uint64_t type)
 {
-    uint64_t counts = ARGUMENT(call, COUNTS);
-    uint64_t sum = 0;
-    for (int32_t i = 0; counts && i < peers; i++)
-        sum += call->signature->traits & MPI_TRAIT_LARGE ? ((const int64_t *)counts)[i]
-                                                         : ((const int32_t *)counts)[i];
-    return counts && peers ? (int64_t)sum : -1;
+    if (count <= 0)
+        return count ? UNKNOWN : 0;
+    int64_t size = mpi_type_size(type);
+    return size == UNKNOWN || __builtin_mul_overflow(size, count, &size) ? UNKNOWN : size;
+}
+
+/* Of the peers from `first` to before `limit`. `types` is an array, or else 0 and `type` serves. */
+static int64_t sum_bytes(const struct mpi_call *call, uint64_t counts, uint64_t types,
+                         uint64_t type, int32_t first, int32_t limit)
+{
+    int64_t sum = 0;
+    if (!counts || first < 0 || limit < 0)
+        return UNKNOWN;
+    for (int32_t i = first; i < limit; i++) {
+        int64_t part = call->signature->traits & MPI_TRAIT_LARGE ? ((const int64_t *)counts)[i]
+                                                                 : ((const int32_t *)counts)[i];
+        if (types)
+            part = bytes_of(part, mpi_handle_at(types, i));
+        if (part < 0 || __builtin_add_overflow(sum, part, &sum))
+            return UNKNOWN;
+    }
+    return types ? sum : bytes_of(sum, type);
 }
 
 /* An argument that MPI ignores may hold anything, and must not be asked about. */
-static inline int64_t count_bytes(const struct mpi_call *call, int32_t peers)
+static inline int64_t count_bytes(const struct mpi_call *call, const struct group_row *group)
 {
+    unsigned traits = call->signature->traits;
     bool in_place = HAS(call, BUFFER) && mpi_is_in_place(ARGUMENT(call, BUFFER));
     int32_t root = call->open->details.peer;
-    if ((in_place && !HAS(call, IN_PLACE_TYPE)) ||
+    if ((in_place && !HAS(call, IN_PLACE_TYPE) && !HAS(call, IN_PLACE_TYPES)) ||
         (call->signature->role == MPI_ROLE_COLLECTIVE && root < 0 && root != ABSENT))
         return UNKNOWN;
     if (root == PEER_NULL)
         return 0;
-    int64_t count;
-    if (HAS(call, COUNTS)) {
-        count = sum_counts(call, peers);
-    } else {
-        uint64_t word = in_place ? ARGUMENT(call, IN_PLACE_COUNT) : ARGUMENT(call, COUNT);
-        count = call->signature->traits & MPI_TRAIT_LARGE ? (int64_t)word : (int32_t)word;
+    int32_t peers = traits & MPI_TRAIT_NEIGHBORS ? group->neighbors
+                    : group->size                ? group->size
+                                                 : -1;
+    if (HAS(call, TYPES)) {
+        uint64_t types = in_place ? ARGUMENT(call, IN_PLACE_TYPES) : ARGUMENT(call, TYPES);
+        return types
+                   ? sum_bytes(call,
+                               in_place ? ARGUMENT(call, IN_PLACE_COUNTS) : ARGUMENT(call, COUNTS),
+                               types, 0, 0, peers)
+                   : UNKNOWN;
     }
-    if (count <= 0)
-        return count ? UNKNOWN : 0;
-    int64_t size =
-        mpi_type_size(mpi_handle(in_place ? ARGUMENT(call, IN_PLACE_TYPE) : ARGUMENT(call, TYPE)));
-    return size == UNKNOWN || __builtin_mul_overflow(size, count, &size) ? UNKNOWN : size;
+    uint64_t type = mpi_handle(in_place ? ARGUMENT(call, IN_PLACE_TYPE) : ARGUMENT(call, TYPE));
+    if (HAS(call, COUNTS))
+        return sum_bytes(call, in_place ? ARGUMENT(call, IN_PLACE_COUNTS) : ARGUMENT(call, COUNTS),
+                         0, type, 0, peers);
+    if (in_place && HAS(call, IN_PLACE_COUNTS)) /* its own piece */
+        return sum_bytes(call, ARGUMENT(call, IN_PLACE_COUNTS), 0, type, group->rank,
+                         group->rank + 1);
+    uint64_t word = in_place ? ARGUMENT(call, IN_PLACE_COUNT) : ARGUMENT(call, COUNT);
+    int64_t count = traits & MPI_TRAIT_LARGE ? (int64_t)word : (int32_t)word;
+    if (traits & MPI_TRAIT_TO_EACH && (peers < 0 || __builtin_mul_overflow(count, peers, &count)))
+        return UNKNOWN;
+    return bytes_of(count, type);
 }
 
-/* Returns the number of its ranks, or 0. */
-static inline int32_t decode_group(const struct mpi_call *call)
+static inline struct group_row decode_group(const struct mpi_call *call)
 {
     enum mpi_role role = call->signature->role;
     bool is_collective = role == MPI_ROLE_COLLECTIVE || role == MPI_ROLE_FINALIZE;
-    bool is_file = HAS(call, FILE) || (HAS(call, LAST_HANDLE) && is_collective);
+    bool is_file = HAS(call, FILE) || (HAS(call, LAST_HANDLE) && is_collective &&
+                                       !(call->signature->traits & MPI_TRAIT_WINDOW));
     uint64_t handle;
     if (HAS(call, COMM))
         handle = mpi_handle(ARGUMENT(call, COMM));
@@ -73,7 +101,7 @@ static inline int32_t decode_group(const struct mpi_call *call)
     else if (role == MPI_ROLE_FINALIZE)
         handle = mpi_world();
     else
-        return 0;
+        return (struct group_row){0};
     struct group_row group = group_find(handle, is_collective);
     struct call_details *details = &call->open->details;
     *(is_file ? &details->file : &details->comm) = group.id;
@@ -81,7 +109,7 @@ static inline int32_t decode_group(const struct mpi_call *call)
     /* Now, because another thread may be given the same handle before this one returns. */
     if (HAS(call, LAST_HANDLE))
         group_remove(handle);
-    return group.size;
+    return group;
 }
 
 /* A completed request's handle is overwritten, so they are kept for the call's end. */
@@ -142,7 +170,9 @@ void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *sav
     if (HAS(&call, REQUESTS)) {
         keep_requests(&call);
     } else {
-        int32_t peers = decode_group(&call);
+        if (call.signature->role == MPI_ROLE_FINALIZE)
+            consult(TELL_FINALIZE, 0, 0, 0, 0);
+        struct group_row group = decode_group(&call);
         if (HAS(&call, PEER))
             details->peer = mpi_peer(ARGUMENT(&call, PEER));
         if (HAS(&call, TAG))
@@ -153,8 +183,8 @@ void mpi_enter(struct slot *slot, struct open_call *open, struct saved_call *sav
         }
         if (HAS(&call, OFFSET))
             details->offset = (int64_t)ARGUMENT(&call, OFFSET);
-        if (HAS(&call, TYPE))
-            details->bytes = count_bytes(&call, peers);
+        if (HAS(&call, TYPE) || HAS(&call, TYPES))
+            details->bytes = count_bytes(&call, &group);
         if (HAS(&call, FILE_NAME))
             details->file =
                 (int32_t)consult(ASK_COPY, details->comm, ARGUMENT(&call, FILE_NAME), 0, 0);
@@ -198,27 +228,42 @@ static void act_on_requests(const struct mpi_call *call)
     }
 }
 
+/* As for an exchange, the bytes are those that it sends, unless it only receives. */
 static void start_requests(const struct mpi_call *call)
 {
-    int64_t sum = call->open->waited_end > call->open->waited_start ? 0 : UNKNOWN;
+    int64_t sums[2] = {0, 0};
+    bool has_any[2] = {false, false};
     for (uint32_t i = call->open->waited_start; i < call->open->waited_end; i++) {
-        int64_t bytes = request_start(call->slot->waited[i]);
-        if (sum == UNKNOWN || bytes == UNKNOWN || __builtin_add_overflow(sum, bytes, &sum))
-            sum = UNKNOWN;
+        bool is_receive;
+        int64_t bytes = request_start(call->slot->waited[i], &is_receive), *sum = &sums[is_receive];
+        has_any[is_receive] = true;
+        if (*sum == UNKNOWN || bytes == UNKNOWN || __builtin_add_overflow(*sum, bytes, sum))
+            *sum = UNKNOWN;
     }
-    call->open->details.bytes = sum;
+    call->open->details.bytes = has_any[0] ? sums[0] : has_any[1] ? sums[1] : UNKNOWN;
+}
+
+static int32_t count_neighbors(const struct mpi_call *call)
+{
+    if (HAS(call, DIMENSIONS))
+        return 2 * (int32_t)ARGUMENT(call, DIMENSIONS);
+    return HAS(call, OUT_DEGREE) ? (int32_t)ARGUMENT(call, OUT_DEGREE) : -1;
 }
 
 static void learn_new_handle(const struct mpi_call *call)
 {
     const struct call_details *details = &call->open->details;
     uint64_t place = ARGUMENT(call, NEW_HANDLE);
+    /* A window, or a duplicate that may not be asked about yet. */
+    bool is_copy = HAS(call, NEW_REQUEST) || call->signature->traits & MPI_TRAIT_WINDOW;
     if (HAS(call, FILE_NAME))
-        group_add(*(const uint64_t *)place, details->file, 0);
-    else if (HAS(call, NEW_REQUEST)) /* a duplicate, which may not be asked about yet */
-        group_add(mpi_handle_at(place, 0), (int32_t)consult(ASK_COPY, details->comm, 0, 0, 0), 0);
+        group_add(&(struct group_row){*(const uint64_t *)place, details->file, 0, -1, -1, 0});
+    else if (is_copy)
+        group_add(&(struct group_row){mpi_handle_at(place, 0),
+                                      (int32_t)consult(ASK_COPY, details->comm, 0, 0, 0), 0, -1, -1,
+                                      0});
     else
-        mpi_learn_comm(mpi_handle_at(place, 0), COMM_UNKNOWN);
+        mpi_learn_comm(mpi_handle_at(place, 0), COMM_UNKNOWN, count_neighbors(call));
 }
 
 static void forget_group(const struct call_details *details)
@@ -246,6 +291,8 @@ static inline void conclude(const struct mpi_call *call)
         learn_new_handle(call);
     else if (HAS(call, LAST_HANDLE) || HAS(call, FILE_NAME))
         forget_group(&open->details);
+    if (HAS(call, NEW_NAME))
+        consult(TELL_NAME, open->details.comm, ARGUMENT(call, NEW_NAME), 0, 0);
     if (HAS(call, NEW_REQUEST)) {
         request_add(
             &(struct request_row){.handle = mpi_handle_at(ARGUMENT(call, NEW_REQUEST), 0),
@@ -279,11 +326,30 @@ static void take_failure(const struct mpi_call *call)
         forget_group(details);
 }
 
+static inline bool has_found_nothing(const struct mpi_call *call)
+{
+    if (call->signature->traits & MPI_TRAIT_POLLS)
+        return INT_AT(call, INDEX_COUNT) == 0;
+    return HAS(call, FLAG) && !INT_AT(call, FLAG);
+}
+
+static inline void note_progress(const struct mpi_call *call, bool is_vain_poll)
+{
+    struct slot *slot = call->slot;
+    slot->progress += !is_vain_poll;
+    if (is_vain_poll)
+        slot->poll = *call->open;
+    if (!is_vain_poll || !slot->polling_since)
+        slot->polling_since = is_vain_poll ? call->open->start : 0;
+}
+
 void mpi_leave(struct slot *slot, struct open_call *open, struct saved_call *saved)
 {
     const struct mpi_call call = {&interposer_state.functions[open->function].mpi, saved, slot,
                                   open};
     enum mpi_role role = call.signature->role;
+    note_progress(&call, (int32_t)saved->result == 0 && open->is_decoded && role != MPI_ROLE_INIT &&
+                             has_found_nothing(&call));
     if ((int32_t)saved->result != 0)
         take_failure(&call);
     else if (role == MPI_ROLE_INIT || (role == MPI_ROLE_SESSION && HAS(&call, NEW_HANDLE)))

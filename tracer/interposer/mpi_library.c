@@ -87,8 +87,8 @@ void mpi_start(uint64_t session_address)
         replace_session(0, mpi_handle_at(session_address, 0));
     } else {
         world = predefined_comm(flavor.world);
-        mpi_learn_comm(world, COMM_WORLD);
-        mpi_learn_comm(predefined_comm(flavor.self), COMM_SELF);
+        mpi_learn_comm(world, COMM_WORLD, -1);
+        mpi_learn_comm(predefined_comm(flavor.self), COMM_SELF, -1);
     }
     interposer_state.messages.flags.is_running = true;
 }
@@ -203,7 +203,7 @@ static int32_t report_ranks(const uint64_t groups[2], const int32_t sizes[2], in
     return id;
 }
 
-void mpi_learn_comm(uint64_t comm, int32_t fixed_id)
+void mpi_learn_comm(uint64_t comm, int32_t fixed_id, int32_t neighbors)
 {
     if (comm == null_comm)
         return;
@@ -216,7 +216,11 @@ void mpi_learn_comm(uint64_t comm, int32_t fixed_id)
         ASK_MPI(Comm_remote_group, comm, OUT(groups[1]));
     for (int side = 0; side <= !!is_inter; side++)
         ASK_MPI(Group_size, groups[side], OUT(sizes[side]));
-    group_add(comm, report_ranks(groups, sizes, fixed_id), is_inter ? 0 : sizes[0]);
+    int32_t rank = -1;
+    if (!is_inter && interposer_state.settings.imports[IMPORT_PMPI_Group_rank])
+        ASK_MPI(Group_rank, groups[0], OUT(rank));
+    group_add(&(struct group_row){comm, report_ranks(groups, sizes, fixed_id),
+                                  is_inter ? 0 : sizes[0], rank, neighbors, 0});
     for (int side = 0; side <= !!is_inter; side++)
         ASK_MPI(Group_free, OUT(groups[side]));
     this_thread.is_muted = false;

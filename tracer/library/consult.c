@@ -1,5 +1,6 @@
 /* Answers the interposer's questions. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/memory.h"
 #include "common/base/path_resolve.h"
@@ -26,13 +27,17 @@ static int64_t give_slot(struct library_thread *thread, const uint64_t *words)
 static int64_t add_site(struct library_thread *thread, const uint64_t *words)
 {
     struct slot_reader *reader = thread->readers[words[0] % LEVEL_LIMIT];
-    struct site row = {.address = words[1], .function = words[0] >> 8};
-    const struct call_site *site = call_site_of(
-        thread, row.function, &(struct caller){words[1], words[2], words[3]}, &row.stack_bytes);
+    struct site row = {.address = words[1],
+                       .function = (uint16_t)(words[0] >> 8),
+                       .context = reader ? reader->slot->asked_context : 0};
+    const struct call_site *site =
+        call_site_of(thread, &(struct caller){words[1], words[2], words[3]}, words[0] >> 32, &row);
     if (!reader || !site || !slot_reader_add_site(reader, site, row)) {
         library_report_loss(thread, "a thread calls library functions from over 16,384 places");
         return -1;
     }
+    thread->library->has_attribute_callbacks |=
+        site->mode != MODE_PASS && strcasestr(site->function->text, "keyval");
     thread->calls_mpi |= site->mpi.role && site->mode != MODE_PASS;
     return 0;
 }
@@ -106,6 +111,23 @@ static int64_t free_group(struct library_thread *thread, const uint64_t *words)
     return 0;
 }
 
+static int64_t name_group(struct library_thread *thread, const uint64_t *words)
+{
+    struct group *group = groups_find(&thread->library->groups, (int32_t)words[0]);
+    if (group) {
+        free(group->name);
+        group->name = (char *)app_memory_copy_string(thread->actor->tid, words[1]).data;
+    }
+    return 0;
+}
+
+static int64_t hear_of_finalize(struct library_thread *thread, const uint64_t *words)
+{
+    (void)words;
+    thread->is_finalizing = true;
+    return 0;
+}
+
 static void note_undecoded_calls(const struct library_thread *thread)
 {
     const char *reason = "the program called MPI before any MPI_Init or MPI_Session_init was seen";
@@ -132,9 +154,9 @@ static int64_t hear_of_loss(struct library_thread *thread, const uint64_t *words
 int64_t consult_answer(struct library_thread *thread, const uint64_t arguments[CALL_ARGUMENTS])
 {
     static answerer *const answerers[] = {
-        [ASK_SLOT] = give_slot,     [ASK_SITE] = add_site,   [ASK_ROOM] = make_room,
-        [ASK_GROUP] = add_group,    [ASK_COPY] = copy_group, [TELL_FREED] = free_group,
-        [TELL_LOSS] = hear_of_loss,
+        [ASK_SLOT] = give_slot,     [ASK_SITE] = add_site,    [ASK_ROOM] = make_room,
+        [ASK_GROUP] = add_group,    [ASK_COPY] = copy_group,  [TELL_FREED] = free_group,
+        [TELL_LOSS] = hear_of_loss, [TELL_NAME] = name_group, [TELL_FINALIZE] = hear_of_finalize,
     };
     return arguments[1] < COUNT_OF(answerers) ? answerers[arguments[1]](thread, arguments + 2) : -1;
 }

@@ -28,7 +28,8 @@ static int32_t add(struct groups *groups, struct membership *members, int32_t id
     }
     groups_remove(groups, id);
     struct group *group = allocate(sizeof *group);
-    *group = (struct group){1, members, path.data ? copy_bytes(path.data, path.size) : NULL, 0};
+    *group =
+        (struct group){1, members, path.data ? copy_bytes(path.data, path.size) : NULL, 0, NULL};
     int_map_put(&groups->by_id, id, group);
     return id;
 }
@@ -105,5 +106,6 @@ void group_release(struct group *group)
     if (!group || --group->users > 0)
         return;
     free(group->path);
+    free(group->name);
     free(group);
 }

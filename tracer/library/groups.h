@@ -17,6 +17,7 @@ struct group {
     struct membership *members; /* or NULL */
     char *path;                 /* of a file, or NULL */
     int64_t file_id;            /* of its RECORD_FILE, or 0 */
+    char *name;                 /* that the program has given it, or NULL */
 };
 
 struct groups { /* all zeros is none */

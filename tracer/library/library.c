@@ -7,7 +7,7 @@
 #include "tracer/library/slot_reader.h"
 
 struct library *library_create(struct function_selection *selection, struct fast_path *fast_path,
-                               const char *run_directory)
+                               const char *run_directory, long call_depth)
 {
     if (!selection)
         return NULL;
@@ -16,6 +16,7 @@ struct library *library_create(struct function_selection *selection, struct fast
     library->interposer_path = format_string("%s/" RUN_RECORDS INTERPOSER_NAME,
                                              strchr(run_directory, '$') ? "" : run_directory);
     library->selection = selection;
+    library->call_depth = call_depth > 1 ? call_depth : 1;
     library->run_directory = run_directory;
     library->fast_path = fast_path;
     library->observer = fast_path->feed.observer;
@@ -112,6 +113,16 @@ void library_report_counts(struct library *library)
 {
     for (size_t i = 0; library && i < library->reader_count; i++)
         slot_reader_report_counts(library->readers[i]);
+}
+
+void library_note_progress(struct library *library)
+{
+    for (size_t i = 0; library && i < library->reader_count; i++) {
+        struct slot_reader *reader = library->readers[i];
+        uint64_t progress = __atomic_load_n(&reader->slot->progress, __ATOMIC_RELAXED);
+        reader->thread->actor->account->has_progressed |= progress != reader->progress;
+        reader->progress = progress;
+    }
 }
 
 void library_thread_inherit(struct library_thread *child, const struct library_thread *parent,

@@ -15,7 +15,7 @@ int functions_create(const struct capture_settings *options, struct function_sel
 
 /* Takes over the selection, and gives NULL for none. */
 struct library *library_create(struct function_selection *selection, struct fast_path *fast_path,
-                               const char *run_directory);
+                               const char *run_directory, long call_depth);
 /* All threads must have ended. Accepts NULL. */
 void library_destroy(struct library *library);
 
@@ -26,6 +26,8 @@ void library_save_interposer(const struct library *library);
 int64_t library_drain(struct library *library);
 /* Writes the counts that have grown. Accepts NULL. */
 void library_report_counts(struct library *library);
+/* Sets has_progressed in the accounts of those that have. Accepts NULL. */
+void library_note_progress(struct library *library);
 
 struct library_thread {
     struct library *library;
@@ -34,6 +36,7 @@ struct library_thread {
     struct slot_reader *readers[LEVEL_LIMIT];
     uint64_t slots_address; /* of its pointers to them, in the app */
     bool calls_mpi;
+    bool is_finalizing;  /* it has just said that it enters MPI_Finalize */
     bool belongs_to_mpi; /* which started it for itself */
 };
 

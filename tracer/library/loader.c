@@ -16,7 +16,7 @@
 #include "tracer/inspect/mappings.h"
 #include "tracer/inspect/proc.h"
 #include "tracer/library/state.h"
-#include "tracer/library/symbol_list.h"
+#include "tracer/stacks/symbol_list.h"
 
 EMBED_FILE(interposer_image, "interposer.so");
 

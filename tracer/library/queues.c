@@ -2,6 +2,7 @@
 #include <linux/futex.h>
 #include <stdlib.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/library/slot_reader.h"
@@ -9,6 +10,8 @@
 
 #define TABLE_AT(interposer, member)                                                               \
     ((interposer)->state + offsetof(struct interposer_state, messages.member))
+
+#define POLLING_MIN_NS (SECOND_NS / 10)
 
 enum {
     CHUNK_SIZE = 64 * 1024
@@ -90,9 +93,10 @@ static void take_group(struct reading *reading, const void *untyped)
 {
     const struct group_row *row = untyped;
     const struct group *group = groups_find(&reading->thread->library->groups, row->id);
+    const char *name = !group ? NULL : group->name && *group->name ? group->name : group->path;
     add_entry(reading,
               (struct queue_entry){.kind = QUEUE_GROUP,
-                                   .name = group && group->path ? copy_string(group->path) : NULL,
+                                   .name = name ? copy_string(name) : NULL,
                                    .group = row->id,
                                    .count = row->collectives},
               0);
@@ -106,6 +110,7 @@ static void take_channel(struct reading *reading, const void *untyped)
         add_entry(reading, entry, 0);
     entry.kind = QUEUE_SENT;
     entry.bytes = row->bytes;
+    entry.order = row->bytes_sent;
     if ((entry.count = row->sent))
         add_entry(reading, entry, row->site_id);
 }
@@ -125,14 +130,23 @@ static void read_table(struct reading *reading, uint64_t address, int bits, size
     free(chunk);
 }
 
+static const struct call_site *site_of(const struct slot_reader *reader,
+                                       const struct open_call *call)
+{
+    uint16_t number = call->site;
+    return number < reader->site_count ? reader->sites[number].site : NULL;
+}
+
 /* The innermost MPI call that the thread is in, or NULL. */
 static const struct open_call *mpi_call_of(const struct library_thread *thread)
 {
     const struct slot_reader *reader = thread->readers[0];
     uint32_t depth = reader ? __atomic_load_n(&reader->slot->depth, __ATOMIC_ACQUIRE) : 0;
-    for (; depth && depth <= DEPTH_LIMIT; depth--)
-        if (reader->slot->calls[depth - 1].is_decoded)
+    for (; depth && depth <= DEPTH_LIMIT; depth--) {
+        const struct call_site *site = site_of(reader, &reader->slot->calls[depth - 1]);
+        if (site && site->function->is_mpi)
             return &reader->slot->calls[depth - 1];
+    }
     return NULL;
 }
 
@@ -154,6 +168,41 @@ static bool waits_for_sibling(const struct library_thread *thread)
     return (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && !view.arguments[3];
 }
 
+static uint64_t age_of(const struct library_thread *thread, uint64_t stamp)
+{
+    const struct ring_clock *clock = thread->library->clock;
+    return stamp < clock->now.ticks ? clock->now.time - ring_clock_convert(clock, stamp) : 0;
+}
+
+static void add_call(struct reading *reading, const struct slot_reader *reader,
+                     const struct open_call *call, struct queue_entry wait)
+{
+    const struct call_site *site = site_of(reader, call);
+    add_entry(reading, wait, site->id);
+    if (call->is_decoded && site->mpi.role != MPI_ROLE_COMPLETE)
+        add_operation(
+            reading, &call->details, site->id,
+            (struct queue_entry){.wait = wait.wait, .count = call->ordinal, .order = INT64_MAX});
+    for (uint32_t i = call->waited_start; i < call->waited_end && i < WAITED_LIMIT; i++)
+        int_map_put(&reading->waits, reader->slot->waited[i], (void *)(uintptr_t)wait.wait);
+}
+
+/* Returns false unless it has done nothing else in MPI for a while, and still does that. */
+static bool add_poll(struct reading *reading, const struct library_thread *thread, uint32_t number)
+{
+    const struct slot_reader *reader = thread->readers[0];
+    uint64_t since = reader ? reader->slot->polling_since : 0;
+    struct open_call poll = since ? reader->slot->poll : (struct open_call){0};
+    if (!since || !site_of(reader, &poll) ||
+        age_of(thread, since) < 2 * age_of(thread, poll.start) ||
+        age_of(thread, since) < POLLING_MIN_NS)
+        return false;
+    add_call(
+        reading, reader, &poll,
+        (struct queue_entry){.kind = QUEUE_POLL, .wait = number, .count = age_of(thread, since)});
+    return true;
+}
+
 /* Returns the call's start, or 0 if the thread is not waiting. */
 static uint64_t add_wait(struct reading *reading, const struct library_thread *thread,
                          uint32_t number)
@@ -161,27 +210,24 @@ static uint64_t add_wait(struct reading *reading, const struct library_thread *t
     const struct open_call *open = mpi_call_of(thread);
     const struct slot_reader *reader = thread->readers[0];
     struct open_call call = open ? *open : (struct open_call){0};
-    const struct call_site *site =
-        open && call.site < reader->site_count ? reader->sites[call.site].site : NULL;
-    if (!site || !can_block(&site->mpi)) {
-        if (!waits_for_sibling(thread))
-            add_entry(reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
+    const struct call_site *site = open ? site_of(reader, &call) : NULL;
+    if (thread->is_finalizing)
+        add_entry(reading, (struct queue_entry){.kind = QUEUE_FINALIZING}, 0);
+    bool can_wait = site && can_block(&site->mpi);
+    if ((!can_wait || !site->mpi.role) && add_poll(reading, thread, number))
+        can_wait = false;
+    /* The callbacks that MPI_Finalize runs are the program's own code. */
+    bool may_call_back =
+        can_wait && site->mpi.role == MPI_ROLE_FINALIZE && thread->library->has_attribute_callbacks;
+    if (may_call_back || (!can_wait && !waits_for_sibling(thread)))
+        add_entry(reading, (struct queue_entry){.kind = QUEUE_FREE_THREAD}, 0);
+    if (!can_wait)
         return 0;
-    }
-    const struct ring_clock *clock = thread->library->clock;
-    bool is_old = call.start < clock->now.ticks;
-    add_entry(reading,
-              (struct queue_entry){
-                  .kind = site->mpi.places[MPI_ARG_INDICES] ? QUEUE_WAIT_FOR_ANY : QUEUE_WAIT,
-                  .wait = number,
-                  .count = is_old ? clock->now.time - ring_clock_convert(clock, call.start) : 0},
-              site->id);
-    if (site->mpi.role != MPI_ROLE_COMPLETE)
-        add_operation(
-            reading, &call.details, site->id,
-            (struct queue_entry){.wait = number, .count = call.ordinal, .order = INT64_MAX});
-    for (uint32_t i = call.waited_start; i < call.waited_end && i < WAITED_LIMIT; i++)
-        int_map_put(&reading->waits, reader->slot->waited[i], (void *)(uintptr_t)number);
+    add_call(reading, reader, &call,
+             (struct queue_entry){.kind = site->mpi.places[MPI_ARG_INDICES] ? QUEUE_WAIT_FOR_ANY
+                                                                            : QUEUE_WAIT,
+                                  .wait = number,
+                                  .count = age_of(thread, call.start)});
     return call.start;
 }
 
@@ -203,7 +249,8 @@ void library_read_queues(const struct library_thread *const *threads, size_t cou
         add_entry(&reading, (struct queue_entry){.kind = QUEUE_OVERFLOW}, 0);
     uint64_t *starts = allocate(count * sizeof *starts);
     for (size_t i = 0; i < count; i++)
-        if (threads[i]->calls_mpi || (flags.is_threaded && !threads[i]->belongs_to_mpi))
+        if (threads[i]->calls_mpi || threads[i]->is_finalizing ||
+            (flags.is_threaded && !threads[i]->belongs_to_mpi))
             starts[i] = add_wait(&reading, threads[i], i + 1);
     read_table(&reading, TABLE_AT(interposer, groups), GROUP_BITS, sizeof(struct group_row),
                take_group);

@@ -34,7 +34,7 @@ bool slot_reader_add_site(struct slot_reader *reader, const struct call_site *si
     reader->slot->sites[reader->site_count] = row;
     ARRAY_APPEND(reader->sites, reader->site_count, (struct slot_site){.site = site});
     uint16_t *index = reader->slot->site_index;
-    uint64_t at = hash_bits(row.address, SITE_INDEX_BITS);
+    uint64_t at = hash_bits(row.address ^ row.context, SITE_INDEX_BITS);
     for (int tries = 0; tries < SITE_LIMIT && index[at]; tries++)
         at = (at + 1) % (1 << SITE_INDEX_BITS);
     index[at] = reader->site_count;

@@ -18,7 +18,8 @@ struct slot_reader {
     size_t site_count;
     struct logged_call *calls[DEPTH_LIMIT]; /* the open ones, then spare ones */
     uint32_t depth;
-    int64_t logged; /* calls since the last report */
+    uint64_t progress; /* the slot's, when it was last asked */
+    int64_t logged;    /* calls since the last report */
 };
 
 /* Returns NULL if there is no room. */

@@ -52,6 +52,8 @@ struct library {
     struct string_map sites;    /* of struct call_site, by place; an id is its index plus one */
     struct int_map mpi_modules; /* by the hash of a path */
     const char *last_loss;
+    unsigned call_depth;
+    bool has_attribute_callbacks; /* which MPI_Finalize runs, and which may communicate */
     /* Kept between questions, which come in bursts. */
     struct address_space *space;
     pid_t space_tid;

@@ -10,7 +10,7 @@
 #include "tracer/library/selection.h"
 #include "tracer/library/slot_reader.h"
 #include "tracer/library/state.h"
-#include "tracer/library/symbol_list.h"
+#include "tracer/stacks/symbol_list.h"
 
 #define FUNCTIONS_AT(interposer)                                                                   \
     ((interposer)->state + offsetof(struct interposer_state, functions))
@@ -73,7 +73,7 @@ static bool is_needed(enum import import, enum mpi_flavor flavor)
         return flavor == FLAVOR_OPEN_MPI;
     if (import == IMPORT_PMPI_Get_elements_x)
         return flavor == FLAVOR_STANDARD;
-    return import != IMPORT_PMPI_Group_from_session_pset;
+    return import != IMPORT_PMPI_Group_from_session_pset && import != IMPORT_PMPI_Group_rank;
 }
 
 /* Open MPI 6 has its functions in one library, and the objects that tell its flavor in another.
@@ -154,6 +154,8 @@ static bool redirect(struct library_thread *thread, const struct symbol_list *li
             continue;
         is_sound = table.rows || read_table(thread, &table);
         function.target = bias + symbols[i].st_value;
+        function.is_of_mpi = functions_name(thread->library->selection, function.name) &&
+                             functions_name(thread->library->selection, function.name)->is_mpi;
         int64_t index =
             enter_function(&table, function, ELF64_ST_TYPE(symbols[i].st_info) == STT_GNU_IFUNC);
         if (index >= 0)

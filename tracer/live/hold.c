@@ -68,9 +68,11 @@ void hold_for_failure(struct live *live, const struct thread *thread,
     /* A process that is dying does nothing more. MPI's own threads merely wait. */
     if (failure->signal)
         process_request_stop(live->rank, thread->process, true);
-    struct text snapshot = sample_process(live->rank, thread->process,
-                                          SNAPSHOT_STACK | (is_culprit ? 0 : SNAPSHOT_ALL_THREADS),
-                                          hold->failed_thread);
+    struct text snapshot =
+        sample_process(live->rank, thread->process,
+                       SNAPSHOT_STACK | SNAPSHOT_LIKELY_VARIABLES | SNAPSHOT_QUEUES |
+                           (is_culprit ? 0 : SNAPSHOT_ALL_THREADS),
+                       hold->failed_thread);
     sender_post(live->recording->sender,
                 &(struct message){MESSAGE_FAILED,
                                   {failure->kind, failure->signal, (int64_t)failure->detail, time},

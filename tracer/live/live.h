@@ -1,6 +1,7 @@
 /* What a tracer does for its rank besides recording: it answers the aggregator's questions. */
 #pragma once
 
+#include "tracer/live/last_look.h"
 #include "tracer/recording/recording.h"
 
 /* While a crash is being looked into, a tracer resumes no thread and only reads its mail. */
@@ -14,9 +15,12 @@ struct hold {
 };
 
 struct live {
-    const struct traced_rank *rank;
+    struct traced_rank *rank;
     struct recording *recording;
     struct hold hold;
+    struct last_looks looks;
+    bool watches_progress;
+    int64_t kill_at; /* or 0 */
 };
 
 /* Lets mail end the tracer's wait for a stop. */

@@ -7,6 +7,7 @@
 #include "common/base/memory.h"
 #include "tracer/cores/core.h"
 #include "tracer/live/hold.h"
+#include "tracer/live/progress.h"
 #include "tracer/live/sample.h"
 #include "tracer/live/telling.h"
 #include "tracer/threads/pause.h"
@@ -34,6 +35,8 @@ static struct text answer_halt(struct live *live, const struct question *questio
     struct text snapshot = answer_snapshot(live, question);
     struct hold *hold = &live->hold;
     hold->is_halted = hold->deadline && !hold_is_over(hold) && live->rank->pid;
+    if (hold->is_halted && getenv("SLURM_STEP_ID"))
+        look_at_rank(live, LOOK_BYSTANDER, 0);
     if (hold->is_halted)
         process_request_stop(live->rank, rank_program(live->rank), false);
     return snapshot;
@@ -68,7 +71,23 @@ static struct text answer_tell(struct live *live, const struct question *questio
 static struct text answer_lockstep(struct live *live, const struct question *question)
 {
     (void)question;
+    if (getenv("SLURM_STEP_ID"))
+        look_at_rank(live, LOOK_BYSTANDER, 0);
     lockstep_begin(live->recording);
+    return (struct text){0};
+}
+
+static struct text answer_look(struct live *live, const struct question *question)
+{
+    (void)question;
+    look_at_rank(live, LOOK_BYSTANDER, 0);
+    sender_await_stored(live->recording->sender, monotonic_ns() + SECOND_NS);
+    return (struct text){0};
+}
+
+static struct text answer_end(struct live *live, const struct question *question)
+{
+    progress_end_rank(live, question->argument);
     return (struct text){0};
 }
 
@@ -79,6 +98,7 @@ struct text question_answer(struct live *live, const struct question *question)
         [QUESTION_SNAPSHOT] = answer_snapshot, [QUESTION_SIGNAL] = answer_signal,
         [QUESTION_HALT] = answer_halt,         [QUESTION_CORE] = answer_core,
         [QUESTION_TELL] = answer_tell,         [QUESTION_LOCKSTEP] = answer_lockstep,
+        [QUESTION_LOOK] = answer_look,         [QUESTION_END] = answer_end,
     };
     return (unsigned)question->kind < QUESTION_KINDS ? answerers[question->kind](live, question)
                                                      : (struct text){0};

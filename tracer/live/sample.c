@@ -111,6 +111,9 @@ struct text sample_process(const struct traced_rank *rank, const struct process 
                            unsigned parts, const struct lead_thread *lead)
 {
     struct capture *capture = sample_begin(rank, process, parts);
+    const struct thread *leader = process ? thread_find(rank, process->account.pid) : NULL;
+    if (leader && leader->is_job_stopped)
+        capture_snapshot(capture)->state = 'T';
     if (parts && !rank->app_has_started)
         capture_note_trouble(capture, "it has not started");
     if (parts & SNAPSHOT_QUEUES)

@@ -31,8 +31,8 @@ static const char **build_command(const char *program, const struct run_settings
 {
     static char watch[128], first_world[32];
     snprintf(first_world, sizeof first_world, "--world=%" PRIu64, world);
-    snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld", run->watch.hang_timeout_s,
-             run->watch.crash_timeout_s, run->watch.max_cores);
+    snprintf(watch, sizeof watch, "--watch=%.9g,%.9g,%ld,%d", run->watch.hang_timeout_s,
+             run->watch.crash_timeout_s, run->watch.max_cores, run->watch.hang_kills);
     const char **words = allocate((11 + 2 * run->described.count) * sizeof *words);
     const char **next = words;
     *next++ = program;

@@ -16,6 +16,7 @@
 
 #include "common/format/library_call.h"
 #include "filters/mpi_function.h"
+#include "tracer/shared/python_layout.h"
 
 #define INTERPOSER_NAME "/lanltrace-calls.so"
 #define ABSENT INT32_MIN
@@ -37,13 +38,17 @@ enum {
 
 /* The second argument of a close(-1), which the tracer answers itself. */
 enum interposer_question {
-    ASK_SLOT,   /* level, address of the thread's slot pointers -> index, or -1 */
-    ASK_SITE,   /* level and function << 8, address, caller's stack and frame pointers -> 0 or -1 */
-    ASK_ROOM,   /* level */
-    ASK_GROUP,  /* world ranks, how many are local, how many remote, a fixed id or 0 -> id */
-    ASK_COPY,   /* id, file name or 0 -> the id of a new group with the same ranks */
-    TELL_FREED, /* id */
-    TELL_LOSS,  /* enum loss */
+    ASK_SLOT, /* level, address of the thread's slot pointers -> index, or -1 */
+    /* level, function << 8 and divisions << 32; address; caller's stack and frame pointers; and the
+     * slot's asked_context -> 0 or -1 */
+    ASK_SITE,
+    ASK_ROOM,      /* level */
+    ASK_GROUP,     /* world ranks, how many are local, how many remote, a fixed id or 0 -> id */
+    ASK_COPY,      /* id, file name or 0 -> the id of a new group with the same ranks */
+    TELL_FREED,    /* id */
+    TELL_LOSS,     /* enum loss */
+    TELL_NAME,     /* id, its new name */
+    TELL_FINALIZE, /* the thread is entering MPI_Finalize */
 };
 
 enum loss {
@@ -73,7 +78,25 @@ struct stubbed_function {
     uint32_t name;        /* equal for equal names */
     uint16_t stack_limit; /* the most bytes of arguments that it can take on the stack */
     uint8_t treatment, mode;
+    bool is_of_mpi;
     struct mpi_signature mpi;
+};
+
+/* How the calls of a site are told apart further, into sites of other contexts. */
+enum division {
+    NOT_DIVIDED,
+    BY_CALLER,
+    BY_PYTHON_LINE,
+};
+
+/* Of a call that a traced function has jumped to, whose frames are the interposer's. */
+#define FOREIGN_CONTEXT 2
+
+/* How to find a frame's caller. The two places are from the frame's end; 0 if it is not saved. */
+struct frame_rule {
+    int32_t frame_size;
+    int16_t return_address_at, frame_pointer_at;
+    bool from_frame_pointer;
 };
 
 struct site {
@@ -81,6 +104,9 @@ struct site {
     uint16_t function;
     uint16_t stack_bytes; /* that may hold arguments */
     uint32_t id : 30, mode : 2;
+    uint64_t context; /* 0, or what has told it from others at its address */
+    uint8_t division;
+    struct frame_rule rule; /* for BY_CALLER */
     uint64_t count, bytes, unsized;
     uint64_t ticks, shortest, longest;
 };
@@ -136,6 +162,12 @@ struct slot {
     uint64_t head, tail; /* events written, and read */
     uint32_t depth;
     uint32_t process; /* written by the tracer */
+    uint64_t asked_context;
+    uint64_t progress; /* calls that have ended, but for those that only look or ask */
+    /* The last MPI call, if that was a test or probe that found nothing; and since when all were.
+     */
+    struct open_call poll;
+    uint64_t polling_since;
     _Alignas(64) struct event events[EVENT_CAPACITY];
     struct open_call calls[DEPTH_LIMIT];
     uint16_t site_index[1 << SITE_INDEX_BITS]; /* from 1, by linear probing */
@@ -155,7 +187,8 @@ static inline uint64_t hash_bits(uint64_t key, int bits)
 struct group_row {
     uint64_t handle; /* of a communicator or a file */
     int32_t id, size;
-    uint64_t collectives; /* entered so far */
+    int32_t rank, neighbors; /* each -1 if unknown */
+    uint64_t collectives;    /* entered so far */
 };
 
 struct request_row {
@@ -174,6 +207,7 @@ struct channel_row {
     uint32_t site_id; /* this and `bytes` are the last send's */
     int64_t bytes;
     uint64_t sent, received;
+    uint64_t bytes_sent;
 };
 
 enum mpi_flavor {
@@ -191,6 +225,7 @@ enum mpi_flavor {
     X(PMPI_Comm_test_inter)                                                                        \
     X(PMPI_Get_elements_x)                                                                         \
     X(PMPI_Group_from_session_pset)                                                                \
+    X(PMPI_Group_rank)                                                                             \
     X(PMPI_Group_free)                                                                             \
     X(PMPI_Group_size)                                                                             \
     X(PMPI_Group_translate_ranks)                                                                  \
@@ -208,6 +243,10 @@ struct interposer_settings {
     uint64_t imports[IMPORT_COUNT];
     bool uses_cycles;
     uint8_t flavor;
+    /* Once a site is divided by lines of Python. */
+    uint8_t call_depth;
+    struct python_layout python;
+    uint64_t python_is_initialized, python_own_thread; /* functions */
 };
 
 struct message_flags {

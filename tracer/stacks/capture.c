@@ -10,6 +10,7 @@
 #include "tracer/inspect/process_stat.h"
 #include "tracer/shared/slots.h"
 #include "tracer/stacks/caller_search.h"
+#include "tracer/stacks/python_frames.h"
 #include "tracer/stacks/variable_memory.h"
 
 enum {
@@ -19,8 +20,9 @@ enum {
 
 struct capture {
     struct snapshot *snapshot;
-    bool wants_variables;
+    bool wants_variables, wants_globals;
     struct address_space *space;
+    struct python_runtime python; /* found along with that */
 };
 
 /* The innermost frames, then a ring of the latest ones. */
@@ -31,11 +33,39 @@ struct walk {
     struct unwind_cursor *frames;
 };
 
+static bool program_has_debug_info(pid_t pid)
+{
+    char path[PROC_PATH_SIZE];
+    Elf *program = elf_file_open(proc_path(path, pid, "exe"));
+    bool found = elf_file_has_debug_info(program);
+    elf_end(program);
+    return found;
+}
+
+static struct process_activity read_activity(pid_t pid, bool with_call)
+{
+    char path[PROC_PATH_SIZE], counts[256];
+    struct process_activity activity = {
+        .has_counts = proc_read(proc_path(path, pid, "io"), counts, sizeof counts) > 0};
+    activity.bytes_read = proc_field(counts, "rchar:", 10);
+    activity.bytes_written = proc_field(counts, "wchar:", 10);
+    struct thread_view view;
+    if (with_call && thread_view_of_blocked(pid, &view) == THREAD_IS_BLOCKED &&
+        view.call != NOT_IN_CALL) {
+        activity.call = copy_string(thread_view_call_name(&view));
+        activity.file = thread_view_file(&view);
+    }
+    return activity;
+}
+
 struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsigned parts)
 {
     struct capture *capture = allocate(sizeof *capture);
     struct snapshot *snapshot = capture->snapshot = allocate(sizeof *snapshot);
-    capture->wants_variables = parts & SNAPSHOT_VARIABLES;
+    capture->wants_variables = parts & SNAPSHOT_VARIABLES ||
+                               (parts & SNAPSHOT_LIKELY_VARIABLES && program_has_debug_info(pid));
+    capture->wants_globals = parts & SNAPSHOT_GLOBALS;
+    snapshot->activity = read_activity(pid, !parts);
     struct process_stat stat;
     if (!process_stat_read(pid, &stat) || (stat.state == 'Z' && stat.threads <= 1))
         capture_note_trouble(capture, SNAPSHOT_HAS_ENDED);
@@ -120,14 +150,46 @@ static struct stack_frame describe_frame(struct capture *capture, struct unwind_
         .module = module ? module_index(capture->snapshot, module) : NO_MODULE,
         .offset = unwind_address(&cursor) - cursor.frame.bias,
         .is_signal = cursor.is_signal,
+        .is_interpreter = module && module == capture->python.module,
         .state = capture->wants_variables ? copy_bytes(&cursor.frame, sizeof cursor.frame) : NULL};
+}
+
+/* Gives each frame of Python to the call of the interpreter's loop that runs it. If those do not
+ * add up, as when the compiler has split the loop, the rest go to the last that is found. */
+static void weave_python(struct capture *capture, struct thread_stack *thread)
+{
+    const struct python_runtime *python = &capture->python;
+    if (python->module && !python->layout.minor)
+        capture_note_trouble(
+            capture,
+            "its Python is not a usual build of 3.9 to 3.14, so only native frames are shown");
+    if (!python->layout.minor || !thread->frame_count)
+        return;
+    thread->script = python_frames_read(capture->space, python, thread->tid, SNAPSHOT_FRAMES_MAX);
+    size_t host = 0, next = 0;
+    while (host + 1 < thread->frame_count && !thread->frames[host].is_interpreter)
+        host++;
+    for (size_t i = 0, loops = 0; i < thread->script.count; i++) {
+        struct script_frame *frame = &thread->script.items[i];
+        for (; loops <= frame->host && next < thread->frame_count; next++) {
+            uint64_t address = thread->frames[next].offset + python->module->bias;
+            if (thread->frames[next].is_interpreter && address >= python->loop_start &&
+                address < python->loop_end) {
+                host = next;
+                loops++;
+            }
+        }
+        frame->host = host;
+    }
 }
 
 static struct thread_stack read_thread(struct capture *capture, const struct thread_view *view,
                                        bool *lacked_registers)
 {
-    if (!capture->space)
+    if (!capture->space) {
         capture->space = address_space_create(view->tid);
+        capture->python = python_runtime_find(capture->space);
+    }
     address_space_forget_memory(capture->space);
     struct walk walk = walk_stack(capture->space, view);
     struct thread_stack thread = {.tid = view->tid, .is_complete = walk.is_complete};
@@ -139,6 +201,7 @@ static struct thread_stack read_thread(struct capture *capture, const struct thr
             depth += thread.frames[depth].omitted_callers = omitted;
     }
     free(walk.frames);
+    weave_python(capture, &thread);
     *lacked_registers = walk.lacked_registers;
     if (view->call != NOT_IN_CALL) {
         thread.call = copy_string(thread_view_call_name(view));
@@ -149,6 +212,8 @@ static struct thread_stack read_thread(struct capture *capture, const struct thr
 
 static void keep_thread(struct capture *capture, struct thread_stack thread)
 {
+    if (capture->wants_variables && capture->wants_globals && !capture->snapshot->thread_count)
+        variable_memory_collect_globals(capture->snapshot, &thread, capture->space);
     if (capture->wants_variables)
         variable_memory_collect(capture->snapshot, &thread, capture->space);
     ARRAY_APPEND(capture->snapshot->threads, capture->snapshot->thread_count, thread);

@@ -15,7 +15,7 @@
 
 struct capture;
 
-/* Reads the process's state, memory and CPU time. Of `parts`, only SNAPSHOT_VARIABLES matters
+/* Reads the process's state, memory and CPU time. Of `parts`, only those of variables matter
  * here: the caller chooses the threads. */
 struct capture *capture_begin(pid_t pid, uint32_t rank, const char *host, unsigned parts);
 /* For a thread that stays stopped meanwhile. */

@@ -3,15 +3,19 @@
 #include <gelf.h>
 #include <stdlib.h>
 
+#include "common/base/int_map.h"
 #include "common/base/memory.h"
 #include "common/elf/dwarf_expression.h"
+#include "common/elf/elf_file.h"
 #include "tracer/arch/unwinding.h"
+#include "tracer/stacks/symbol_list.h"
 
 enum {
     FRAME_END_SIZE = 8 * 1024, /* of a large frame, only the two ends: arrays lie between */
     STACK_ARGUMENTS_SIZE = 64,
     STATIC_SIZE = 16 * 1024,
     TARGET_SIZE = 80,
+    GLOBAL_SIZE = 256,
     PIECES_MAX = 2048,
     BYTES_MAX = 512 * 1024,
 };
@@ -128,4 +132,36 @@ void variable_memory_collect(struct snapshot *snapshot, const struct thread_stac
     for (size_t i = thread->frame_count; i-- > 0;)
         collect_targets(&collector, thread->frames[i].state);
     collect_statics(&collector, program, collect_heap_targets);
+}
+
+static void collect_globals(struct collector *collector, const struct loaded_module *module,
+                            range_collector *take)
+{
+    struct symbol_list list = symbol_list_of(module->elf, SHT_SYMTAB);
+    for (const Elf64_Sym *symbol = list.symbols; symbol && symbol < list.symbols + list.count;
+         symbol++)
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF)
+            take(collector, module->bias + symbol->st_value,
+                 symbol->st_size < GLOBAL_SIZE ? symbol->st_size : GLOBAL_SIZE);
+}
+
+void variable_memory_collect_globals(struct snapshot *snapshot, const struct thread_stack *thread,
+                                     struct address_space *space)
+{
+    struct collector collector = {snapshot, space, 0};
+    struct int_map seen = {0};
+    /* Outermost first, as the user's own modules are. */
+    for (size_t i = thread->frame_count; i-- > 0;) {
+        const struct stack_frame *frame = &thread->frames[i];
+        const struct loaded_module *module =
+            address_space_module(space, frame->offset + frame->state->bias);
+        if (!module || int_map_get(&seen, (uintptr_t)module) ||
+            !elf_file_has_debug_info(module->elf))
+            continue;
+        int_map_put(&seen, (uintptr_t)module, &seen);
+        collect_statics(&collector, module, collect);
+        collect_globals(&collector, module, collect);
+        collect_globals(&collector, module, collect_heap_targets);
+    }
+    int_map_clear(&seen, NULL);
 }

@@ -8,3 +8,6 @@
 /* Adds pieces for a thread whose frames have their state. */
 void variable_memory_collect(struct snapshot *snapshot, const struct thread_stack *thread,
                              struct address_space *space);
+/* The same for the start of each static variable of its modules that have debug information. */
+void variable_memory_collect_globals(struct snapshot *snapshot, const struct thread_stack *thread,
+                                     struct address_space *space);

@@ -58,6 +58,8 @@ void thread_found_process(struct traced_rank *rank, struct thread *thread,
     process->account.pid = thread->actor.tid;
     process->thread_count = 1;
     process->peak_bytes = UNKNOWN;
+    process->started_at = time;
+    process->is_under_mpi = parent && parent->is_under_mpi;
     int_map_put(&rank->processes, process->account.number, process);
     thread->process = process;
     thread->actor.account = &process->account;
@@ -96,6 +98,8 @@ void process_end(struct traced_rank *rank, struct process *process, int64_t wait
                  int64_t time)
 {
     struct account *account = &process->account;
+    if (account->has_progressed)
+        rank->ended_progress |= process->is_under_mpi ? PROGRESS_OF_MPI : PROGRESS_OF_OTHERS;
     aio_forget_process(rank->observer, account);
     launch_leave(rank, process, time);
     observer_report_loss(rank->observer);

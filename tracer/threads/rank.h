@@ -8,6 +8,11 @@ enum {
     ORIGIN_SIZE = 16 /* as a process's name */
 };
 
+enum progress_kind {
+    PROGRESS_OF_MPI = 1,
+    PROGRESS_OF_OTHERS = 2,
+};
+
 struct rank_identity {
     struct rank rank;
     uint64_t world; /* these two as in RECORD_SENDER */
@@ -25,6 +30,8 @@ struct traced_rank {
     struct int_map processes; /* by number */
     int64_t process_count;
     uint64_t launch_count;
+    unsigned ended_progress; /* of enum progress_kind: by processes that have ended since the last
+                                report */
     /* Borrowed, for the threads. */
     struct observer *observer;
     struct fast_path *fast_path;

@@ -11,6 +11,11 @@ struct process {
     int thread_count;
     int64_t peak_bytes;
     int64_t disturbed_at; /* when it last got a signal that it would not have got untraced */
+    int64_t started_at;
+    bool has_started_mpi;
+    bool runs_mpi; /* it has told its launcher that it starts MPI, and not yet that it ends it */
+    bool is_under_mpi; /* it or an ancestor has ever done so */
+    bool has_had_look; /* its last: it is dying */
     bool ran_foreign_code;
     bool has_lost_leader;
     bool stays_with_us;    /* it is a rank of an inner world, but no other tracer could take it */
@@ -57,6 +62,7 @@ struct thread {
     struct library_thread library;
     struct process *process;
     enum thread_state state;
+    bool is_job_stopped;
     struct resumption resumption;
     struct birth birth;
     struct birth born_of;

@@ -18,5 +18,6 @@ struct symbol_list {
 struct symbol_list symbol_list_of(Elf *elf, unsigned type);
 /* NULL unless the module defines that symbol. */
 const char *symbol_list_name(const struct symbol_list *list, size_t index);
-/* 0 unless the module defines it. */
+/* NULL and 0 unless the module defines it. */
+const Elf64_Sym *symbol_list_find(const struct symbol_list *list, const char *name);
 uint64_t symbol_list_value(const struct symbol_list *list, const char *name);

@@ -1,4 +1,4 @@
-#include "tracer/library/symbol_list.h"
+#include "tracer/stacks/symbol_list.h"
 
 #include <string.h>
 
@@ -23,12 +23,18 @@ const char *symbol_list_name(const struct symbol_list *list, size_t index)
     return elf_strptr(list->elf, list->names_section, symbol->st_name);
 }
 
-uint64_t symbol_list_value(const struct symbol_list *list, const char *name)
+const Elf64_Sym *symbol_list_find(const struct symbol_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++) {
-        const char *other = symbol_list_name(list, i);
-        if (other && strcmp(other, name) == 0)
-            return list->symbols[i].st_value;
+        const char *own = symbol_list_name(list, i);
+        if (own && strcmp(own, name) == 0)
+            return &list->symbols[i];
     }
-    return 0;
+    return NULL;
+}
+
+uint64_t symbol_list_value(const struct symbol_list *list, const char *name)
+{
+    const Elf64_Sym *symbol = symbol_list_find(list, name);
+    return symbol ? symbol->st_value : 0;
 }
