@@ -117,8 +117,10 @@ static json_t *encode_job(const struct job *job)
                   job->sockets, "count_uncaptured", job->count_uncaptured, "fast_path",
                   job->fast_path, "started_wall_ns", (json_int_t)job->started_wall_ns,
                   "ended_wall_ns", (json_int_t)job->ended_wall_ns, "wait_status", job->wait_status);
-    if (job->ending_signal)
+    if (job->ending_signal) {
         json_object_set_new(root, "ending_signal", json_integer(job->ending_signal));
+        json_object_set_new(root, "signalled_wall_ns", json_integer(job->signalled_wall_ns));
+    }
     if (job->ranks)
         json_object_set_new(root, "ranks", json_integer(job->ranks));
     for (size_t i = 0; i < COUNT_OF(string_fields); i++)
@@ -140,6 +142,7 @@ static bool decode_job(struct job *job, json_t *root)
     json_int_t ranks = json_integer_value(json_object_get(root, "ranks"));
     job->ranks = ranks > 0 && ranks <= INT32_MAX ? (int)ranks : 0;
     job->ending_signal = (int)json_integer_value(json_object_get(root, "ending_signal"));
+    job->signalled_wall_ns = json_integer_value(json_object_get(root, "signalled_wall_ns"));
     job->sockets = sockets;
     job->count_uncaptured = count_uncaptured;
     job->fast_path = fast_path;

@@ -27,6 +27,7 @@ struct job {        /* owns all of its strings, which may hold any bytes */
     int64_t ended_wall_ns; /* 0 until the end is known */
     int wait_status;       /* once ended: the launcher's, or for hand-placed tracers rank 0's */
     int ending_signal;     /* HUP, INT, QUIT or TERM, if lanltrace itself got one during the job */
+    int64_t signalled_wall_ns; /* when the first of those came; or 0 */
 };
 
 /* Describes the command, starting now in the working directory, under a new id. */

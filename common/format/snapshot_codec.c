@@ -231,8 +231,9 @@ static bool read_activity(struct snapshot *snapshot, const struct value *fields)
 {
     free(snapshot->activity.call);
     free(snapshot->activity.file);
-    snapshot->activity = (struct process_activity){fields[0].number, fields[1].number, fields[2].number,
-                                           copy_field(&fields[3]), copy_field(&fields[4])};
+    snapshot->activity =
+        (struct process_activity){fields[0].number, fields[1].number, fields[2].number,
+                                  copy_field(&fields[3]), copy_field(&fields[4])};
     return true;
 }
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "launcher/launch/signal_witness.h"
 
@@ -43,11 +44,15 @@ static struct {
 } inherited;
 
 static volatile sig_atomic_t ending_signal;
+static _Atomic int64_t signalled_wall_ns;
 
 static void note_signal(int number)
 {
-    if (ends_job(number))
-        ending_signal = number;
+    if (!ends_job(number))
+        return;
+    if (!ending_signal)
+        signalled_wall_ns = clock_ns(CLOCK_REALTIME);
+    ending_signal = number;
 }
 
 /* Or a file of the run could become our stderr. The job finds them closed again. */
@@ -89,6 +94,11 @@ long supervisor_user_descriptor_limit(void)
 int supervisor_take_signal(void)
 {
     return __atomic_exchange_n(&ending_signal, 0, __ATOMIC_RELAXED);
+}
+
+int64_t supervisor_signal_time(void)
+{
+    return signalled_wall_ns;
 }
 
 static _Noreturn void become_job(const struct supervised_job *job, const sigset_t *mask)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/base/error.h"
 
@@ -12,6 +13,8 @@ void supervisor_begin(void);
 long supervisor_user_descriptor_limit(void);
 /* The latest of HUP, INT, QUIT and TERM to have arrived since the last call, or 0. */
 int supervisor_take_signal(void);
+/* When the first of those came, on the wall clock. */
+int64_t supervisor_signal_time(void);
 
 struct supervised_job {
     char *const *command;

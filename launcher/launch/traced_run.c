@@ -173,6 +173,7 @@ int traced_run_perform(struct traced_run *run, struct error *error)
     if (wait_status >= 0) {
         run->job->ended_wall_ns = clock_ns(CLOCK_REALTIME);
         run->job->wait_status = wait_status;
+        run->job->signalled_wall_ns = supervisor_signal_time();
         run->job->ending_signal = supervisor_take_signal();
         collect_records(run);
         /* Whoever ended the job wants no further launch, and may kill us soon. */

@@ -35,10 +35,10 @@ static int most_bytes_first(const void *left, const void *right)
 static void add_functions(struct call_totals *totals, const struct call_counts *by_rank)
 {
     struct string_map indexes = {0};
-    for (const struct call_count *row = by_rank->rows; row < by_rank->rows + by_rank->count;
+    for (const struct call_count *row = by_rank->rows; row && row < by_rank->rows + by_rank->count;
          row++) {
         size_t index = string_map_enter(&indexes, text_of(row->site->function))->index;
-        if (index == totals->function_count)
+        if (index >= totals->function_count)
             ARRAY_APPEND(totals->functions, totals->function_count,
                          (struct function_total){.function = row->site->function});
         struct function_total *total = &totals->functions[index];
@@ -59,7 +59,7 @@ static void add_ranks(struct call_totals *totals, const struct run *run,
     struct rank_time *all = NULL;
     struct rank_set callers = {0};
     size_t count = 0;
-    for (const struct call_count *row = by_rank->rows; row < by_rank->rows + by_rank->count;
+    for (const struct call_count *row = by_rank->rows; row && row < by_rank->rows + by_rank->count;
          row++) {
         rank_set_add(&callers, row->most.rank);
         if (!row->site->is_mpi)

@@ -98,12 +98,14 @@ static void put_mpi_cause(struct buffer *out, const struct snapshot *snapshot,
     /* What the program called is where the tree ends too. */
     struct call_path shown = call_path_essentials(path);
     const char *call = shown.count ? mpi_name(&shown.steps[shown.count - 1]) : NULL;
+    /* It aborts a rank that has lost its launcher. */
+    bool is_open_mpi_thread = passes_through(shown, "event_base_loop");
     if (call && strncasecmp(call, "MPI_Abort", strlen("MPI_Abort")) != 0)
         put_format(out, "hit a fatal MPI error in %s", call);
     else if (!call &&
              (passes_through(shown, "errors_are_fatal") || passes_through(shown, MPICH_ERROR)))
         put_string(out, "hit a fatal MPI error");
-    else if (call || passes_through(shown, OPEN_MPI_ABORT))
+    else if (call || (passes_through(shown, OPEN_MPI_ABORT) && !is_open_mpi_thread))
         put_string(out, "called MPI_Abort");
     else
         put_string(out, "was aborted by MPI");

@@ -29,7 +29,8 @@ static bool is_memory_kill(const struct last_look *look)
 static int64_t start_of_the_end(const struct run *run, const struct last_look_list *looks)
 {
     int64_t start = INT64_MIN, last_inner = INT64_MIN, first_outer = INT64_MAX;
-    for (const struct last_look *look = looks->items; look < looks->items + looks->count; look++) {
+    for (const struct last_look *look = looks->items; look && look < looks->items + looks->count;
+         look++) {
         uint32_t world = world_of(look->stream->rank);
         if (is_cause(look) && world) {
             start = run_world(run, world)->start > start ? run_world(run, world)->start : start;
@@ -70,9 +71,18 @@ struct last_look *cause_find(const struct run *run, struct last_look_list *looks
     return first && (!has_succeeded || counts_despite_success(run, first)) ? first : NULL;
 }
 
+/* Such as the abort of a rank that has lost its launcher, or the exit after a checkpoint. */
+static bool follows_ending_signal(const struct run *run, const struct last_look *look)
+{
+    int64_t signalled = run_job(run)->signalled_wall_ns;
+    return signalled > 0 && look->time >= (int64_t)((uint64_t)signalled - run_start_wall_ns(run));
+}
+
 bool cause_is_one_rank(const struct run *run, const struct last_look *first)
 {
     int64_t reason = first->record.last_look.reason, signal = first->record.last_look.code;
+    if (follows_ending_signal(run, first))
+        return false;
     if (reason != LOOK_SIGNAL)
         return reason != LOOK_HANG;
     if (is_memory_kill(first) || first->record.last_look.flags & LOOK_SENT_BY_ITSELF)
@@ -108,7 +118,8 @@ char *cause_phrase(const struct run *run, const struct last_look *first,
 {
     const struct job *job = run_job(run);
     struct buffer out = {0};
-    if (!first && !(job->ended_wall_ns && job->wait_status))
+    /* Format 1 has no last looks, so that their absence says nothing. */
+    if (job->format < 2 || (!first && !(job->ended_wall_ns && job->wait_status)))
         return NULL;
     if (first && first->record.last_look.reason == LOOK_HANG) {
         put_format(&out, "--hang-action kill, after %g s without progress",

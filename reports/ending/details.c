@@ -21,7 +21,7 @@
 static const struct call_step *telling_step(struct call_path path)
 {
     const struct call_step *found = NULL;
-    for (const struct call_step *step = path.steps; step < path.steps + path.count; step++)
+    for (const struct call_step *step = path.steps; step && step < path.steps + path.count; step++)
         if (step->source->file && (step->is_in_program || !found || !found->is_in_program))
             found = step;
     return found;

@@ -30,12 +30,27 @@ static char *find_leftovers(const struct run *run, struct last_look_list *looks)
     return sentence;
 }
 
+/* Of a job that was ended from outside, the thread that happened to notice tells nothing. */
+static void lead_with_main_thread(struct snapshot *snapshot)
+{
+    for (size_t i = 1; snapshot && i < snapshot->thread_count; i++) {
+        struct thread_stack thread = snapshot->threads[i];
+        if (thread.tid == snapshot->pid) {
+            snapshot->threads[i] = snapshot->threads[0];
+            snapshot->threads[0] = thread;
+        }
+    }
+}
+
 static void put_last_state(struct buffer *out, const struct run *run, struct last_look_list *looks,
                            const struct last_look *first, struct symbolizer *symbolizer)
 {
     struct rank_set culprits = {0};
     if (first && cause_is_one_rank(run, first))
         rank_set_add(&culprits, first->stream->rank);
+    else
+        for (size_t i = 0; i < looks->count; i++)
+            lead_with_main_thread(looks->items[i].snapshot);
     struct survey survey = last_looks_survey(run, looks);
     if (survey.count) {
         put_string(out, "\n== Last stacks\n");
@@ -51,7 +66,8 @@ int ending_write(const struct run *run, const char *directory, struct ending *en
     struct symbolizer *symbolizer = symbolizer_create(run_path(run));
     struct last_look_list looks = last_looks_read(run, false);
     struct last_look *first = cause_find(run, &looks);
-    if (first && first->snapshot && first->record.last_look.reason == LOOK_CRASH)
+    if (first && first->snapshot && first->record.last_look.reason == LOOK_CRASH &&
+        cause_is_one_rank(run, first))
         snapshot_keep_failed_thread(first->snapshot, symbolizer);
     *ending = (struct ending){.cause = cause_phrase(run, first, symbolizer)};
     char *path = format_string("%s/" ENDING_FILE, directory);

@@ -215,7 +215,7 @@ static uint64_t time_waited(const struct snapshot *snapshot)
 {
     uint64_t least = 0;
     for (const struct queue_entry *entry = snapshot->queue;
-         entry < snapshot->queue + snapshot->queue_size; entry++) {
+         entry && entry < snapshot->queue + snapshot->queue_size; entry++) {
         if (!queue_entry_is_wait(entry))
             continue;
         if (!entry->name || strncmp(entry->name, "MPI_File_", strlen("MPI_File_")) == 0)

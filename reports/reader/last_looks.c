@@ -61,7 +61,8 @@ struct survey last_looks_survey(const struct run *run, struct last_look_list *lo
 {
     struct survey survey = {.is_of_ended_job = true};
     struct rank_set worlds = {0};
-    for (struct last_look *look = looks->items; look < looks->items + looks->count; look++) {
+    for (struct last_look *look = looks->items; look && look < looks->items + looks->count;
+         look++) {
         rank_set_add(&worlds, world_of(look->stream->rank));
         if (look->snapshot && !look->snapshot->trouble &&
             look->record.last_look.reason == LOOK_FINALIZE)

@@ -152,12 +152,13 @@ static void order_streams(struct run *run)
     for (size_t i = 0; i < run->size.streams; i++) {
         struct stream *stream = &run->streams[i]->stream;
         struct world *world = &run->worlds[world_of(run->streams[i]->stream.rank)];
-        const struct stream *next = run_stream(run, i + 1);
+        bool is_last = i + 1 == run->size.streams;
+        const struct stream *next = &run->streams[i + !is_last]->stream;
         stream->index = i;
-        stream->ends_rank = !next || next->rank != stream->rank;
+        stream->ends_rank = is_last || next->rank != stream->rank;
         run->size.ranks += stream->ends_rank;
         world->ranks += stream->ends_rank;
-        if (next && world_of(next->rank) != world_of(stream->rank))
+        if (world_of(next->rank) != world_of(stream->rank))
             run->worlds[world_of(next->rank)].first_place =
                 world->first_place + rank_in_world(stream->rank) + 1;
         run->streams[i]->frames_before = run->frame_count;

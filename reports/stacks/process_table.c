@@ -34,9 +34,9 @@ static struct process_activity blocked_call(const struct snapshot *snapshot)
 {
     if (snapshot->state == 'T')
         return (struct process_activity){0};
-    return snapshot->thread_count
-               ? (struct process_activity){.call = snapshot->threads->call, .file = snapshot->threads->file}
-               : snapshot->activity;
+    return snapshot->thread_count ? (struct process_activity){.call = snapshot->threads->call,
+                                                              .file = snapshot->threads->file}
+                                  : snapshot->activity;
 }
 
 static void put_activity(struct buffer *out, const struct snapshot *snapshot, struct rates rates)

@@ -4,12 +4,12 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "common/base/memory.h"
 #include "reports/symbols/placement.h"
 #include "reports/symbols/readable_name.h"
 #include "reports/symbols/type_name.h"
 #include "reports/symbols/value_text.h"
 #include "reports/symbols/variable_scope.h"
-#include "common/base/memory.h"
 
 enum {
     SCOPES_MAX = 16 /* namespaces within each other */

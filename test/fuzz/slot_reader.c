@@ -7,6 +7,7 @@
 #include "test/fuzz/checked_journal.h"
 #include "test/fuzz/input.h"
 #include "tracer/inspect/proc.h"
+#include "tracer/library/logged_calls.h"
 #include "tracer/library/slot_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -90,6 +91,7 @@ static void run_thread(struct library *library, struct ring_clock *clock, struct
         slot_reader_add_site(reader, &sites[i], (struct site){.address = i + 1});
     play(reader, clock, input);
     slot_reader_destroy(reader);
+    logged_calls_close_parked(&thread);
     pool_release(image.pool);
 }
 

@@ -70,6 +70,17 @@ is_deadlocked() {
     done
 }
 
+@test "ranks that lose their launcher to a second SIGTERM are not blamed" {
+    start_job lanltrace --no-skew -o run --count-calls 'MPI_.*' mpirun.openmpi -n 3 "$ENDINGS.openmpi" stuck
+    wait_until is_deadlocked
+    kill -TERM "$JOB"
+    sleep 0.05
+    kill -TERM -- "-$JOB"
+    wait "$JOB" || true
+    assert_equal "$(ended_by)" 'SIGTERM from outside'
+    assert_equal "$(grep -c 'called MPI_Abort' job.out)" 0
+}
+
 @test "--hang-action kill ends a deadlocked job, and says so" {
     end_by mpich stuck --hang-timeout 2 --hang-action kill
     [ "$status" -ne 0 ] && [ "$status" -ne 124 ]

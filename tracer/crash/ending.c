@@ -100,7 +100,7 @@ void ending_see_crash(struct live *live, const struct thread *thread,
         return;
     struct lead_thread lead = {thread, point->registers, point->failure.signal};
     struct look look =
-        look_take(live, thread->process, LOOK_CRASH, is_culprit ? &lead : NULL, is_culprit);
+        look_take(live, thread->process, LOOK_CRASH, is_culprit ? &lead : NULL, false);
     look.record.last_look.code = point->failure.signal;
     look.record.last_look.detail = (int64_t)point->failure.detail;
     look.record.last_look.failure_kind = point->failure.kind;

@@ -240,7 +240,8 @@ static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, ui
     else
         begin_own_call(slot, call, saved, site);
     slot->depth++;
-    *kept_call_of(saved) = (struct kept_call){*call, address};
+    kept_call_of(saved)->call = *call;
+    kept_call_of(saved)->address = address;
     if (function->treatment == TREAT_ENTRY || function->treatment == TREAT_LONGJMP) {
         end_call(slot, EVENT_FORGET, call->start);
         return -1;

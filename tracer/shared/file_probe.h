@@ -4,7 +4,7 @@
 #pragma once
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdint.h>
 
 #include "common/base/hash.h"

@@ -163,7 +163,7 @@ static void weave_python(struct capture *capture, struct thread_stack *thread)
         capture_note_trouble(
             capture,
             "its Python is not a usual build of 3.9 to 3.14, so only native frames are shown");
-    if (!python->layout.minor || !thread->frame_count)
+    if (!python->module || !python->layout.minor || !thread->frame_count)
         return;
     thread->script = python_frames_read(capture->space, python, thread->tid, SNAPSHOT_FRAMES_MAX);
     size_t host = 0, next = 0;
