@@ -26,6 +26,9 @@ bool stop_policy_observes(const struct stop_policy *policy, int number)
     case ROLE_AIO_REAP:
     case ROLE_AIO_DESTROY:
         return policy->logged.selected[SYSCALL_io_submit];
+    case ROLE_REMAP:
+        return policy->logged.selected[SYSCALL_mmap] ||
+               policy->logged.selected[SYSCALL_io_uring_enter];
     default:
         return true;
     }

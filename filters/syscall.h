@@ -124,8 +124,11 @@ enum syscall_role {
     ROLE_AIO_SUBMIT,
     ROLE_AIO_REAP,
     ROLE_AIO_DESTROY,
-    ROLE_URING,
+    ROLE_URING_SETUP,
+    ROLE_URING_ENTER,
+    ROLE_URING_REGISTER,
     ROLE_MAP,
+    ROLE_REMAP, /* ends, moves or cleans the mapping at its first two arguments */
     ROLE_CLONE,
     ROLE_EXEC,
     ROLE_PTRACE,

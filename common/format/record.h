@@ -41,6 +41,9 @@ enum record_kind {
     RECORD_UNSEEN,      /* processes of the job that no tracer follows */
     RECORD_SNAPSHOT,    /* a piece of the snapshot that the next of these has */
     RECORD_LAST_LOOK,   /* see last_look.h; may come after the end of its process */
+    RECORD_MAPPED,      /* estimates of what was done to a mapped file since the last such record */
+    RECORD_STORAGE,     /* the kernel's counts for a process, just before its end */
+    RECORD_MISSED,      /* requests of io_uring, since the last such record */
     RECORD_KINDS,
 };
 
@@ -67,7 +70,8 @@ enum call_flag {
     CALL_REQUEST = 2,
     /* On RECORD_CALL_END: a signal came first, and the begun call never ran. Drop both. */
     CALL_WITHDRAWN = 4,
-    CALL_OF_MPI = 8, /* a library call into an MPI */
+    CALL_OF_MPI = 8,     /* a library call into an MPI */
+    CALL_USES_SLOT = 16, /* its fd is an index into an io_uring's own table of files */
     /* The bits from here up are the site of the logged library call around this one, or 0. */
     CALL_ENCLOSING_SHIFT = 8,
 };
@@ -85,6 +89,10 @@ struct call_record {
     /* The id of a RECORD_FILE. For a call that only names its file, that of the RECORD_PLACE which
      * holds the name, negated. 0 if unknown. Either record may come after the call. */
     int64_t file;
+    /* Not 0 for a request of io_uring: its code. The record is then that of the system call which
+     * does the same, with the completion's result. Its duration is the time of its submission. */
+    int64_t request;
+    int64_t latency; /* of a request of either kind, until its completion was first seen; or 0 */
     /* filters/syscall.h says what each type of argument keeps in these two. */
     int64_t arguments[CALL_ARGUMENTS];
     struct text texts[CALL_ARGUMENTS];
@@ -92,14 +100,14 @@ struct call_record {
 };
 
 enum note_kind {
-    NOTE_IO_URING,      /* its requests are not seen */
+    NOTE_IO_URING,      /* its requests are not logged */
     NOTE_MAPPED_FILE,   /* stores to this shared mapping are not seen; subject: the file */
     NOTE_FOREIGN_CODE,  /* 32-bit calls are counted but not decoded; subject: the program */
     NOTE_SETUID,        /* the program did not gain its privilege; subject: the program */
     NOTE_PTRACE_DENIED, /* the job tried to use ptrace itself; subject: the program */
     NOTE_UNREADABLE,    /* its memory is closed to us, so paths are unknown; subject: the program */
     NOTE_NO_FAST_PATH,  /* nothing is missing, but all calls stop; subject: the reason */
-    NOTE_OUTPUT_MISSED, /* .out lacks bytes that were spliced from a pipe */
+    NOTE_OUTPUT_MISSED, /* .out lacks bytes from a pipe's splice, or from io_uring */
     NOTE_LOCKSTEP,      /* calls were slowed so that a SIGKILL to the tracer would lose none */
     NOTE_NO_STUBS,      /* some or all of its library calls are not seen; subject: the reason */
     NOTE_LONG_PATH,     /* a path did not fit a record; subject: the program */
@@ -131,6 +139,18 @@ enum unseen_cause {
     UNSEEN_FOREIGN_PROC, /* /proc is that of another PID namespace, so the rank ran untraced */
     UNSEEN_RANK, /* a rank of an inner world got no tracer, and counts as part of this one */
     UNSEEN_CAUSES,
+};
+
+enum mapping_flag {
+    MAPPING_IS_SHARED = 1,
+    MAPPING_WAS_READ = 2, /* otherwise `touched` and `dirtied` say nothing */
+};
+
+enum miss {
+    MISS_POLLED,     /* a kernel thread took the submission */
+    MISS_UNREAD,     /* it could not be read, or is of a kind that we do not know */
+    MISS_COMPLETION, /* overwritten before it was seen */
+    MISSES,
 };
 
 struct record {
@@ -235,6 +255,22 @@ struct record {
             int64_t taken_at;   /* on the host's clock */
             int64_t peak_bytes; /* or UNKNOWN */
         } last_look;
+        struct {
+            int64_t file; /* these two as in a call */
+            struct text path;
+            int64_t flags;            /* enum mapping_flag */
+            int64_t touched, dirtied; /* the second may be UNKNOWN */
+            int64_t grown;            /* by mremap */
+            int64_t settled;          /* bytes of mmap's or grown that were measured as they went */
+        } mapped;
+        struct {
+            int64_t major_faults, bytes_fetched,
+                bytes_sent; /* without its children's; a file that is removed before it was sent
+                               lowers the last */
+        } storage;
+        struct {
+            int64_t kind, count; /* enum miss */
+        } missed;
     };
 };
 
@@ -262,4 +298,15 @@ static inline bool record_is_call(const struct record *record)
 static inline bool record_continues(const struct record *record)
 {
     return record_is_call(record) && record->call.flags & CALL_CONTINUES;
+}
+
+static inline bool call_is_request(const struct call_record *call)
+{
+    return call->request || call->flags & CALL_REQUEST;
+}
+
+/* Otherwise it is a part of one, or a request that one has submitted. */
+static inline bool call_stands_alone(const struct call_record *call)
+{
+    return !(call->flags & CALL_CONTINUES) && !call->request;
 }

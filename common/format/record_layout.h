@@ -19,7 +19,7 @@
 enum {
     CALL_KINDS = RECORD_CALL_END + 1,
     CALL_NUMBER_LIMIT = 1024,
-    CALL_NUMBER_FIELDS = 17,
+    CALL_NUMBER_FIELDS = 19,
     CALL_TEXT_FIELDS = 1 + CALL_ARGUMENTS,
     FIRST_TEXT_BIT = 16, /* of `changed`; the numbers have the bits on both sides of the texts */
     CALL_LEADING_VALUES = 4,
@@ -35,7 +35,7 @@ static const uint16_t call_number_fields[CALL_NUMBER_FIELDS] = {
     AT(call.arguments[1]), AT(call.arguments[0]), AT(call.fd),           AT(tid),
     AT(call.arguments[3]), AT(call.arguments[4]), AT(call.arguments[5]), AT(call.flags),
     AT(call.transfer),     AT(call.id),           AT(process),           AT(pid),
-    AT(call.file),
+    AT(call.file),         AT(call.request),      AT(call.latency),
 };
 
 static const uint16_t call_text_fields[CALL_TEXT_FIELDS] = {
@@ -103,6 +103,12 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
     [RECORD_LAST_LOOK] = {NUMBER(last_look.reason), NUMBER(last_look.flags), NUMBER(last_look.code),
                           NUMBER(last_look.detail), NUMBER(last_look.failure_kind),
                           NUMBER(last_look.taken_at), NUMBER(last_look.peak_bytes)},
+    [RECORD_MAPPED] = {NUMBER(mapped.file), TEXT(mapped.path), NUMBER(mapped.flags),
+                       NUMBER(mapped.touched), NUMBER(mapped.dirtied), NUMBER(mapped.grown),
+                       NUMBER(mapped.settled)},
+    [RECORD_STORAGE] = {NUMBER(storage.major_faults), NUMBER(storage.bytes_fetched),
+                        NUMBER(storage.bytes_sent)},
+    [RECORD_MISSED] = {NUMBER(missed.kind), NUMBER(missed.count)},
 #undef NUMBER
 #undef TEXT
     /* clang-format on */

@@ -19,18 +19,19 @@ struct file_system_kind file_system_kind(const char *type, const char *source)
         const char *types;
         struct file_system_kind kind;
     } known[] = {
-        {"@(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|squashfs|erofs|overlay)", {false, true}},
-        {"@(tmpfs|devtmpfs|ramfs|rootfs|hugetlbfs)", {false, true}},
-        {"@(nfs|nfs4|lustre|ceph|gfs2|ocfs2)", {true, true}},
-        {"@(gpfs|cvfs|cxfs)", {true, false}},
-        {"@(proc|sysfs|devpts|mqueue|cgroup*|debugfs|tracefs|securityfs|autofs)", {false, false}},
-        {"fuse.@(squashfuse*|fuse-overlayfs|fuse2fs|lxcfs)", {false, false}},
+        {"@(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|squashfs|erofs|overlay)", {false, true, false}},
+        {"@(tmpfs|devtmpfs|ramfs|rootfs|hugetlbfs)", {false, true, true}},
+        {"@(nfs|nfs4|lustre|ceph|gfs2|ocfs2)", {true, true, false}},
+        {"@(gpfs|cvfs|cxfs)", {true, false, false}},
+        {"@(proc|sysfs|devpts|mqueue|cgroup*|debugfs|tracefs|securityfs|autofs)",
+         {false, false, false}},
+        {"fuse.@(squashfuse*|fuse-overlayfs|fuse2fs|lxcfs)", {false, false, false}},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (fnmatch(known[i].types, type, FNM_EXTMATCH) == 0)
             return known[i].kind;
     bool is_on_disk = fnmatch("/dev/!(fuse)", source, FNM_EXTMATCH) == 0;
-    return (struct file_system_kind){!is_on_disk, false};
+    return (struct file_system_kind){!is_on_disk, false, false};
 }
 
 /* Lustre reports a page, but it locks and places data by the stripe. Each client has the file

@@ -7,6 +7,7 @@
 struct file_system_kind {
     bool is_shared;   /* other hosts may mount the same one */
     bool has_handles; /* its file handles tell files apart, and are the same on every host */
+    bool is_in_memory;
 };
 
 /* `source` is what was mounted. */

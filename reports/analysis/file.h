@@ -1,11 +1,11 @@
 /* What the job did to one file, or to a name whose file is not known. */
 #pragma once
 
+#include "common/format/path_class.h"
 #include "reports/analysis/coverage.h"
 #include "reports/analysis/tally.h"
 #include "reports/analysis/traffic.h"
 #include "reports/reader/mounts.h"
-#include "reports/reader/path_class.h"
 #include "reports/reader/rank_list.h"
 
 enum access_pattern {

@@ -105,6 +105,18 @@ static const struct rule {
     RULE(LAST_LOOK, last_look.taken_at, KEEP),
     RULE(LAST_LOOK, last_look.peak_bytes, KEEP),
     RULE(LAST_LOOK, last_look.detail, AS_DETAIL),
+    RULE(MAPPED, mapped.file, KEEP),
+    RULE(MAPPED, mapped.path, AS_PATH),
+    RULE(MAPPED, mapped.flags, KEEP),
+    RULE(MAPPED, mapped.touched, KEEP),
+    RULE(MAPPED, mapped.dirtied, KEEP),
+    RULE(MAPPED, mapped.grown, KEEP),
+    RULE(MAPPED, mapped.settled, KEEP),
+    RULE(STORAGE, storage.major_faults, KEEP),
+    RULE(STORAGE, storage.bytes_fetched, KEEP),
+    RULE(STORAGE, storage.bytes_sent, KEEP),
+    RULE(MISSED, missed.kind, KEEP),
+    RULE(MISSED, missed.count, KEEP),
 #undef RULE
 };
 
@@ -335,6 +347,8 @@ static void scrub_call(struct scrubber *scrubber, const struct call_record *call
                                                  .offset = call->offset,
                                                  .bytes = call->bytes,
                                                  .file = call->file,
+                                                 .request = call->request,
+                                                 .latency = call->latency,
                                                  .path = scrub_path(scrubber, call->path)};
     if (call->number < LIBRARY_CALL_NUMBERS) {
         scrub_arguments(scrubber, call);

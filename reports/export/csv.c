@@ -87,6 +87,11 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_number(text, row->file);
     if (world_of(event->stream->rank))
         put_unsigned(text, world_of(event->stream->rank));
+    put_char(text, ',');
+    put_string(text, row->request ? row->request : "");
+    put_char(text, ',');
+    if (row->completed != UNKNOWN)
+        put_signed(text, row->completed);
     put_char(text, '\n');
 }
 
@@ -96,6 +101,6 @@ void export_csv(struct exporter *exporter)
                                     "op,offset,bytes,new_path");
     if (run_sites(exporter->run)->by_place.count)
         put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
-    put_string(&exporter->out.text, ",file,world\n");
+    put_string(&exporter->out.text, ",file,world,request,completed_ns\n");
     export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
 }

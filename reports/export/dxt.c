@@ -97,9 +97,8 @@ static void take(struct dxt *dxt, const struct event *event)
     uint64_t place =
         block->first_place + (side == READS ? block->counts[WRITES] : 0) + block->seen[side]++;
     if (place - dxt->window_start < dxt->window_size)
-        dxt->window[place - dxt->window_start] =
-            (struct segment){call->offset < 0 ? -1 : call->offset, call->bytes, start,
-                             start + quantity(call->duration)};
+        dxt->window[place - dxt->window_start] = (struct segment){
+            call->offset < 0 ? -1 : call->offset, call->bytes, start, start + call_span(call)};
 }
 
 static void read_rank(struct dxt *dxt)

@@ -63,6 +63,13 @@ void put_json_row(struct exporter *exporter, struct buffer *text, const struct r
         put_number(text, "\",\"offset\":", row->offset);
         put_number(text, ",\"bytes\":", row->bytes);
     }
+    if (row->request) {
+        put_string(text, ",\"request\":\"");
+        put_string(text, row->request);
+        put_char(text, '"');
+    }
+    if (row->is_request && exporter->knows_files)
+        put_number(text, ",\"completed_ns\":", row->completed);
     if (row->site)
         put_library_members(exporter, text, row);
     if (row->within) {

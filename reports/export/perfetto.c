@@ -64,15 +64,6 @@ static void put_microseconds(struct buffer *text, uint64_t ns)
     put_bytes(text, (char[]){'.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10}, 4);
 }
 
-/* Corrected, or drift could make a long call overlap the next, which Perfetto drops. */
-static int64_t corrected_duration(const struct event *event, int64_t duration)
-{
-    const struct host_clock *clock = event->stream->host->clock;
-    int64_t start = quantity(event->record->time);
-    return quantity(host_clock_correct(clock, start + quantity(duration)) -
-                    host_clock_correct(clock, start));
-}
-
 /* A slice that is only begun shows as one that did not end, which suits all but exit. */
 static bool is_unfinished(const struct record *record, const struct row *row)
 {
@@ -92,7 +83,8 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
         put_string(text, "\n{\"ph\":\"B\"");
     } else {
         put_string(text, "\n{\"ph\":\"X\",\"dur\":");
-        put_microseconds(text, corrected_duration(event, row->duration));
+        /* Corrected, or drift could make a long call overlap the next, which Perfetto drops. */
+        put_microseconds(text, event_time_after(event, row->duration) - quantity(event->time));
     }
     put_string(text, ",\"ts\":");
     put_microseconds(text, quantity(event->time));

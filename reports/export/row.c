@@ -1,6 +1,7 @@
 #include "reports/export/row.h"
 
 #include "common/base/path_resolve.h"
+#include "filters/uring_operation.h"
 #include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
 
@@ -21,11 +22,13 @@ static void fill_from_call(struct row *row, const struct call_record *call, stru
 {
     const struct syscall *syscall = syscall_row(call->number);
     bool failed = result_is_error(call->result);
-    row->call = syscall->name;
+    row->call = syscall_row(call_made(call))->name;
+    row->request = call->request ? uring_request_name(call) : NULL;
+    row->is_request = call_is_request(call);
     row->result = failed ? -1 : call->result;
     row->error_number = failed ? (int)-call->result : 0;
     row->has_path |= call->fd >= 0;
-    row->fd = call->fd;
+    row->fd = call->flags & CALL_USES_SLOT ? -1 : call->fd;
     if (call_is_transfer(call)) {
         row->operation = call->transfer == TRANSFER_READ ? "read" : "write";
         return;
@@ -70,6 +73,7 @@ void row_fill(struct row *row, const struct run *run, const struct event *event,
     row->file = file ? file : UNKNOWN;
     row->offset = call->offset;
     row->bytes = call->bytes;
+    row->completed = call->latency > 0 ? event_time_after(event, call->latency) : UNKNOWN;
     if (record_is_library_call(event->record))
         fill_from_library_call(row, call, site_find(sites, call->arguments[LIBRARY_SITE]));
     else

@@ -13,6 +13,9 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
     int64_t fd;            /* or -1 */
     const char *operation; /* "read", "write", or NULL  */
     int64_t offset, bytes;
+    bool is_request;     /* of libaio or io_uring */
+    const char *request; /* the name of one of io_uring, or NULL */
+    int64_t completed;
     const char *within; /* the logged library function around it, or NULL */
     /* Only a library call has these, and it has no operation. A receive's peer is its source. */
     const char *site;

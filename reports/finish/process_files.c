@@ -164,7 +164,7 @@ static void add_output(struct writer *writer, struct process *process, struct te
 static void add_record(struct writer *writer, const struct record *record)
 {
     struct process *process = int_map_get(&writer->alive, record->process);
-    if (record->kind == RECORD_NOTE)
+    if (KIND(record->kind) & NOTE_RECORDS)
         notes_add(&writer->notes, writer->writing->run, writer->stream->rank, record);
     else if (!process)
         process = start_process(writer, record);
@@ -183,7 +183,7 @@ static uint32_t kinds_to_read(const struct writer *writer)
 {
     bool totals_serve = stream_totals_are_true(writer->writing->run, writer->stream);
     return KIND(RECORD_PROCESS_START) | KIND(RECORD_PROGRAM) | KIND(RECORD_PROCESS_END) |
-           KIND(RECORD_OUTPUT) | KIND(RECORD_UNCAPTURED) | KIND(RECORD_ROUTES) | KIND(RECORD_NOTE) |
+           KIND(RECORD_OUTPUT) | KIND(RECORD_UNCAPTURED) | KIND(RECORD_ROUTES) | NOTE_RECORDS |
            KIND(RECORD_SITE_COUNTS) | WITH_LIBRARY_CALLS |
            (totals_serve ? KIND(RECORD_TOTALS) : KIND(RECORD_CALL) | KIND(RECORD_SIGNAL));
 }

@@ -1,4 +1,5 @@
 #include "reports/finish/process_summary.h"
+#include "filters/uring_operation.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static void add_captured(struct process_summary *summary, int64_t number,
 
 static void add_call(struct process_summary *summary, const struct call_record *call)
 {
-    bool own = !(call->flags & CALL_CONTINUES);
+    bool own = call_stands_alone(call);
     struct call_totals more = {
         .count = own,
         .errors = own && result_is_error(call->result),
@@ -55,7 +56,7 @@ static void add_call(struct process_summary *summary, const struct call_record *
         .bytes_read = call->transfer == TRANSFER_READ ? if_known(call->bytes) : 0,
         .bytes_written = call->transfer == TRANSFER_WRITE ? if_known(call->bytes) : 0,
     };
-    add_captured(summary, call->number, &more, !own);
+    add_captured(summary, call_made(call), &more, !own);
 }
 
 static void add_totals(struct process_summary *summary, const struct record *record)

@@ -5,6 +5,7 @@
 #include "common/base/memory.h"
 #include "reports/reader/merge.h"
 #include "reports/reader/private.h"
+#include "reports/reader/transfer.h"
 
 struct events {
     const struct run *run;
@@ -80,4 +81,12 @@ void events_close(struct events *events)
     merge_destroy(events->merge);
     cursor_destroy(events->cursor);
     free(events);
+}
+
+int64_t event_time_after(const struct event *event, int64_t ns)
+{
+    const struct host_clock *clock = event->stream->host->clock;
+    int64_t start = quantity(event->record->time);
+    return quantity(event->time) + quantity(host_clock_correct(clock, start + quantity(ns)) -
+                                            host_clock_correct(clock, start));
 }

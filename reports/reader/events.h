@@ -32,6 +32,9 @@ struct event_query {
     bool needs_no_time; /* by rank, this spares working out event.time */
 };
 
+/* The time of a moment that came so long after the event, by its host's clock. */
+int64_t event_time_after(const struct event *event, int64_t ns);
+
 struct events;
 
 struct events *events_open(const struct run *run, const struct event_query *query);

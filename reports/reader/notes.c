@@ -1,8 +1,11 @@
 #include "reports/reader/notes.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/base/memory.h"
 #include "common/base/quote.h"
+#include "reports/reader/transfer.h"
 
 static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_IO_URING] = "io_uring was used, and its requests are not in the trace",
@@ -12,13 +15,21 @@ static const char *const meanings[NOTE_KINDS + 1] = {
     [NOTE_PTRACE_DENIED] = "the job tried to use ptrace, which a traced process cannot",
     [NOTE_UNREADABLE] = "a program's memory could not be read, so its paths are unknown",
     [NOTE_NO_FAST_PATH] = "the fast path was not used, so calls were slowed by ptrace",
-    [NOTE_OUTPUT_MISSED] = "output that was spliced from a pipe is not in the .out file",
+    [NOTE_OUTPUT_MISSED] =
+        "output that was spliced from a pipe or sent through io_uring is not in the .out file",
     [NOTE_LOCKSTEP] = "Slurm was ending the job, so the last calls waited until they were stored",
     [NOTE_NO_STUBS] = "not all library calls could be traced",
     [NOTE_LONG_PATH] = "a path was longer than 8192 bytes, so its calls are shown without it",
     [NOTE_NO_ARGUMENTS] = "the sizes, peers and tags of MPI calls are unknown",
     [NOTE_REMOTE_COMMAND] = "what this ran on another host, if anything, is not in the trace",
     [NOTE_KINDS] = "a note that this lanltrace does not know was skipped; a newer one reads it",
+};
+
+static const char *const misses[MISSES] = {
+    [MISS_POLLED] = "io_uring requests that a polling kernel thread took are not in the trace",
+    [MISS_UNREAD] = "io_uring requests that could not be read are not in the trace",
+    [MISS_COMPLETION] =
+        "io_uring completions were overwritten unseen, so their results are unknown",
 };
 
 static void add_subject(struct note_topic *topic, char *subject)
@@ -36,6 +47,12 @@ static void add_subject(struct note_topic *topic, char *subject)
 
 void notes_add(struct notes *notes, const struct run *run, uint32_t rank, const struct record *note)
 {
+    if (note->kind == RECORD_MISSED) {
+        struct miss_topic *topic = &notes->misses[(uint64_t)note->missed.kind % MISSES];
+        rank_list_add(&topic->ranks, rank);
+        topic->count += quantity(note->missed.count);
+        return;
+    }
     int64_t kind = note->note.kind;
     struct text subject = note->note.subject;
     if (kind < 0 || kind >= NOTE_KINDS) {
@@ -65,6 +82,11 @@ void notes_take(struct notes *notes, struct notes *of_rank, uint32_t rank)
             add_subject(&notes->topics[kind], topic->subjects[i]);
         notes->topics[kind].has_more |= topic->has_more;
     }
+    for (int kind = 0; kind < MISSES; kind++) {
+        if (of_rank->misses[kind].ranks.count)
+            rank_list_add(&notes->misses[kind].ranks, rank);
+        notes->misses[kind].count += of_rank->misses[kind].count;
+    }
     if (of_rank->with_mpi_memory.count)
         rank_list_add(&notes->with_mpi_memory, rank);
     *of_rank = (struct notes){0};
@@ -84,6 +106,11 @@ void notes_describe(const struct notes *notes, struct remarks *remarks)
         put_string(&line, topic->has_more ? " and others" : "");
         remarks_add(remarks, buffer_take_string(&line));
     }
+    for (int kind = 0; kind < MISSES; kind++)
+        if (notes->misses[kind].count)
+            remarks_add(remarks, format_string("%s: %s: %" PRIu64,
+                                               rank_list_phrase(&notes->misses[kind].ranks).text,
+                                               misses[kind], notes->misses[kind].count));
 }
 
 void notes_release(struct notes *notes)

@@ -13,12 +13,20 @@ struct note_topic {
     struct rank_list ranks;
 };
 
-struct notes {                                /* all zeros is none */
-    struct note_topic topics[NOTE_KINDS + 1]; /* the last for all unknown kinds */
-    struct rank_list with_mpi_memory;         /* mapped files that are only MPI's shared memory */
+struct miss_topic {
+    uint64_t count;
+    struct rank_list ranks;
 };
 
-/* Ranks must come in rising order. */
+#define NOTE_RECORDS (KIND(RECORD_NOTE) | KIND(RECORD_MISSED))
+
+struct notes {                                /* all zeros is none */
+    struct note_topic topics[NOTE_KINDS + 1]; /* the last for all unknown kinds */
+    struct miss_topic misses[MISSES];
+    struct rank_list with_mpi_memory; /* mapped files that are only MPI's shared memory */
+};
+
+/* For one of NOTE_RECORDS. Ranks must come in rising order. */
 void notes_add(struct notes *notes, const struct run *run, uint32_t rank,
                const struct record *note);
 /* Adds the notes of one rank, and releases them. */

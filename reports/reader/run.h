@@ -3,8 +3,8 @@
 
 #include "common/base/rank_id.h"
 #include "common/format/job.h"
+#include "common/format/path_class.h"
 #include "reports/reader/mounts.h"
-#include "reports/reader/path_class.h"
 #include "reports/reader/sites.h"
 #include "skew/clock_model.h"
 

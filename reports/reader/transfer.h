@@ -29,3 +29,9 @@ static inline bool call_is_finished_transfer(const struct call_record *call)
 {
     return call_is_transfer(call) && call->bytes >= 0 && !call_failed(call);
 }
+
+/* From its start until its work was seen to be done. */
+static inline int64_t call_span(const struct call_record *call)
+{
+    return quantity(call->latency > 0 ? call->latency : call->duration);
+}

@@ -5,6 +5,7 @@
 
 #include "common/base/quote.h"
 #include "filters/flags.h"
+#include "filters/uring_operation.h"
 #include "reports/reader/sites.h"
 #include "reports/text/arguments.h"
 #include "reports/text/library_line.h"
@@ -58,7 +59,7 @@ static void put_result(struct buffer *buffer, const struct syscall *row,
     else if (result_is_error(call->result))
         put_failure(buffer, (int)-call->result);
     else if (row->role == ROLE_OPEN || row->role == ROLE_DUP)
-        put_descriptor(buffer, call->result, call->path);
+        put_descriptor(buffer, call->request ? call->fd : call->result, call->path);
     else if (row->role == ROLE_FCNTL)
         put_fcntl_result(buffer, call);
     else if (row->traits & TRAIT_HEX_RESULT)
@@ -82,16 +83,23 @@ static void put_duration(struct buffer *buffer, const struct call_record *call)
 static size_t put_call(struct buffer *buffer, const struct call_record *call, size_t line_start)
 {
     const struct syscall *row = syscall_row(call->number);
-    put_string(buffer, row->name);
+    put_string(buffer, syscall_row(call_made(call))->name);
     put_char(buffer, '(');
+    if (call->request)
+        put_format(buffer, "/* %s%s */ ", uring_request_name(call),
+                   call->flags & CALL_USES_SLOT ? ", in a slot" : "");
     size_t continuation_place = put_arguments(buffer, call);
-    if (call->result == UNKNOWN && !(row->traits & TRAIT_NO_RETURN))
+    if (call->result == UNKNOWN && !call->request && !(row->traits & TRAIT_NO_RETURN))
         put_string(buffer, " <unfinished ...>");
     put_string(buffer, ") ");
     put_padding(buffer, line_start + RESULT_COLUMN);
     put_string(buffer, "= ");
     put_result(buffer, row, call);
     put_duration(buffer, call);
+    if (call->request && call->latency > 0) {
+        put_string(buffer, " completed after ");
+        put_seconds(buffer, call->latency);
+    }
     return continuation_place;
 }
 

@@ -134,12 +134,6 @@ strace_calls() {
     assert_contains "$(cat eager.run/SUMMARY)" 32-bit
 }
 
-@test "io_uring is named in SUMMARY" {
-    trace_with plain --filter write -- "$WORKLOADS/unseen" uring
-    [ "$(cat plain.stdout)" = available ] || skip "this kernel has no io_uring"
-    assert_contains "$(cat plain.run/SUMMARY)" io_uring
-}
-
 @test "a setuid program is named in SUMMARY" {
     [ -u /usr/bin/passwd ] || skip "no setuid program here"
     trace_with auto -- /usr/bin/passwd --help

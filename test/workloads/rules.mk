@@ -1,6 +1,6 @@
 # The same workloads built in other ways, and those in special/ that need rules of their own.
 WORKLOAD_VARIANTS := $(addprefix $(BUILD)/test/workloads/,offsets.static io_loop.static crowds.static crowds.musl \
-	crowds.asan crowds.32bit plugin.so profiler.so stale_lookups.so cancel)
+	crowds.asan crowds.32bit plugin.so profiler.so stale_lookups.so cancel uring)
 BUILD_WORKLOAD = @mkdir -p $(@D); $(1) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -g -pthread -o $@ $<
 
 test-programs: $(WORKLOAD_VARIANTS)
@@ -24,3 +24,6 @@ $(BUILD)/test/workloads/%.so: test/workloads/special/%.c
 $(BUILD)/test/workloads/cancel: test/workloads/special/cancel.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra $(if $(STRICT),-Werror) -O2 -g -pthread -o $@ $<
+
+$(BUILD)/test/workloads/uring: test/workloads/special/uring.c
+	$(call BUILD_WORKLOAD,$(CC)) -luring

@@ -1,6 +1,5 @@
 /* I/O that does not end with its call, or that no call shows. */
 #include <linux/aio_abi.h>
-#include <linux/io_uring.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -46,12 +45,6 @@ static void aio(void)
     EXPECT(syscall(SYS_io_submit, context, 1, list), "io_submit a write 4096 null");
 }
 
-static void uring(void)
-{
-    struct io_uring_params parameters = {0};
-    puts(syscall(SYS_io_uring_setup, 4, &parameters) >= 0 ? "available" : "unavailable");
-}
-
 static void mapped(void)
 {
     int fd = create_file("mapped.dat");
@@ -66,4 +59,4 @@ static void debugger(void)
     CHECK(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == -1 && errno == EPERM);
 }
 
-SCENARIOS(SCENARIO(aio), SCENARIO(uring), SCENARIO(mapped), SCENARIO(debugger))
+SCENARIOS(SCENARIO(aio), SCENARIO(mapped), SCENARIO(debugger))

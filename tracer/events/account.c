@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
+#include "filters/uring_operation.h"
 
 struct call_counts {
     int64_t uncaptured;
@@ -16,6 +17,7 @@ void account_release(struct account *account)
     for (int number = 0; number < SYSCALL_LIMIT; number++)
         free(account->counts[number]);
     free(account->program);
+    mapping_list_release(&account->mappings);
 }
 
 struct record account_record(const struct account *account, enum record_kind kind, pid_t tid,
@@ -45,10 +47,10 @@ void account_add_uncaptured(struct account *account, int number, int64_t count)
 
 void account_add_logged(struct account *account, const struct call_record *call)
 {
-    struct call_counts *counts = counts_of(account, call->number);
+    struct call_counts *counts = counts_of(account, call_made(call));
     if (call->bytes != UNKNOWN)
         add(&counts->bytes[call->transfer], call->bytes);
-    if (call->flags & CALL_CONTINUES) {
+    if (!call_stands_alone(call)) {
         counts->continuations++;
         return;
     }

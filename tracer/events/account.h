@@ -5,11 +5,13 @@
 
 #include "filters/syscall.h"
 #include "tracer/events/journal.h"
+#include "tracer/model/mapping_list.h"
 
 struct account {
     int64_t number;
     pid_t pid;
-    char *program;       /* NULL until it has executed one */
+    char *program; /* NULL until it has executed one */
+    struct mapping_list mappings;
     bool has_progressed; /* since that was last asked: it has ended a call that gets it somewhere */
                          /* Since the last report: */
     int64_t fast_calls, stopped_calls;

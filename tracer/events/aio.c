@@ -3,9 +3,9 @@
 #include <linux/aio_abi.h>
 #include <stdlib.h>
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "tracer/events/effects.h"
-#include "tracer/inspect/app_memory.h"
 #include "tracer/shared/aio_block.h"
 
 enum {
@@ -18,30 +18,40 @@ enum {
 };
 
 struct aio_request {
+    struct queued_request queued;
     struct journal_entry entry;
-    struct aio_request *older, *newer;
     struct account *account;
     struct open_file *file;
-    const struct actor *submitter;   /* until its io_submit returns */
-    int64_t index;                   /* in that call */
-    uint64_t context, address, data; /* what a completion names it by */
-    bool completed;
+    struct aio_request *next_submitted; /* by the same call, until that returns */
+    int64_t index;                      /* in that call */
+    int64_t start;
+    uint64_t context;
+    bool is_being_submitted, is_settled;
 };
 
-static void remove_request(struct observer *observer, struct aio_request *request, bool happened)
+static void end_request(struct observer *observer, struct aio_request *request, bool happened)
 {
-    struct aio_requests *requests = &observer->requests;
     if (happened) {
         account_add_logged(request->account, &request->entry.record.call);
         journal_close(observer->journal, &request->entry);
     } else {
         journal_withdraw(observer->journal, &request->entry);
     }
-    *(request == requests->oldest ? &requests->oldest : &request->older->newer) = request->newer;
-    *(request->newer ? &request->newer->older : &requests->newest) = request->older;
-    requests->count--;
     open_file_release(request->file);
     free(request);
+}
+
+static void settle(void *observer, struct queued_request *queued, int64_t result, int64_t seen_at)
+{
+    struct aio_request *request = (struct aio_request *)queued;
+    struct call_record *record = &request->entry.record.call;
+    record->arguments[COMPLETION_ARGUMENT] = result;
+    record->latency = latency_of(request->start, seen_at);
+    if (record->transfer != TRANSFER_NONE && result != UNKNOWN)
+        record->bytes = result > 0 ? result : 0;
+    request->is_settled = true;
+    if (!request->is_being_submitted)
+        end_request(observer, request, true);
 }
 
 static void describe_request(struct call_record *record, const struct aio_block *block,
@@ -63,107 +73,85 @@ static void describe_request(struct call_record *record, const struct aio_block 
     record->arguments[COMPLETION_ARGUMENT] = UNKNOWN;
 }
 
-static void add_request(struct observer *observer, struct actor *actor, struct aio_block block,
-                        int64_t index)
+static uint64_t tag_of(const struct actor *actor, uint64_t address, uint64_t data)
 {
-    struct open_file *file = observer_find_file(observer, actor, block.fd);
+    uint64_t context = hash_number(actor->account->number, actor->raw.arguments[0]);
+    return hash_number(hash_number(context, address), data);
+}
+
+/* Returns NULL for one that is not to be logged. */
+static struct aio_request *add_request(struct observer *observer, struct actor *actor,
+                                       const struct aio_block *block)
+{
+    struct open_file *file = observer_find_file(observer, actor, block->fd);
     if (!observer_wants_file(observer, file)) {
         open_file_release(file);
-        return;
+        return NULL;
     }
-    struct aio_requests *requests = &observer->requests;
     struct aio_request *request = reallocate(NULL, sizeof *request);
     *request = (struct aio_request){
+        .queued = {.tag = tag_of(actor, block->address, block->data), .full_result = block->size},
         .entry.record = actor->call.entries[0].record,
-        .older = requests->newest,
         .account = actor->account,
         .file = file,
-        .submitter = actor,
-        .index = index,
         .context = actor->raw.arguments[0],
-        .address = block.address,
-        .data = block.data,
+        .is_being_submitted = true,
     };
     if (actor->call.entry_count == 0)
         request->entry.record.call.flags = actor->call_flags | CALL_CONTINUES;
-    describe_request(&request->entry.record.call, &block, file);
-    *(requests->newest ? &requests->newest->newer : &requests->oldest) = request;
-    requests->newest = request;
-    requests->count++;
+    describe_request(&request->entry.record.call, block, file);
+    request_queue_add(&observer->requests, &request->queued);
     journal_open(observer->journal, &request->entry);
+    request->start = request->entry.record.time;
     /* The requests stand for the call. */
     actor->call.entry_count = 0;
     actor->call.is_logged = true;
+    return request;
 }
 
 void aio_submit_enter(struct observer *observer, struct actor *actor)
 {
-    if (!observer->plans[actor->raw.number].selected)
-        return;
     const struct aio_block *blocks = (const struct aio_block *)actor->raw.request.data;
-    for (size_t i = 0; i < actor->raw.request.size / sizeof *blocks; i++)
-        add_request(observer, actor, blocks[i], (int64_t)i);
+    size_t count = actor->raw.request.size / sizeof *blocks;
+    struct aio_request **link = &actor->call.submitted;
+    *link = NULL;
+    observer->requests.settle = settle;
+    observer->requests.context = observer;
+    for (size_t i = 0; observer->plans[actor->raw.number].selected && i < count; i++) {
+        if ((*link = add_request(observer, actor, &blocks[i]))) {
+            (*link)->index = (int64_t)i;
+            link = &(*link)->next_submitted;
+        }
+    }
 }
 
 static void end_submission(struct observer *observer, struct aio_request *request,
                            const struct raw_call *raw, enum call_ending ending)
 {
     struct call_record *record = &request->entry.record.call;
-    request->submitter = NULL;
-    if (ending != CALL_RETURNED) {
-        remove_request(observer, request, ending == CALL_ABANDONED);
-        return;
+    bool is_taken = ending == CALL_RETURNED && request->index < raw->result;
+    if (ending == CALL_RETURNED) {
+        record->result = raw->result;
+        record->duration = raw->end - raw->start;
+        record->bytes = is_taken ? record->bytes : 0;
     }
-    record->result = raw->result;
-    record->duration = raw->end - raw->start;
-    if (request->index >= raw->result) {
-        /* Refused. The first is kept to show the call and its error. */
-        record->bytes = 0;
-        remove_request(observer, request, !(record->flags & CALL_CONTINUES));
-    } else if (request->completed) {
-        remove_request(observer, request, true);
-    }
+    if (!is_taken && !request->is_settled)
+        request_queue_withdraw(&observer->requests, &request->queued);
+    request->is_being_submitted = false;
+    /* Of those that were refused, the first is kept to show the call and its error. */
+    bool is_shown = ending == CALL_RETURNED && !(record->flags & CALL_CONTINUES);
+    if (!is_taken || request->is_settled)
+        end_request(observer, request, is_taken || is_shown || ending == CALL_ABANDONED);
 }
 
 void aio_submit_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
-    struct aio_requests *requests = &observer->requests;
-    for (struct aio_request *request = requests->oldest, *next; request; request = next) {
-        next = request->newer;
-        if (request->submitter == actor)
-            end_submission(observer, request, &actor->raw, ending);
-        else if (!request->submitter && requests->count > WAITING_REQUESTS_MAX)
-            remove_request(observer, request, true);
+    for (struct aio_request *request = actor->call.submitted, *next; request; request = next) {
+        next = request->next_submitted;
+        end_submission(observer, request, &actor->raw, ending);
     }
-}
-
-static struct aio_request *find_waiting(struct aio_request *request, const struct actor *actor,
-                                        const struct io_event *event)
-{
-    while (request &&
-           (request->completed || request->address != event->obj || request->data != event->data ||
-            request->account != actor->account || request->context != actor->raw.arguments[0]))
-        request = request->newer;
-    return request;
-}
-
-static void complete(struct observer *observer, const struct actor *actor,
-                     const struct io_event *event)
-{
-    struct aio_request *request = find_waiting(observer->requests.oldest, actor, event);
-    if (!request)
-        return;
-    struct call_record *record = &request->entry.record.call;
-    /* Requests that reuse one control block look alike. Only a full transfer is then believed. */
-    if (event->res == record->arguments[SIZE_ARGUMENT] ||
-        !find_waiting(request->newer, actor, event)) {
-        record->arguments[COMPLETION_ARGUMENT] = event->res;
-        if (record->transfer != TRANSFER_NONE)
-            record->bytes = event->res > 0 ? event->res : 0;
-    }
-    request->completed = true;
-    if (!request->submitter)
-        remove_request(observer, request, true);
+    while (observer->requests.count > WAITING_REQUESTS_MAX)
+        request_queue_give_up(&observer->requests, observer->requests.oldest);
 }
 
 void aio_reap_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
@@ -171,17 +159,21 @@ void aio_reap_leave(struct observer *observer, struct actor *actor, enum call_en
     (void)ending;
     const struct io_event *events = (const struct io_event *)actor->raw.outcome.data;
     for (size_t i = 0; actor->raw.result > 0 && i < actor->raw.outcome.size / sizeof *events; i++)
-        complete(observer, actor, &events[i]);
+        request_queue_complete(&observer->requests, tag_of(actor, events[i].obj, events[i].data),
+                               events[i].res, actor->raw.end);
 }
 
 static void forget(struct observer *observer, const struct account *account,
                    const uint64_t *context)
 {
-    for (struct aio_request *request = observer->requests.oldest, *next; request; request = next) {
-        next = request->newer;
-        if (request->account == account &&
-            (!context || (request->context == *context && !request->submitter)))
-            remove_request(observer, request, true);
+    /* Giving up on one may settle its namesakes, but those are to go too. */
+    for (struct queued_request *kept = NULL, *next;
+         (next = kept ? kept->newer : observer->requests.oldest);) {
+        const struct aio_request *request = (struct aio_request *)next;
+        if (request->account == account && (!context || request->context == *context))
+            request_queue_give_up(&observer->requests, next);
+        else
+            kept = next;
     }
 }
 

@@ -1,12 +1,12 @@
 #include "tracer/events/arguments.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "common/base/memory.h"
 #include "common/base/path_resolve.h"
 #include "filters/arch/native.h"
 #include "tracer/shared/lock_command.h"
+#include "tracer/shared/unused_fd.h"
 
 static struct text name_of(const struct open_file *file)
 {
@@ -18,6 +18,12 @@ static struct text retain(struct call *call, int index, struct open_file *file)
     call->files[index] = file;
     call->retained |= 1U << index;
     return name_of(file);
+}
+
+static struct open_file *find_file(struct observer *observer, struct actor *actor, int index)
+{
+    return actor->request ? actor->call.files[index]
+                          : observer_find_file(observer, actor, (int)actor->raw.arguments[index]);
 }
 
 static bool follows_dirfd(const struct call_plan *plan, int index)
@@ -52,16 +58,16 @@ static int64_t decode_argument(struct observer *observer, struct actor *actor,
     case ARG_STAT:
     case ARG_STATX:
         return value != 0;
-    case ARG_FD: {
-        bool ignored = plan->row->role == ROLE_MAP && (raw->arguments[3] & MAP_ANONYMOUS);
-        *text =
-            retain(&actor->call, index, ignored ? NULL : observer_find_file(observer, actor, fd));
+    case ARG_FD:
+        *text = retain(&actor->call, index,
+                       argument_fd_is_unused(plan->row->role, raw->arguments)
+                           ? NULL
+                           : find_file(observer, actor, index));
         return fd;
-    }
     case ARG_DIRFD:
         *text = retain(&actor->call, index,
                        fd == AT_FDCWD ? open_file_retain(actor->directory->file)
-                                      : observer_find_file(observer, actor, fd));
+                                      : find_file(observer, actor, index));
         return fd;
     case ARG_IOVEC: {
         int64_t sum = UNKNOWN;
@@ -146,7 +152,8 @@ void arguments_decode(struct observer *observer, struct actor *actor, const stru
     record->flags = actor->call_flags;
     record->duration = record->result = record->offset = record->bytes = UNKNOWN;
     record->fd = -1;
-    record->file = 0;
+    record->file = record->latency = 0;
+    record->request = actor->request ? actor->request->code : 0;
     record->transfer = TRANSFER_NONE;
     record->path = (struct text){0};
 #pragma GCC unroll 6
@@ -164,7 +171,9 @@ void arguments_decode(struct observer *observer, struct actor *actor, const stru
             record->texts[WORKING_DIRECTORY_TEXT] = retain(
                 &actor->call, WORKING_DIRECTORY_TEXT, open_file_retain(actor->directory->file));
     } else if (fd_index >= 0 && record->arguments[fd_index] >= 0 &&
-               (actor->call.files[fd_index] || plan->row->role != ROLE_MAP)) {
+               (actor->call.files[fd_index] ||
+                (plan->row->role != ROLE_MAP &&
+                 !argument_fd_is_unused(plan->row->role, actor->raw.arguments)))) {
         record->fd = record->arguments[fd_index];
         record->path = record->texts[fd_index];
         record->file = open_file_id(actor->call.files[fd_index]);

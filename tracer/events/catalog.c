@@ -155,8 +155,10 @@ static struct text shortened_path(struct catalog *catalog, const struct actor *a
     return (struct text){catalog->path.data, catalog->path.size};
 }
 
-static void locate(struct catalog *catalog, const struct actor *actor, struct record *record,
-                   struct probed probed, struct text given)
+/* Returns its mount, or NULL. */
+static const struct view_mount *locate(struct catalog *catalog, const struct actor *actor,
+                                       struct record *record, struct probed probed,
+                                       struct text given)
 {
     struct view *view = actor->directory->view;
     struct view_mount *mount = find_mount(catalog, actor, &probed);
@@ -179,6 +181,7 @@ static void locate(struct catalog *catalog, const struct actor *actor, struct re
     if (probed.handle && (!mount || mount->kind.has_handles))
         record->file.key = (int64_t)hash_number(
             mount ? mount->store : hash_number(kernel_identity(), probed.mount), probed.handle);
+    return mount;
 }
 
 /* `given` is absent for a file that was found open. */
@@ -194,7 +197,8 @@ static void add_file(struct catalog *catalog, const struct actor *actor, struct 
             (int64_t)hash_bytes(kernel_identity(), probed.name.data, probed.name.size);
         record.file.name = probed.name;
     } else {
-        locate(catalog, actor, &record, probed, given);
+        const struct view_mount *mount = locate(catalog, actor, &record, probed, given);
+        file->is_in_memory = mount && mount->kind.is_in_memory;
         if (!record.file.place)
             record.file.name = shortened_path(catalog, actor, flags >= 0);
     }

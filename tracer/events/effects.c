@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "filters/arch/native.h"
+#include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/own_files.h"
 
 enum {
@@ -33,16 +35,21 @@ static void open_leave(struct observer *observer, struct actor *actor, enum call
     if (actor->raw.result < 0)
         return;
     struct call_record *record = record_of(actor);
-    record->fd = actor->raw.result;
+    struct open_file *early = actor->request ? actor->request->opened : NULL;
+    record->fd = early ? actor->request->slot : actor->raw.result;
     int64_t flags = call_open_flags(record);
-    struct open_file *file = open_file_create(record->path, (int)flags);
+    struct open_file *file =
+        early ? open_file_retain(early) : open_file_create(record->path, (int)flags);
+    if (actor->call_flags & CALL_USES_SLOT && S_ISREG(path_type(actor->tid, file->name)))
+        file->kind = FILE_SEEKABLE;
     file->renames_before = actor->call.renames_before[0];
     if (text_equal(file->name, text_of("/dev/fuse")))
         own_files_begin();
     if (observer_wants_file(observer, file))
         catalog_add_opened(&observer->catalog, actor, file, flags);
     record->file = file->id;
-    install(actor, record->fd, file);
+    if (!early)
+        install(actor, record->fd, file);
     open_file_release(file);
 }
 
@@ -166,13 +173,6 @@ static void note_program(struct observer *observer, struct actor *actor, enum no
                      text_of(actor->account->program));
 }
 
-static void uring_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
-{
-    (void)ending;
-    if (actor->raw.result >= 0)
-        note_program(observer, actor, NOTE_IO_URING);
-}
-
 static void ptrace_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
     (void)ending;
@@ -180,13 +180,29 @@ static void ptrace_leave(struct observer *observer, struct actor *actor, enum ca
         note_program(observer, actor, NOTE_PTRACE_DENIED);
 }
 
+static void remap_enter(struct observer *observer, struct actor *actor)
+{
+    urings_before_unmapping(observer, actor);
+    mapped_files_before_change(observer, actor);
+}
+
+static void map_enter(struct observer *observer, struct actor *actor)
+{
+    if (actor->raw.arguments[3] & MAP_FIXED)
+        remap_enter(observer, actor);
+}
+
 static void map_leave(struct observer *observer, struct actor *actor, enum call_ending ending)
 {
-    (void)ending;
     const struct open_file *file = actor->call.files[4];
-    if (actor->raw.result >= 0 && (actor->raw.arguments[3] & MAP_SHARED) && file &&
-        !file->read_only && file->kind != FILE_TRAFFIC)
+    if (ending != CALL_RETURNED || actor->raw.result < 0)
+        return;
+    if (file && file->uring)
+        uring_notice_mapping(observer, actor, file->uring);
+    else if ((actor->raw.arguments[3] & MAP_SHARED) && file && !file->read_only &&
+             file->kind != FILE_TRAFFIC)
         blind_spots_note(&observer->blind_spots, actor->account, NOTE_MAPPED_FILE, file->name);
+    mapped_files_add(observer, actor);
 }
 
 const struct role_effects role_effects[ROLE_COUNT] = {
@@ -210,7 +226,10 @@ const struct role_effects role_effects[ROLE_COUNT] = {
     [ROLE_AIO_SUBMIT] = {aio_submit_enter, aio_submit_leave},
     [ROLE_AIO_REAP] = {NULL, aio_reap_leave},
     [ROLE_AIO_DESTROY] = {NULL, aio_destroy_leave},
-    [ROLE_URING] = {NULL, uring_leave},
-    [ROLE_MAP] = {NULL, map_leave},
+    [ROLE_URING_SETUP] = {NULL, uring_setup_leave},
+    [ROLE_URING_ENTER] = {uring_enter_enter, uring_enter_leave},
+    [ROLE_URING_REGISTER] = {uring_register_enter, uring_register_leave},
+    [ROLE_MAP] = {map_enter, map_leave},
+    [ROLE_REMAP] = {remap_enter, remap_leave},
     [ROLE_PTRACE] = {NULL, ptrace_leave},
 };

@@ -35,6 +35,16 @@ void actor_move_into_root(const struct actor *actor, struct open_file *file);
 /* aio.c */
 enter_effect aio_submit_enter;
 leave_effect aio_submit_leave, aio_reap_leave, aio_destroy_leave;
+/* uring_setup.c, uring_enter.c */
+enter_effect uring_enter_enter, uring_register_enter;
+leave_effect uring_setup_leave, uring_enter_leave, uring_register_leave;
+void uring_notice_mapping(struct observer *observer, const struct actor *actor,
+                          struct uring *uring);
+void urings_before_unmapping(struct observer *observer, const struct actor *actor);
+/* mapped_files.c */
+enter_effect mapped_files_before_change;
+leave_effect remap_leave;
+void mapped_files_add(struct observer *observer, struct actor *actor);
 
 /* Gives the thread a descriptor table of its own, as exec and unshare do. */
 void actor_unshare_files(struct actor *actor);

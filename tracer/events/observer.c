@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "common/base/memory.h"
+#include "common/format/path_class.h"
 #include "tracer/events/arguments.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/descriptors.h"
+#include "tracer/shared/unused_fd.h"
 
 struct observer *observer_create(const struct stop_policy *policy, struct pattern *path_filter,
                                  bool sockets, struct journal *journal)
@@ -17,6 +18,7 @@ struct observer *observer_create(const struct stop_policy *policy, struct patter
     observer->path_filter = path_filter;
     observer->sockets = sockets;
     observer->journal = observer->blind_spots.journal = observer->catalog.journal = journal;
+    mapped_files_begin(observer);
     for (int number = 0; number < SYSCALL_LIMIT; number++) {
         const struct syscall *row = syscall_row(number);
         int end = syscall_find_argument(row, ARG_NONE, 0);
@@ -40,6 +42,8 @@ void observer_destroy(struct observer *observer)
 {
     if (!observer)
         return;
+    urings_release(&observer->urings);
+    request_queue_clear(&observer->requests);
     blind_spots_release(&observer->blind_spots);
     catalog_release(&observer->catalog);
     free(observer);
@@ -53,6 +57,19 @@ void observer_report_loss(struct observer *observer)
     if (observer->lost_calls > 0)
         journal_add(observer->journal, &record);
     observer->lost_calls -= observer->lost_calls > 0 ? record.gap.calls : 0;
+}
+
+void observer_look_last(struct observer *observer, const struct actor *actor, int64_t now)
+{
+    urings_look_last(observer, actor, now);
+    mapped_files_look_last(observer, actor, now);
+}
+
+void observer_forget_memory(struct observer *observer, struct account *account)
+{
+    aio_forget_process(observer, account);
+    urings_forget_process(observer, account);
+    mapped_files_forget(observer, account);
 }
 
 void observer_count(struct observer *observer, struct account *account, int number, int64_t count)
@@ -106,6 +123,13 @@ bool observer_wants_file(const struct observer *observer, struct open_file *file
            path_is_wanted(observer, file);
 }
 
+bool open_file_is_of_app(struct open_file *file)
+{
+    if (file && !file->app_verdict)
+        file->app_verdict = path_class_of(NULL, file->name) == PATH_APP ? 1 : -1;
+    return file && file->app_verdict > 0;
+}
+
 static bool is_wanted(const struct observer *observer, struct actor *actor,
                       const struct call_plan *plan)
 {
@@ -125,6 +149,17 @@ static bool is_wanted(const struct observer *observer, struct actor *actor,
                                call->files[syscall_find_argument(plan->row, ARG_FD, subject + 1)]);
 }
 
+static bool is_selected(const struct observer *observer, const struct actor *actor)
+{
+    return observer->plans[actor->request ? SYSCALL_io_uring_enter : actor->raw.number].selected;
+}
+
+static void count_unlogged(struct observer *observer, struct actor *actor, int64_t count)
+{
+    if (!actor->request)
+        observer_count(observer, actor->account, actor->raw.number, count);
+}
+
 void observer_enter(struct observer *observer, struct actor *actor)
 {
     const struct call_plan *plan = &observer->plans[actor->raw.number];
@@ -132,21 +167,21 @@ void observer_enter(struct observer *observer, struct actor *actor)
     call->is_open = true;
     call->side_count = call->entry_count = 0;
     if ((call->is_lost = observer->has_given_up)) {
-        observer->lost_calls += plan->selected;
+        observer->lost_calls += is_selected(observer, actor);
         return;
     }
     call->entry_count = 1;
     if (actor->raw.stopped && !(actor->directory->file && actor->directory->file->name.data))
         actor_relearn_directory(actor);
     arguments_decode(observer, actor, plan);
-    call->is_logged = plan->selected && is_wanted(observer, actor, plan);
+    call->is_logged = is_selected(observer, actor) && is_wanted(observer, actor, plan);
 
     const struct role_effects *effects = &role_effects[plan->row->role];
-    if (effects->enter)
+    if (effects->enter && !(actor->request && actor->request->waits_turn))
         effects->enter(observer, actor);
     if (!call->is_logged) {
         call->entry_count = 0;
-        observer_count(observer, actor->account, actor->raw.number, 1);
+        count_unlogged(observer, actor, 1);
     }
     for (int i = 0; i < call->entry_count; i++)
         journal_open(observer->journal, &call->entries[i]);
@@ -162,10 +197,24 @@ static void release_call(struct actor *actor)
     call->is_open = false;
 }
 
+static void finish_request(struct actor *actor, struct record *record)
+{
+    const struct request_role *role = actor->request;
+    int64_t latency = record->call.latency = latency_of(record->time, role->seen_at);
+    record->call.duration = role->submission_ns;
+    if (latency && (role->submission_ns == UNKNOWN || role->submission_ns > latency))
+        record->call.duration = latency;
+    /* It may have been opened by an earlier request of its chain. */
+    if (!record->call.file && record->call.fd >= 0 && actor->call.retained == 1)
+        record->call.file = open_file_id(actor->call.files[0]);
+}
+
 static void close_entries(struct observer *observer, struct actor *actor)
 {
     struct call *call = &actor->call;
     for (int i = 0; i < call->entry_count; i++) {
+        if (actor->request)
+            finish_request(actor, &call->entries[i].record);
         account_add_logged(actor->account, &call->entries[i].record.call);
         journal_close(observer->journal, &call->entries[i]);
     }
@@ -195,7 +244,7 @@ void observer_exit(struct observer *observer, struct actor *actor)
         arguments_add_outputs(actor, plan);
     /* The recorder took a descriptor for known that is not: two threads raced to close it. */
     if (!raw->stopped && plan->fd_index >= 0 && !call->files[plan->fd_index] && raw->result >= 0 &&
-        !(plan->row->role == ROLE_MAP && raw->arguments[3] & MAP_ANONYMOUS))
+        !argument_fd_is_unused(plan->row->role, raw->arguments) && !actor->request)
         observer->hints_are_stale = true;
     close_entries(observer, actor);
 }
@@ -214,7 +263,7 @@ void observer_withdraw(struct observer *observer, struct actor *actor)
     const struct role_effects *effects = &role_effects[syscall_row(actor->raw.number)->role];
     struct call *call = &actor->call;
     if (call->is_lost) {
-        observer->lost_calls -= observer->plans[actor->raw.number].selected;
+        observer->lost_calls -= is_selected(observer, actor);
         release_call(actor);
         return;
     }
@@ -224,6 +273,6 @@ void observer_withdraw(struct observer *observer, struct actor *actor)
     for (int i = 0; i < call->entry_count; i++)
         journal_withdraw(observer->journal, &call->entries[i]);
     if (!call->is_logged)
-        observer_count(observer, actor->account, actor->raw.number, -1);
+        count_unlogged(observer, actor, -1);
     release_call(actor);
 }

@@ -8,6 +8,8 @@
 #include "tracer/events/aio.h"
 #include "tracer/events/blind_spots.h"
 #include "tracer/events/catalog.h"
+#include "tracer/events/mapped_files.h"
+#include "tracer/events/uring.h"
 
 /* A row of the syscall table, digested for the path that every event takes. */
 struct call_plan {
@@ -32,7 +34,11 @@ struct observer {
     struct journal *journal;
     struct blind_spots blind_spots;
     struct catalog catalog;
-    struct aio_requests requests;
+    struct request_queue requests; /* of io_submit */
+    struct urings urings;
+    struct mapped_files mapped_files;
+    struct mapping_watch watch;
+    bool watch_is_stale; /* in the recorders; whoever owns them copies it */
     struct pending_output output;
     bool has_given_up;  /* for lack of memory: calls are only counted, */
     int64_t lost_calls; /* here */
@@ -56,6 +62,11 @@ void observer_abandon(struct observer *observer, struct actor *actor);
 /* The call never ran. */
 void observer_withdraw(struct observer *observer, struct actor *actor);
 
+/* For a stopped thread whose process may be about to end or to execute another program; and for a
+ * process that has. */
+void observer_look_last(struct observer *observer, const struct actor *actor, int64_t now);
+void observer_forget_memory(struct observer *observer, struct account *account);
+
 /* Counts calls that ran but are not logged, if the user wants them counted. */
 void observer_count(struct observer *observer, struct account *account, int number, int64_t count);
 
@@ -63,6 +74,8 @@ void observer_count(struct observer *observer, struct account *account, int numb
 void observer_report_loss(struct observer *observer);
 /* Whether --sockets and --path let a call on this file be logged. Accepts NULL. */
 bool observer_wants_file(const struct observer *observer, struct open_file *file);
+/* Whether it holds the app's own data, as far as its name tells. Accepts NULL. */
+bool open_file_is_of_app(struct open_file *file);
 /* A new reference to what the descriptor refers to, or NULL if that cannot be known. */
 struct open_file *observer_find_file(struct observer *observer, struct actor *actor, int fd);
 /* The actor's descriptors are used in ways that we cannot see: ask the kernel from now on. */

@@ -62,6 +62,15 @@ void fast_path_refresh_hints(struct fast_path *fast_path)
         cleared = hints;
     }
     observer->hints_are_stale = false;
+    bool *views_are_stale = &observer->urings.views_are_stale;
+    for (size_t i = 0;
+         (*views_are_stale || observer->watch_is_stale) && i < fast_path->reader_count; i++) {
+        struct ring *ring = fast_path->readers[i]->ring;
+        ring->watch = observer->watch;
+        for (int view = 0; *views_are_stale && view < URING_VIEWS; view++)
+            ring->urings[view].key = 0;
+    }
+    *views_are_stale = observer->watch_is_stale = false;
 }
 
 void fast_path_take_counts(struct fast_path *fast_path)
@@ -184,6 +193,11 @@ void fast_thread_leave_call(struct fast_thread *thread, struct registers *regist
     if (thread->reader && thread->files != thread->actor->files &&
         thread_ring_reset(thread, registers))
         registers_set(thread->actor->tid, registers);
+    if (thread->reader && thread->actor->raw.number == SYSCALL_io_uring_enter &&
+        !thread->actor->call.is_open) {
+        fast_path_refresh_hints(thread->fast_path);
+        urings_teach_view(thread->actor, thread->reader->ring->urings);
+    }
 }
 
 void fast_thread_force_stop(struct fast_thread *thread, bool force)

@@ -14,7 +14,7 @@ int64_t fast_path_drain(struct fast_path *fast_path);
 /* For whoever has events of its own to put between: it samples feed.clock itself, and then drains
  * in steps. Returns the stamp of the next event in the rings, or UINT64_MAX. */
 uint64_t fast_path_drain_until(struct fast_path *fast_path, uint64_t stamp);
-/* Call before any thread is resumed: clears the hints if the observer says they are stale. */
+/* Call before any thread is resumed: mends what the observer says is stale in the rings. */
 void fast_path_refresh_hints(struct fast_path *fast_path);
 void fast_path_take_counts(struct fast_path *fast_path);
 

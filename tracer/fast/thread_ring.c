@@ -76,6 +76,7 @@ static void start_reading(struct fast_thread *thread, struct pool_slot *slot,
     ring->stack_top = ring->self + offsetof(struct ring, stack) + sizeof ring->stack;
     ring->hints = slot_address(hints);
     ring->uses_cycles = fast_path->feed.clock.uses_cycles;
+    ring->watch = fast_path->feed.observer->watch;
     ring->handle_flags = descriptor_handle_flags();
     ring->plain_mounts = catalog_plain_mounts(&fast_path->feed.observer->catalog);
 }

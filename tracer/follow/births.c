@@ -85,6 +85,8 @@ static void inherit(struct tracer *tracer, struct thread *child, struct thread *
         thread_found_process(&tracer->rank, child, parent->process, tracer->recording.now);
     }
     const struct actor *from = &parent->actor;
+    if (!(flags & CLONE_VM))
+        mapped_files_inherit(tracer->rank.observer, child->actor.account, from->account);
     child->actor.files =
         flags & CLONE_FILES
             ? fd_table_share(from->files)

@@ -42,6 +42,8 @@ static void begin_call(struct tracer *tracer, struct thread *thread, struct regi
     } else {
         observer_count(tracer->rank.observer, actor->account, raw->number, 1);
     }
+    if (plan->row->role == ROLE_EXEC)
+        observer_look_last(tracer->rank.observer, actor, raw->start);
     if (plan->row->role == ROLE_CLONE)
         birth_prepare(thread, registers);
     if (plan->observed || !(plan->row->traits & TRAIT_NO_RETURN))

@@ -14,8 +14,11 @@ void on_exiting(struct tracer *tracer, struct thread *thread, const struct stop 
     struct process *process = thread->process;
     bool may_be_last = process && (stop->tid == process->account.pid || process->has_lost_leader);
     int64_t peak = may_be_last ? process_peak_bytes(stop->tid) : UNKNOWN;
-    if (may_be_last)
+    if (may_be_last) {
         process->has_lost_leader = true;
+        process_read_storage(process, stop->tid);
+        observer_look_last(tracer->rank.observer, &thread->actor, tracer->recording.now);
+    }
     if (process && peak > process->peak_bytes)
         process->peak_bytes = peak;
     crash_watch_exit(&tracer->crash_watch, thread);

@@ -75,7 +75,9 @@ void on_exec(struct tracer *tracer, struct thread *thread, const struct stop *st
     thread = take_over_as_leader(tracer, thread);
     tracer->rank.app_has_started = true;
     call_finish(tracer, thread, 0);
-    aio_forget_process(tracer->rank.observer, thread->actor.account);
+    observer_forget_memory(tracer->rank.observer, thread->actor.account);
+    fd_table_release(thread->actor.registered_rings);
+    thread->actor.registered_rings = NULL;
     record_program(tracer, thread->actor.account);
     launch_notice_program(&tracer->rank, thread->process);
     fast_thread_exec(&thread->fast);

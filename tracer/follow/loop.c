@@ -91,6 +91,7 @@ static void dispatch(struct tracer *tracer, const struct stop *stop)
     if (stop->kind == STOP_NONE || stop->kind == STOP_NO_THREADS)
         return;
     recording_drain(&tracer->recording);
+    urings_look_around(tracer->rank.observer, tracer->recording.now, true);
     struct thread *thread = thread_find(&tracer->rank, stop->tid);
     if (!thread)
         thread = thread_create(&tracer->rank, stop->tid);
@@ -123,6 +124,9 @@ static void sweep(struct tracer *tracer)
 static void tick(struct tracer *tracer, bool with_counts)
 {
     recording_drain(&tracer->recording);
+    urings_look_around(tracer->rank.observer, tracer->recording.now, false);
+    FOR_EACH_PROCESS (process, &tracer->rank)
+        mapped_files_look(tracer->rank.observer, &process->account, tracer->recording.now);
     fast_path_refresh_hints(tracer->rank.fast_path);
     birth_adopt_orphans(tracer);
     progress_report(&tracer->live);

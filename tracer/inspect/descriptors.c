@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <linux/kcmp.h>
 #include <linux/major.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/base/memory.h"
 #include "tracer/inspect/proc.h"
 
 enum {
@@ -121,6 +123,16 @@ bool descriptor_blocks(pid_t tid, int fd)
 mode_t descriptor_type(pid_t tid, int fd)
 {
     return read_type(tid, fd).stx_mode & S_IFMT;
+}
+
+mode_t path_type(pid_t tid, struct text path)
+{
+    char *whole =
+        format_string("/proc/%d/root%.*s", tid, (int)path.size, path.size ? path.data : "");
+    struct statx status = {0};
+    statx(AT_FDCWD, whole, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+    free(whole);
+    return status.stx_mode & S_IFMT;
 }
 
 static bool is_memory_device(struct statx status)

@@ -22,6 +22,8 @@ bool descriptor_blocks(pid_t tid, int fd);
 int64_t descriptor_position(pid_t tid, int fd);
 /* The file type bits of st_mode, or 0. */
 mode_t descriptor_type(pid_t tid, int fd);
+/* The same, for a file that has no descriptor. */
+mode_t path_type(pid_t tid, struct text path);
 /* Whether it is one of /dev/zero, /dev/urandom and their kin. */
 bool descriptor_is_memory_device(pid_t tid, int fd);
 /* Whether it is a TCP or Unix stream socket, which keeps no message boundaries. */

@@ -10,6 +10,7 @@
 
 enum field { /* as proc(5) numbers them */
     FIELD_PARENT = 4,
+    FIELD_MAJOR_FAULTS = 12,
     FIELD_USER_TIME = 14,
     FIELD_SYSTEM_TIME = 15,
     FIELD_THREADS = 20,
@@ -34,6 +35,7 @@ bool process_stat_read(pid_t pid, struct process_stat *stat)
         fields[i] = strtoull(next, &next, 10);
     uint64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
     stat->parent = fields[FIELD_PARENT];
+    stat->major_faults = fields[FIELD_MAJOR_FAULTS];
     stat->threads = fields[FIELD_THREADS];
     stat->user_ns = fields[FIELD_USER_TIME] * tick_ns;
     stat->system_ns = fields[FIELD_SYSTEM_TIME] * tick_ns;

@@ -11,7 +11,7 @@ struct process_stat {
     pid_t parent;
     uint32_t threads;
     uint64_t user_ns, system_ns, started_ns; /* the last since boot */
-    uint64_t resident_bytes, virtual_bytes;
+    uint64_t resident_bytes, virtual_bytes, major_faults;
 };
 
 /* Returns false, and the state 'X', if the process has gone. */

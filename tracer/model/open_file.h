@@ -19,6 +19,7 @@ struct open_file {
     int64_t id;              /* of its RECORD_FILE, or 0 */
     uint64_t renames_before; /* how many its view had seen when its name was true */
     int64_t position;        /* or UNKNOWN */
+    struct uring *uring;     /* that it is, or NULL */
     enum file_kind kind;
     int references;
     int movers; /* calls in progress that use the position */
@@ -27,10 +28,12 @@ struct open_file {
     bool read_only;
     bool foreign; /* not opened under our eyes, or shared with code that we cannot follow */
     bool is_stdout;
-    bool is_probed; /* the kernel has been asked which file it is */
+    bool is_in_memory; /* on tmpfs or the like */
+    bool is_probed;    /* the kernel has been asked which file it is */
     /* A socket's calls stop until one shows whether the launcher is at its other end. */
     int8_t looks_left;
     bool leads_to_launcher;
+    int8_t app_verdict;  /* whether it is one of the app's own files, as the next */
     int8_t path_verdict; /* --path's, cached: 0 until known, then 1 or -1 */
 };
 

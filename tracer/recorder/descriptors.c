@@ -1,9 +1,9 @@
 /* Keeps the hints up, and asks for the positions that they call for. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 
 #include "tracer/recorder/recorder.h"
+#include "tracer/shared/unused_fd.h"
 
 enum {
     /* About 10 us. Whoever moves a shared position this soon after us has raced with us. */
@@ -56,8 +56,8 @@ bool descriptors_before(const struct recorded_call *call)
     struct ring *ring = call->ring;
     const struct recorder_rule *rule = call->rule;
     const uint64_t *arguments = call->arguments;
-    bool is_anonymous = rule->role == ROLE_MAP && arguments[3] & MAP_ANONYMOUS;
-    for (unsigned mask = is_anonymous ? 0 : rule->fd_mask; mask; mask &= mask - 1)
+    bool has_no_fd = argument_fd_is_unused(rule->role, arguments);
+    for (unsigned mask = has_no_fd ? 0 : rule->fd_mask; mask; mask &= mask - 1)
         if (!descriptor_is_known(ring, (int)arguments[__builtin_ctz(mask)]))
             return false;
     if (rule->position_index >= 0)

@@ -60,13 +60,25 @@ static bool touches_our_memory(const struct recorded_call *call, uint64_t number
             is_guarded(arguments[4], arguments[2]));
 }
 
+static bool is_watched_mapping(const struct recorded_call *call)
+{
+    const struct mapping_watch *watch = &call->ring->watch;
+    const uint64_t *arguments = call->arguments;
+    bool is_large = arguments[1] >= watch->least_size;
+    if (call->rule->role == ROLE_MAP && is_large && mapping_may_hold_data(arguments))
+        return true;
+    return (is_large && address_filter_has(&watch->files, arguments[0])) ||
+           address_filter_has(&watch->urings, arguments[0]);
+}
+
 __attribute__((noinline)) static struct commit before_any_call(struct ring *ring)
 {
     uint64_t number = row_number(saved_registers_of(ring)->number), head = ring->head;
     const struct recorded_call call = call_of(ring, number, head);
     const struct recorder_rule *rule = call.rule;
     if (number >= SYSCALL_LIMIT || rule->action == ACTION_STOP ||
-        (rule->traits & TRAIT_MEMORY && touches_our_memory(&call, number)))
+        (rule->traits & TRAIT_MEMORY && touches_our_memory(&call, number)) ||
+        ((rule->role == ROLE_MAP || rule->role == ROLE_REMAP) && is_watched_mapping(&call)))
         return to_tracer;
     ring->hint = ring->second_hint = HINT_QUIET;
     if (rule->action == ACTION_COUNT) {
@@ -88,6 +100,8 @@ __attribute__((noinline)) static struct commit before_any_call(struct ring *ring
         record->arguments[i] = call.arguments[i];
     ring->has_read_pointers = false;
     if (rule->role == ROLE_AIO_SUBMIT && !copy_requests(&call))
+        return to_tracer;
+    if (rule->role == ROLE_URING_ENTER && !uring_before(&call))
         return to_tracer;
     record->start = read_clock(ring);
     positions_before(&call);
@@ -143,6 +157,8 @@ __attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
         copy_pointed_at(&call);
     /* Asked inside the call's time, so that the model sees any call that races with the asking. */
     positions_after(&call);
+    if (rule->role == ROLE_URING_ENTER && !uring_after(&call))
+        return to_tracer;
     record->end = read_clock(ring);
     record->result = ring->result;
     if (!ended_as_untraced(&call))

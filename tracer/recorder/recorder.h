@@ -70,6 +70,10 @@ bool copy_output(const struct recorded_call *call);
 bool copy_requests(const struct recorded_call *call);
 bool copy_completions(const struct recorded_call *call);
 
+/* uring.c */
+bool uring_before(const struct recorded_call *call);
+bool uring_after(const struct recorded_call *call);
+
 /* endings.c: after any call, even one that is only counted. */
 bool ended_as_untraced(const struct recorded_call *call);
 

@@ -24,7 +24,8 @@
 
 #ifndef __ASSEMBLER__
 
-#include "filters/syscall.h"
+#include "tracer/shared/mapping_watch.h"
+#include "tracer/shared/uring.h"
 
 enum recorder_action {
     ACTION_STOP,
@@ -100,6 +101,9 @@ struct ring {
     struct {
         uint64_t fd, head, end; /* the last transfer of HINT_ASK_AROUND, and the ring after it */
     } last_asked;
+    uint32_t uring_seen; /* the view's cq_seen, during a call */
+    struct uring_view urings[URING_VIEWS];
+    struct mapping_watch watch;
     uint64_t readable_pages[RING_READABLE_PAGES];
     struct ring_directory {
         uint16_t hash, plain_opens;

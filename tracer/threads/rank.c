@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/descriptors.h"
+#include "tracer/inspect/proc.h"
 #include "tracer/inspect/process_stat.h"
 #include "tracer/threads/launches.h"
 
@@ -38,6 +39,7 @@ void thread_destroy(struct traced_rank *rank, struct thread *thread)
         thread->process->thread_count--;
     int_map_remove(&rank->threads, actor->tid);
     fd_table_release(actor->files);
+    fd_table_release(actor->registered_rings);
     working_directory_release(actor->directory);
     buffer_release(&actor->call.path);
     buffer_release(&actor->call.new_path);
@@ -94,21 +96,51 @@ void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time)
     open_file_release(output);
 }
 
+void process_read_storage(struct process *process, pid_t tid)
+{
+    char path[PROC_PATH_SIZE], text[512];
+    if (proc_read(proc_path(path, tid, "io"), text, sizeof text) <= 0)
+        return;
+    process->knows_storage = true;
+    process->storage.fetched = (int64_t)proc_field(text, "\nread_bytes:", 10);
+    process->storage.sent = (int64_t)(proc_field(text, "\nwrite_bytes:", 10) -
+                                      proc_field(text, "\ncancelled_write_bytes:", 10));
+}
+
+/* The kernel adds a child's bytes to those of the parent that waits for it. */
+static void report_storage(struct traced_rank *rank, const struct process *process,
+                           const struct process_stat *stat)
+{
+    struct process *parent = int_map_get(&rank->processes, process->parent_number);
+    if (parent) {
+        parent->storage_of_children.fetched += process->storage.fetched;
+        parent->storage_of_children.sent += process->storage.sent;
+    }
+    struct record record =
+        account_record(&process->account, RECORD_STORAGE, process->account.pid, 0);
+    record.storage.major_faults = (int64_t)stat->major_faults;
+    record.storage.bytes_fetched = process->storage.fetched - process->storage_of_children.fetched;
+    record.storage.bytes_sent = process->storage.sent - process->storage_of_children.sent;
+    journal_add(rank->observer->journal, &record);
+}
+
 void process_end(struct traced_rank *rank, struct process *process, int64_t wait_status,
                  int64_t time)
 {
     struct account *account = &process->account;
     if (account->has_progressed)
         rank->ended_progress |= process->is_under_mpi ? PROGRESS_OF_MPI : PROGRESS_OF_OTHERS;
-    aio_forget_process(rank->observer, account);
+    observer_forget_memory(rank->observer, account);
     launch_leave(rank, process, time);
     observer_report_loss(rank->observer);
     account_report(account, rank->observer->journal, time);
+    struct process_stat stat;
+    bool is_known = process_stat_read(account->pid, &stat);
+    if (is_known && process->knows_storage)
+        report_storage(rank, process, &stat);
     struct record record = account_record(account, RECORD_PROCESS_END, account->pid, time);
     record.process_end.wait_status = wait_status;
     record.process_end.peak_bytes = process->peak_bytes;
-    struct process_stat stat;
-    bool is_known = process_stat_read(account->pid, &stat);
     record.process_end.user_ns = is_known ? (int64_t)stat.user_ns : UNKNOWN;
     record.process_end.system_ns = is_known ? (int64_t)stat.system_ns : UNKNOWN;
     journal_add(rank->observer->journal, &record);

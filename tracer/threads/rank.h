@@ -52,6 +52,8 @@ void thread_found_process(struct traced_rank *rank, struct thread *thread,
                           const struct process *parent, int64_t time);
 /* For a process that we did not see being made: learns what it has from /proc. */
 void thread_adopt(struct traced_rank *rank, struct thread *thread, int64_t time);
+/* For one that is ending: /proc closes these figures to us once its memory has gone. */
+void process_read_storage(struct process *process, pid_t tid);
 /* For one whose last thread has gone, and which is not yet reaped. The status is as its record's.
  */
 void process_end(struct traced_rank *rank, struct process *process, int64_t wait_status,

@@ -10,6 +10,10 @@ struct process {
     int64_t parent_number;
     int thread_count;
     int64_t peak_bytes;
+    struct {
+        int64_t fetched, sent;
+    } storage, storage_of_children; /* bytes */
+    bool knows_storage;
     int64_t disturbed_at; /* when it last got a signal that it would not have got untraced */
     int64_t started_at;
     bool has_started_mpi;

@@ -1,4 +1,4 @@
-#include "reports/reader/path_class.h"
+#include "common/format/path_class.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
