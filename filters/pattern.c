@@ -8,7 +8,6 @@
 
 struct pattern {
     pcre2_code *code;
-    pcre2_match_data *match;
 };
 
 struct pattern *pattern_create(const char *regex, enum pattern_scope scope, struct error *error)
@@ -30,7 +29,6 @@ struct pattern *pattern_create(const char *regex, enum pattern_scope scope, stru
         pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     struct pattern *pattern = allocate(sizeof *pattern);
     pattern->code = code;
-    pattern->match = pcre2_match_data_create(1, NULL);
     return pattern;
 }
 
@@ -38,14 +36,16 @@ void pattern_destroy(struct pattern *pattern)
 {
     if (!pattern)
         return;
-    pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
     free(pattern);
 }
 
 bool pattern_matches(struct pattern *pattern, struct text subject)
 {
+    static _Thread_local pcre2_match_data *match;
+    if (!match)
+        match = must_have(pcre2_match_data_create(1, NULL));
     /* A match that ran out of resources counts as one: better to log a call than to lose it. */
     return subject.data && pcre2_match(pattern->code, (PCRE2_SPTR)subject.data, subject.size, 0, 0,
-                                       pattern->match, NULL) != PCRE2_ERROR_NOMATCH;
+                                       match, NULL) != PCRE2_ERROR_NOMATCH;
 }

@@ -34,6 +34,17 @@ bool stop_policy_observes(const struct stop_policy *policy, int number)
     }
 }
 
+bool stop_policy_samples(const struct stop_policy *policy, int number)
+{
+    const struct syscall *row = syscall_row(number);
+    int first = row->arguments[0];
+    if (!policy->logged.selected[number] || row->role == ROLE_EXEC)
+        return false;
+    return row->role == ROLE_AIO_SUBMIT || row->role == ROLE_URING_ENTER ||
+           (!(row->traits & TRAIT_SOCKET) &&
+            (first == ARG_FD || first == ARG_DIRFD || first == ARG_PATH));
+}
+
 static bool guards_recorder(const struct stop_policy *policy, int number)
 {
     int traits = syscall_row(number)->traits;

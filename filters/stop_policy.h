@@ -19,6 +19,9 @@ struct stop_policy {
 /* Whether the call is logged or feeds the descriptor model, so that counting it is not enough. */
 bool stop_policy_observes(const struct stop_policy *policy, int number);
 
+/* Whether the call is logged and may be on a file, so that its place in the source matters. */
+bool stop_policy_samples(const struct stop_policy *policy, int number);
+
 /* Fills `program`, whose instructions are the caller's to free. Returns 0 or -1. */
 int stop_policy_compile(const struct stop_policy *policy, struct sock_fprog *program,
                         struct error *error);

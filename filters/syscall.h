@@ -174,6 +174,11 @@ int syscall_find_argument(const struct syscall *row, enum argument_type type, in
 /* The flags, as stored, with which a call of ROLE_OPEN opened its file. */
 int64_t call_open_flags(const struct call_record *call);
 
+static inline bool role_moves_data(int role)
+{
+    return role == ROLE_READ || role == ROLE_WRITE || role == ROLE_COPY;
+}
+
 static inline bool result_is_error(int64_t result)
 {
     return result < 0 && result >= -4095;

@@ -1,2 +1,2 @@
 $(BUILD)/reports/stacks/tree_html.o: reports/stacks/page.css reports/stacks/search.js
-$(BUILD)/reports/report/html.o: reports/report/page.css reports/report/sort_tables.js
+$(BUILD)/reports/report/html.o: $(wildcard reports/report/page/*)

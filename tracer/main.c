@@ -182,11 +182,13 @@ static void trace(struct settings *settings, pid_t app)
     rank->observer = observer_create(&settings->policy, settings->path_filter,
                                      settings->options.capture.sockets, recording->journal);
     rank->fast_path = fast_path_create(rank->observer);
+    tracer.sampler = settings->options.capture.io_sites ? io_sampler_create(rank) : NULL;
     rank->library = library_create(settings->functions, rank->fast_path, run->directory,
                                    settings->options.capture.call_depth);
     tracer_run(&tracer);
     sender_destroy(recording->sender);
     library_destroy(rank->library);
+    io_sampler_destroy(tracer.sampler);
     fast_path_destroy(rank->fast_path);
     observer_destroy(rank->observer);
     journal_destroy(recording->journal);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 
@@ -16,7 +17,7 @@ enum {
 };
 
 static void *reserve[RESERVE_BLOCKS];
-static atomic_bool has_reserve, has_run_short;
+static atomic_bool has_reserve, has_run_short, refuses_politely;
 
 void memory_keep_reserve(void)
 {
@@ -42,8 +43,18 @@ static void use_reserve(void)
     has_run_short = true;
 }
 
+void memory_refuse_politely(void)
+{
+    refuses_politely = true;
+}
+
 void *must_have(void *block)
 {
+    if (!block && refuses_politely) {
+        tell_user("this run needs more memory than this process may have (see ulimit -v); raise "
+                  "that limit, or read the run on another host");
+        _exit(EXIT_FAILURE);
+    }
     if (!block) {
         tell_user("out of memory");
         abort();

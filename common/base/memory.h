@@ -13,6 +13,9 @@
 void memory_keep_reserve(void);
 bool memory_has_run_short(void);
 
+/* For a command that only reads: it then ends with status 1, and without a core. */
+void memory_refuse_politely(void);
+
 /* For what a library has allocated. */
 void *must_have(void *block) __attribute__((returns_nonnull));
 /* Zero-filled. */

@@ -111,11 +111,12 @@ bool is_utf8(struct text text)
     return valid;
 }
 
-/* U+0080 to U+00A0 are controls and a space. U+2000 to U+207F hold more spaces, line breaks and the
- * marks that change the direction of writing. */
+/* Controls, spaces, line breaks, and the marks that change the direction of writing. */
 static bool starts_unseen_character(const uint8_t *at)
 {
-    return (at[0] == 0xc2 && at[1] <= 0xa0) || (at[0] == 0xe2 && at[1] <= 0x81);
+    unsigned code = at[0] == 0xe2 ? 0x2000 | (at[1] & 0x3f) << 6 | (at[2] & 0x3f) : 0;
+    return (at[0] == 0xc2 && at[1] <= 0xa0) || (code >= 0x2000 && code <= 0x200f) ||
+           (code >= 0x2028 && code <= 0x202f) || (code >= 0x205f && code <= 0x206f);
 }
 
 static bool can_be_shown(struct text text, enum context context)
@@ -130,7 +131,9 @@ static bool can_be_shown(struct text text, enum context context)
 
 void put_display_name(struct buffer *buffer, struct text name)
 {
-    if (can_be_shown(name, IN_QUOTES) && name.data[0] != ' ' && name.data[name.size - 1] != ' ')
+    /* Only a quote at its start could make it look like another name in quotes. */
+    if (can_be_shown(name, IN_SENTENCE) && !strchr(" \"", name.data[0]) &&
+        name.data[name.size - 1] != ' ')
         put_bytes(buffer, name.data, name.size);
     else
         put_quoted(buffer, name);

@@ -14,6 +14,14 @@ enum site_trait {
     SITE_OF_MPI = 1,
     SITE_LOGGED = 2,    /* otherwise its calls are only counted */
     SITE_IS_CALLER = 4, /* a frame above another site, with no calls of its own */
+    /* A frame of a stack that was taken at a system call. It has no function, and a negative id. */
+    SITE_OF_IO = 8,
+    /* For the innermost of those: what lay between it and the call. */
+    THROUGH_STDIO = 16,
+    THROUGH_FORTRAN = 32,
+    THROUGH_HDF5 = 64,
+    THROUGH_MPI_IO = 128, /* a read or a write of it */
+    THROUGH_COLLECTIVE = 256,
 };
 
 /* Places in `arguments`. All but the site are UNKNOWN where they do not apply. */

@@ -12,6 +12,7 @@
 
 enum {
     CALL_ARGUMENTS = 6,
+    SAMPLE_WEIGHT_UNIT = 16,
     /* Longer texts are cut by the encoder. Two joined paths fit; output comes in pieces. */
     RECORD_TEXT_MAX = 8192,
 };
@@ -44,6 +45,7 @@ enum record_kind {
     RECORD_MAPPED,      /* estimates of what was done to a mapped file since the last such record */
     RECORD_STORAGE,     /* the kernel's counts for a process, just before its end */
     RECORD_MISSED,      /* requests of io_uring, since the last such record */
+    RECORD_SAMPLE,      /* the stack of a logged call, whose own record may come later */
     RECORD_KINDS,
 };
 
@@ -271,6 +273,12 @@ struct record {
         struct {
             int64_t kind, count; /* enum miss */
         } missed;
+        struct {
+            int64_t site;   /* or 0 */
+            int64_t weight; /* for how many calls it stands, in SAMPLE_WEIGHT_UNIT */
+            int64_t number, bytes, duration, file; /* these and the path are the call's */
+            struct text path;
+        } sample;
     };
 };
 

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,4 +98,14 @@ int run_directory_create(const char *path, struct error *error)
         error_set_errno(error, "cannot make %s", records);
     free(records);
     return result;
+}
+
+bool run_is_being_recorded(const char *path)
+{
+    int lock = open(path, O_RDONLY | O_CLOEXEC);
+    if (lock < 0)
+        return false;
+    bool is_held = flock(lock, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    close(lock);
+    return is_held;
 }

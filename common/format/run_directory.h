@@ -1,6 +1,8 @@
 /* Making a run directory, and the names inside it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/base/error.h"
 
 #define RUN_RECORDS "records"
@@ -26,3 +28,6 @@ void run_directory_refresh(const char *path);
 int run_directory_refuse_foreign(const char *path, struct error *error);
 /* Makes `path` (mode 0700) and its records/. It must be new or empty. Returns 0 or -1. */
 int run_directory_create(const char *path, struct error *error);
+
+/* Whether an aggregator holds it, as it does while the job runs. */
+bool run_is_being_recorded(const char *path);

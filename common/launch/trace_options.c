@@ -25,6 +25,7 @@ const char trace_options_help[] =
     "  --crash-timeout SECONDS hold a crashed job for its stacks and cores at most so long (60)\n"
     "  --max-cores N           write at most N cores of a crashed job (default 20)\n"
     "  --no-crash-stacks       let a job that crashes end at once, without its stacks\n"
+    "  --no-io-sites           take no stacks to find the lines that do the I/O\n"
     "  --no-skew               skip the clock probes before and after the job\n"
     "  --no-text               skip the .trace files; `lanltrace finish` writes them later\n"
     "  -h, --help              print this help\n"
@@ -93,14 +94,14 @@ static int take_call_depth(const struct option_row *option, const char *value, s
 }
 
 struct tables {
-    struct option_row of_variables[20], others[12]; /* each with room for its end */
+    struct option_row of_variables[21], others[12]; /* each with room for its end */
 };
 
 /* Sets the defaults, and gives the rows that change them. */
 static struct tables begin(struct trace_options *options)
 {
     *options = (struct trace_options){
-        .capture = {.count_uncaptured = true, .fast_path = true, .call_depth = 1},
+        .capture = {.count_uncaptured = true, .fast_path = true, .io_sites = true, .call_depth = 1},
         .run = {.render_text = true,
                 .watch = {0, DEFAULT_CRASH_TIMEOUT_S, DEFAULT_MAX_CORES, true, false}},
         .probe_clocks = true};
@@ -122,6 +123,7 @@ static struct tables begin(struct trace_options *options)
                             {"--crash-timeout", take_seconds, .field = &run->watch.crash_timeout_s},
                             {"--max-cores", take_count, .field = &run->watch.max_cores},
                             {"--no-crash-stacks", option_off, .field = &run->watch.crash_stacks},
+                            {"--no-io-sites", option_off, .field = &capture->io_sites},
                             {"--no-skew", option_off, .field = &options->probe_clocks},
                             {"--no-text", option_off, .field = &run->render_text},
                             {"--dry-run", option_on, .field = &options->dry_run},

@@ -38,7 +38,7 @@ static int perform(const struct run_request *request, const struct run *run, str
                          "%s has no library calls; trace the job again with --calls 'MPI_.*', or "
                          "with --count-calls 'MPI_.*'",
                          request->run_directory);
-    if (!run_sites(run)->by_place.count)
+    if (!run_sites(run)->has_library_calls)
         tell_user("the job called no library function that was selected; see its SUMMARY");
     struct output output;
     if (output_open(&output, request->output, error) < 0)

@@ -28,6 +28,7 @@ int command_doctor(char **argv);
 int command_aggregate(char **argv);
 int command_finish(char **argv);
 int command_report(char **argv);
+int command_compare(char **argv);
 int command_export(char **argv);
 int command_anonymize(char **argv);
 int command_stacks(char **argv);

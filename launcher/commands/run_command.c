@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "common/base/memory.h"
 #include "launcher/commands/commands.h"
 #include "reports/reader/completeness.h"
 
@@ -22,15 +23,21 @@ int run_command_main(const struct run_command *command, void *settings, char **a
         fputs(command->help, stdout);
         return EXIT_SUCCESS;
     }
-    if (operands && (!operands[0] || operands[1])) {
-        tell_user("%s takes one run directory; %.*s", argv[0], (int)strcspn(command->help, "\n"),
-                  command->help);
+    size_t count = 0;
+    while (operands && operands[count])
+        count++;
+    if (operands && count != 1U + command->takes_two_runs) {
+        tell_user("%s takes %s; %.*s", argv[0],
+                  command->takes_two_runs ? "two run directories" : "one run directory",
+                  (int)strcspn(command->help, "\n"), command->help);
         return EXIT_USAGE;
     }
     if (request.output && strcmp(request.output, "-") == 0)
         request.output = NULL;
     if (!operands || command->check(&request, &error) < 0)
         return command_fail(EXIT_USAGE, &error);
+    request.second_run_directory = operands[1];
+    memory_refuse_politely();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct run *run = run_open(request.run_directory = operands[0], &error);

@@ -8,7 +8,7 @@
 #include "reports/reader/run.h"
 
 struct run_request {
-    const char *run_directory;
+    const char *run_directory, *second_run_directory;
     const char *output; /* -o; NULL for stdout */
     const char *format; /* --format, or NULL */
     void *settings;     /* the command's own */
@@ -21,6 +21,7 @@ struct run_command {                  /* each function returns 0 or -1 */
     int (*check)(const struct run_request *request, struct error *error);
     int (*perform)(const struct run_request *request, const struct run *run, struct error *error);
     bool has_formats;
+    bool takes_two_runs; /* and opens the second itself */
 };
 
 /* Prints any error, and returns the exit status. */

@@ -118,6 +118,8 @@ int tracer_words_add_settings(struct words *words, const struct capture_settings
         words_take(words, format_string("--call-depth=%ld", capture->call_depth));
     if (capture->sockets)
         words_add(words, "--sockets");
+    if (!capture->io_sites)
+        words_add(words, "--no-io-sites");
     if (!capture->count_uncaptured)
         words_add(words, "--uncaptured=off");
     if (!capture->fast_path)

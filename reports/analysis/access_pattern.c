@@ -1,10 +1,14 @@
 #include "reports/analysis/access_pattern.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "common/base/memory.h"
 #include "common/base/string_map.h"
+#include "reports/analysis/name_family.h"
+
+enum {
+    MANY_JUMPS_BACK = 32 /* more than a header that is brought up to date would make */
+};
 
 const char *const access_pattern_names[ACCESS_PATTERNS] = {"single", "n-n", "n-1-segmented",
                                                            "n-1-strided", "other"};
@@ -54,6 +58,8 @@ static enum access_pattern shared_pattern(struct file *file, enum activity direc
 /* A file of one rank is ACCESS_SINGLE until its siblings are found. */
 static enum access_pattern own_pattern(struct file *file)
 {
+    if (file->is_folded)
+        return file->ranks.count > 1 ? ACCESS_OTHER : ACCESS_SINGLE;
     uint32_t writers = file->layouts[WRITING].ranks, readers = file->layouts[READING].ranks;
     if (writers > 1)
         return shared_pattern(file, WRITING);
@@ -71,19 +77,9 @@ static uint32_t owner_of(const struct file *file)
     return file->ranks.ranges[0].first;
 }
 
-void put_name_family(struct buffer *buffer, struct text name)
-{
-    for (size_t i = 0; i < name.size; i++) {
-        if (!isdigit((unsigned char)name.data[i]))
-            put_char(buffer, name.data[i]);
-        else if (i == 0 || !isdigit((unsigned char)name.data[i - 1]))
-            put_char(buffer, '0');
-    }
-}
-
 static void put_family(struct buffer *key, const struct file *file)
 {
-    put_name_family(key, file->path);
+    put_name_family(key, file->path, '0');
 }
 
 static void put_directory(struct buffer *key, const struct file *file)
@@ -151,4 +147,10 @@ void access_patterns_name(struct file *const *files, size_t count, uint64_t rank
     for (size_t i = 0; i < count; i++)
         if (files[i]->pattern == ACCESS_SINGLE && files[i]->layouts[READING].ranks > 1)
             files[i]->pattern = ACCESS_OTHER;
+}
+
+bool traffic_is_random(const struct traffic *traffic)
+{
+    uint64_t backward = traffic->symptoms[SYMPTOM_BACKWARD].count;
+    return backward >= MANY_JUMPS_BACK && backward > traffic_requests(traffic) / 5;
 }

@@ -14,6 +14,8 @@ enum {
     LARGE_LIMIT = 16384,
     LARGE_ONES_MAX = 64,
     FAR_FROM_GAP = 2 * SMALL_LIMIT,
+    MANY_ERASURES = 10000,
+    ERASED_LIMIT = 2 * FAR_FROM_GAP,
     WAITING_MAX = 2048,
     PIECES_ADDED_MAX = 2, /* by one range, which can split a piece */
 };
@@ -200,7 +202,7 @@ static void mark_sample(struct coverage *coverage, struct piece piece)
 static bool try_level(struct coverage *coverage, unsigned level)
 {
     struct coverage thinner = {coverage->repeated, coverage->shared, level,
-                               .limit = coverage->limit};
+                               .limit = coverage->limit, .erasures = coverage->erasures};
     bool fits = true;
     for (uint32_t i = 0; fits && i < count_of(coverage); i++) {
         fits = !spans_too_much(piece_at(coverage, i)->bytes, level, thinner.limit);
@@ -267,6 +269,30 @@ void coverage_merge(struct coverage *coverage, struct coverage *of_rank, unsigne
     for (uint32_t i = 0; i < count_of(of_rank); i++)
         coverage_add(coverage, piece_at(of_rank, i)->bytes, large_ones);
     coverage_end_rank(coverage);
+}
+
+void coverage_erase(struct coverage *coverage, struct interval bytes)
+{
+    settle(coverage);
+    uint32_t index = first_ending_after(coverage, bytes.first);
+    if (index == count_of(coverage) || piece_at(coverage, index)->bytes.first >= bytes.last)
+        return;
+    /* An erasure cannot wait, so the way to it must be short. */
+    if (++coverage->erasures > MANY_ERASURES && coverage->limit > ERASED_LIMIT)
+        coverage->limit = ERASED_LIMIT;
+    make_room(coverage);
+    move_gap(coverage, index);
+    while (coverage->after && after_gap(coverage)->bytes.first < bytes.last) {
+        struct piece old = *after_gap(coverage);
+        if (old.bytes.first < bytes.first)
+            put_before_gap(coverage,
+                           (struct piece){{old.bytes.first, bytes.first}, .own = old.own});
+        if (old.bytes.last > bytes.last) {
+            after_gap(coverage)->bytes.first = bytes.last;
+            break;
+        }
+        coverage->after--;
+    }
 }
 
 void coverage_forget(struct coverage *coverage)

@@ -19,7 +19,7 @@ struct coverage {      /* all zeros is an untouched file */
     uint32_t before, after, capacity, limit;
     /* Those far from the gap wait here, to be added in order. The figures leave them out until a
      * rank ends, or it is merged or forgotten. */
-    uint32_t waiting_count;
+    uint32_t waiting_count, erasures;
     struct piece *waiting;
 };
 
@@ -29,6 +29,8 @@ void coverage_add(struct coverage *coverage, struct interval bytes, unsigned *la
 void coverage_end_rank(struct coverage *coverage);
 /* Adds all that one more rank has touched, as a coverage of its own has it, and ends that rank. */
 void coverage_merge(struct coverage *coverage, struct coverage *of_rank, unsigned *large_ones);
+/* These bytes have new contents. */
+void coverage_erase(struct coverage *coverage, struct interval bytes);
 /* Starts again on new contents. */
 void coverage_forget(struct coverage *coverage);
 /* Keeps the figures. */

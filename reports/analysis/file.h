@@ -25,7 +25,7 @@ enum {
 /* Where in the file the requests of one direction fell. A run is a rank's requests that follow on
  * from one another, and a jump starts the next run. */
 struct layout {
-    uint32_t ranks, first_rank;
+    uint32_t ranks, first_rank, last_rank;
     struct interval offsets;
     struct interval *extents; /* of each rank that has any */
     size_t extent_count;
@@ -33,6 +33,13 @@ struct layout {
     struct tally strides; /* from the end of a run to the start of the next, as Darshan has it */
     struct tally periods; /* from start to start */
     struct coverage coverage;
+};
+
+/* All but `mapped` are the tracer's estimates. */
+struct mapping_use {
+    uint64_t mapped, touched, dirtied;
+    uint64_t settled; /* of the mapped bytes, in whole pages: those measured as they went */
+    bool was_read, hides_dirt, is_shared, is_private, is_writable;
 };
 
 struct file {
@@ -43,6 +50,13 @@ struct file {
     const struct mount *mount; /* or NULL */
     uint64_t block_size;
     bool is_directory;
+    bool is_output;  /* it was written as stdout or stderr */
+    bool is_random;  /* see access_pattern.h */
+    uint32_t folded; /* if it stands for all small files with a name like its path: how many */
+    bool is_folded;
+    uint64_t family;      /* a hash of its path without the digits */
+    struct interval used; /* from its first call to its last */
+    struct mapping_use mapping;
     struct rank_list ranks; /* that opened it or moved data */
     struct traffic traffic;
     struct tally sizes;
@@ -56,4 +70,9 @@ struct file {
 static inline bool file_is_listed(const struct file *file)
 {
     return file->ranks.count && !file->is_directory;
+}
+
+static inline uint64_t file_count_of(const struct file *file)
+{
+    return file->is_folded ? file->folded : file_is_listed(file);
 }

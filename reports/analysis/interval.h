@@ -28,3 +28,13 @@ static inline struct interval interval_common(struct interval a, struct interval
     return (struct interval){a.first > b.first ? a.first : b.first,
                              a.last < b.last ? a.last : b.last};
 }
+
+/* For intervals in order of their start: how much of this one lies after all the earlier ones. */
+static inline int64_t interval_beyond(int64_t *reached, struct interval next)
+{
+    int64_t start = next.first > *reached ? next.first : *reached;
+    if (next.last <= start)
+        return 0;
+    *reached = next.last;
+    return next.last - start;
+}

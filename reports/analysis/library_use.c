@@ -116,6 +116,17 @@ const struct function_use *library_use_next(const struct library_use *use, size_
     return NULL;
 }
 
+bool library_use_is_collective(const struct library_use *use)
+{
+    uint64_t bytes[2] = {0};
+    for (size_t i = 0; i < use->names.count; i++) {
+        const struct function_use *function = use->names.entries[i]->value;
+        if (is_mpi_io(function->function))
+            bytes[strstr(function->function, "_all") != NULL] += function->bytes;
+    }
+    return bytes[true] > bytes[false];
+}
+
 void library_use_merge(struct library_use *use, const struct library_use *of_rank)
 {
     for (size_t i = 0; i < of_rank->names.count; i++) {

@@ -38,6 +38,8 @@ void library_use_add_system_call(struct library_use *use, const struct record *r
 void library_use_merge(struct library_use *use, const struct library_use *of_rank);
 void library_use_release(struct library_use *use);
 
+/* Whether most bytes of the logged calls of MPI-IO went through collective ones. */
+bool library_use_is_collective(const struct library_use *use);
 /* Gives the functions that read or wrote, and MPI-IO's that did anything, and then NULL. Start with
  * *cursor 0. */
 const struct function_use *library_use_next(const struct library_use *use, size_t *cursor);

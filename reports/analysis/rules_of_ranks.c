@@ -9,6 +9,7 @@
 #include "reports/text/amounts.h"
 
 #define MUCH_OF_THE_RUN 0.33
+#define LONG_DELAY_IN_PHASE_NS (SECOND_NS / 2)
 
 enum {
     TIMES_THE_MEDIAN = 3,
@@ -68,28 +69,158 @@ static struct standings compare_ranks(const struct analysis *analysis,
 /* Waiting for a lock is another rank's doing, and has a finding of its own. */
 static uint64_t working_time(const struct traffic *traffic)
 {
-    return traffic_time(traffic) - traffic->lock_ns;
+    return traffic_time(traffic) - traffic->symptoms[SYMPTOM_LOCK].time_ns;
+}
+
+/* In collective I/O a few ranks work for all, by design. */
+static bool is_mostly_collective(const struct analysis *analysis)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < analysis->listed[PATH_APP]; i++)
+        if (file_is_collective(analysis, analysis->files[i]))
+            bytes += traffic_bytes(&analysis->files[i]->traffic);
+    return bytes > traffic_bytes(&analysis->classes[PATH_APP]) / 2;
+}
+
+/* Or NULL. */
+static const struct rank_traffic *lone_worker(const struct analysis *analysis)
+{
+    const struct traffic *app = &analysis->classes[PATH_APP];
+    for (size_t i = 0; analysis->rank_count > 1 && i < analysis->rank_count; i++) {
+        const struct traffic *own = &analysis->ranks[i].traffic;
+        if (traffic_bytes(own) >= MUCH_MORE_DATA &&
+            traffic_bytes(own) >= traffic_bytes(app) - traffic_bytes(app) / 20)
+            return is_mostly_collective(analysis) ? NULL : &analysis->ranks[i];
+    }
+    return NULL;
+}
+
+static void name_phase_file(const struct analysis *analysis, const struct file *file,
+                            struct finding *finding)
+{
+    finding->file = file;
+    if (file)
+        finding->site = io_site_of_file(&analysis->sites, file, TRANSFERS | 1U << SYNCING).location;
+}
+
+void find_serial_io(const struct analysis *analysis, struct finding *finding)
+{
+    const struct rank_traffic *rank = lone_worker(analysis);
+    if (!rank)
+        return;
+    finding->evidence = format_string(
+        "Rank %s moves %s of the %s, in %s. The other %s may be waiting for it meanwhile.",
+        rank_name(rank->rank).text, sized(traffic_bytes(&rank->traffic)).text,
+        sized(traffic_bytes(&analysis->classes[PATH_APP])).text, lasting(rank->blocked_ns).text,
+        counted(analysis->rank_count - 1, "rank", "ranks").text);
+    finding->cost_ns = rank->blocked_ns;
+    finding->time = traffic_span(&rank->traffic);
+    rank_list_add(&finding->ranks, rank->rank);
+    name_phase_file(analysis, analysis->files[0], finding);
+}
+
+static uint64_t delay_in(const struct phase *phase)
+{
+    return phase->ranks > 1 ? phase->slowest_ns - phase->median_ns : 0;
+}
+
+/* The one with the longest delay, of that rank unless it is NULL; or NULL. */
+static const struct phase *worst_phase(const struct analysis *analysis,
+                                       const struct rank_traffic *rank)
+{
+    const struct phase *worst = NULL;
+    for (size_t i = 0; i < analysis->phases.count; i++) {
+        const struct phase *phase = &analysis->phases.items[i];
+        if ((!rank || phase->slowest_rank == rank->rank) &&
+            (!worst || delay_in(phase) > delay_in(worst)))
+            worst = phase;
+    }
+    return worst;
+}
+
+static const struct rank_traffic *rank_of(const struct analysis *analysis, uint32_t id)
+{
+    const struct rank_traffic *rank = analysis->ranks;
+    while (rank->rank != id)
+        rank++;
+    return rank;
+}
+
+static void find_straggler_of_phase(const struct analysis *analysis, struct finding *finding)
+{
+    const struct phase *phase = worst_phase(analysis, NULL);
+    if (!phase || phase->slowest_ns <= TIMES_THE_MEDIAN * phase->median_ns ||
+        delay_in(phase) < LONG_DELAY_IN_PHASE_NS ||
+        delay_in(phase) < (uint64_t)interval_size(analysis->traced) / 50)
+        return;
+    const struct rank_traffic *rank = rank_of(analysis, phase->slowest_rank);
+    if (rank->traffic.symptoms[SYMPTOM_LOCK].time_ns > delay_in(phase) / 2)
+        return;
+    char *host = display_name(text_of(rank->host->name));
+    finding->evidence = format_string(
+        "In phase %zu, rank %s, on %s, spends %s on %s. The median rank spends %s on %s.",
+        (size_t)(phase - analysis->phases.items) + 1, rank_name(rank->rank).text, host,
+        lasting(phase->slowest_ns).text, sized(phase->slowest_bytes).text,
+        lasting(phase->median_ns).text, sized(phase->median_bytes).text);
+    free(host);
+    finding->cost_ns = delay_in(phase);
+    finding->time = phase->time;
+    rank_list_add(&finding->ranks, rank->rank);
+    name_phase_file(analysis, phase->slowest_file, finding);
+}
+
+static void describe_straggler(const struct analysis *analysis, struct standings standings,
+                               struct finding *finding)
+{
+    const struct rank_traffic *worst = &analysis->ranks[standings.worst.index];
+    const struct traffic *median = &analysis->ranks[standings.median.index].traffic;
+    uint64_t time_ns = working_time(&worst->traffic);
+    uint64_t delay = time_ns > working_time(median) ? time_ns - working_time(median) : 0;
+    const struct phase *phase = worst_phase(analysis, worst);
+    /* One phase that has most of the delay says more than the whole run. */
+    if (phase && analysis->phases.count > 1 && phase == worst_phase(analysis, NULL) &&
+        delay_in(phase) > delay / 2)
+        find_straggler_of_phase(analysis, finding);
+    if (finding->evidence)
+        return;
+    char *host = display_name(text_of(worst->host->name));
+    finding->evidence =
+        format_string("Rank %s, on %s, spends %s on %s. The median rank spends %s on %s.",
+                      rank_name(worst->rank).text, host, lasting(time_ns).text,
+                      sized(traffic_bytes(&worst->traffic)).text,
+                      lasting(working_time(median)).text, sized(traffic_bytes(median)).text);
+    free(host);
+    finding->cost_ns = delay;
+    finding->time = traffic_span(&worst->traffic);
+    rank_list_add(&finding->ranks, worst->rank);
+    name_phase_file(analysis, phase ? phase->slowest_file : NULL, finding);
+}
+
+static bool is_one_long_wait(const struct analysis *analysis, const struct finding *straggler)
+{
+    struct finding wait = {0};
+    find_slow_call(analysis, &wait);
+    free(wait.evidence);
+    return wait.ranks.count && wait.ranks.next == straggler->ranks.next &&
+           wait.cost_ns > straggler->cost_ns / 2;
 }
 
 void find_straggler(const struct analysis *analysis, struct finding *finding)
 {
-    struct standings standings = compare_ranks(analysis, working_time);
-    if (!standings.has_outlier ||
-        !is_long_delay(analysis, standings.worst.score - standings.median.score)) {
-        standings = compare_ranks(analysis, traffic_bytes);
-        if (!standings.has_outlier ||
-            standings.worst.score - standings.median.score < MUCH_MORE_DATA)
-            return;
+    if (lone_worker(analysis) || is_mostly_collective(analysis))
+        return;
+    struct standings by_time = compare_ranks(analysis, working_time);
+    struct standings by_data = compare_ranks(analysis, traffic_bytes);
+    if (by_time.has_outlier && is_long_delay(analysis, by_time.worst.score - by_time.median.score))
+        describe_straggler(analysis, by_time, finding);
+    else if (by_data.has_outlier && by_data.worst.score - by_data.median.score >= MUCH_MORE_DATA)
+        describe_straggler(analysis, by_data, finding);
+    else
+        find_straggler_of_phase(analysis, finding);
+    if (finding->evidence && is_one_long_wait(analysis, finding)) {
+        free(finding->evidence);
+        finding->evidence = NULL;
     }
-    const struct rank_traffic *worst = &analysis->ranks[standings.worst.index];
-    const struct traffic *median = &analysis->ranks[standings.median.index].traffic;
-    char *host = display_name(text_of(worst->host->name));
-    finding->evidence = format_string(
-        "Rank %s, on %s, spends %s on %s. The median rank spends %s on %s.",
-        rank_name(worst->rank).text, host, lasting(working_time(&worst->traffic)).text,
-        sized(traffic_bytes(&worst->traffic)).text, lasting(working_time(median)).text,
-        sized(traffic_bytes(median)).text);
-    free(host);
 }
 
 static double mpi_share(const struct mpi_time *rank)
@@ -113,6 +244,10 @@ void find_mpi_waits(const struct analysis *analysis, struct finding *finding)
                       "Rank %s spends the least there, %.0f%%.",
                       rank_name(most->rank).text, lasting(most->communication_ns).text,
                       100 * mpi_share(most), rank_name(least->rank).text, 100 * mpi_share(least));
+    finding->cost_ns = most->communication_ns;
+    for (size_t i = 0; i < use->rank_count; i++)
+        if (mpi_share(&use->ranks[i]) >= MUCH_OF_THE_RUN)
+            rank_list_add(&finding->ranks, use->ranks[i].rank);
 }
 
 struct host_load {
@@ -142,9 +277,17 @@ void find_slow_host(const struct analysis *analysis, struct finding *finding)
             ARRAY_APPEND(all, count, (struct contestant){loads[i].time_ns / loads[i].bytes, i});
     struct standings standings = rank_by_score(all, count);
     const struct host_load *worst = &loads[standings.worst.index];
-    if (standings.has_outlier &&
-        is_long_delay(analysis,
-                      (worst->time_ns - standings.median.score * worst->bytes) / worst->ranks)) {
+    double delay = standings.has_outlier
+                       ? (worst->time_ns - standings.median.score * worst->bytes) / worst->ranks
+                       : 0;
+    if (is_long_delay(analysis, delay)) {
+        finding->cost_ns = (uint64_t)fmin(delay, 0x1p62);
+        for (size_t i = 0; i < analysis->rank_count; i++) {
+            if (analysis->ranks[i].host->index != standings.worst.index)
+                continue;
+            rank_list_add(&finding->ranks, analysis->ranks[i].rank);
+            interval_widen(&finding->time, traffic_span(&analysis->ranks[i].traffic));
+        }
         char *host = display_name(text_of(run_host(run, standings.worst.index)->name));
         finding->evidence = format_string(
             "While it reads or writes, a rank on %s moves %s/s; on the median host, %s/s.", host,

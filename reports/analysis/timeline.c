@@ -1,155 +1,183 @@
 #include "reports/analysis/timeline.h"
 
-#include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
+#include "common/format/library_call.h"
+#include "filters/uring_operation.h"
 #include "reports/reader/transfer.h"
 
 enum {
-    /* With no more requests than this, marks are made wide enough to be seen one by one. */
-    SPARSE_REQUESTS = 1000
+    MARKS_MAX = 70000,
+    MARKS_OF_A_RANK_AT_LEAST = 4 * MARK_KINDS,
+    FINEST_RESOLUTION_NS = 1000,
 };
 
 struct drawing {
     const struct analysis *analysis;
-    struct timeline *timeline;
-    /* Of one stream. Sums of doubles must be made in one order, to come out the same. */
-    uint32_t place;
-    double bytes[DIRECTIONS][TIME_STEPS];
+    struct rank_marks *timeline;
+    size_t *first_streams; /* of each of the analysis's ranks */
+    size_t limit;          /* of a rank's marks */
 };
 
-/* Where `part` lies when `whole` is divided into steps, and the steps that it touches. */
-struct reach {
-    double from, to;
-    int first, last;
+struct rank_drawing {
+    struct rank_marks *marks;
+    size_t limit;
+    size_t latest[MARK_KINDS]; /* 1 + an index, or 0 */
 };
 
-static struct reach reach_of(struct interval part, struct interval whole, int steps)
+static void merge_mark(struct mark *mark, const struct mark *more)
 {
-    double scale = steps / fmax((double)interval_size(whole), 1);
-    struct reach reach = {.from = (double)(part.first - whole.first) * scale,
-                          .to = (double)(part.last - whole.first) * scale};
-    reach.from = reach.from < 0 ? 0 : reach.from > steps ? steps : reach.from;
-    reach.to = reach.to < reach.from ? reach.from : reach.to > steps ? steps : reach.to;
-    reach.first = reach.from < steps ? (int)reach.from : steps - 1;
-    reach.last = (int)reach.to - (reach.to == (int)reach.to);
-    reach.last = reach.last < reach.first ? reach.first : reach.last;
-    return reach;
+    interval_widen(&mark->time, more->time);
+    interval_widen(&mark->offsets, more->offsets);
+    mark->calls += more->calls;
+    mark->bytes += more->bytes;
+    mark->busy_ns += more->busy_ns;
+    mark->call = mark->call == more->call ? mark->call : NULL;
+    mark->file = mark->file == more->file ? mark->file : NULL;
+    if (!mark->file)
+        mark->offsets = (struct interval){0};
 }
 
-static void spread(double *steps, struct reach reach, double bytes)
+/* There must be room for it. */
+static void place_mark(struct rank_drawing *drawing, const struct mark *mark)
 {
-    if (reach.first == reach.last) {
-        steps[reach.first] += bytes;
+    struct rank_marks *marks = drawing->marks;
+    size_t *latest = &drawing->latest[mark->kind];
+    if (*latest && marks->resolution_ns &&
+        mark->time.last - marks->items[*latest - 1].time.first <= marks->resolution_ns) {
+        merge_mark(&marks->items[*latest - 1], mark);
         return;
     }
-    for (int i = reach.first; i <= reach.last; i++)
-        steps[i] += bytes * (fmin(reach.to, i + 1) - fmax(reach.from, i)) / (reach.to - reach.from);
+    marks->items[marks->count] = *mark;
+    *latest = ++marks->count;
 }
 
-static uint64_t lot_of(uint32_t occupant, int row, int column)
+static void add_mark(struct rank_drawing *drawing, const struct mark *mark)
 {
-    uint64_t hash = ((uint64_t)occupant << 32 | (row * MAP_COLUMNS + column)) * 0x9e3779b97f4a7c15U;
-    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
-}
-
-static void draw_request(struct offset_map *map, uint32_t rank, struct interval time,
-                         struct interval bytes)
-{
-    const struct file *file = map->file;
-    struct reach rows = reach_of(bytes, file->layouts[map->direction].offsets, MAP_ROWS);
-    struct reach columns = reach_of(time, file->traffic.flows[map->direction].time, MAP_COLUMNS);
-    if (file->traffic.calls[map->direction] <= SPARSE_REQUESTS && columns.first == columns.last)
-        columns.last += columns.last + 1 < MAP_COLUMNS;
-    for (int row = rows.first; row <= rows.last; row++) {
-        for (int column = columns.first; column <= columns.last; column++) {
-            _Atomic uint32_t *cell = &map->cells[row][column];
-            for (uint32_t shown = *cell;
-                 !shown || lot_of(rank + 1, row, column) < lot_of(shown, row, column);)
-                if (atomic_compare_exchange_weak(cell, &shown, rank + 1))
-                    break;
-        }
+    struct rank_marks *marks = drawing->marks;
+    while (marks->count == drawing->limit) {
+        marks->resolution_ns =
+            marks->resolution_ns ? 2 * marks->resolution_ns : FINEST_RESOLUTION_NS;
+        marks->count = 0;
+        memset(drawing->latest, 0, sizeof drawing->latest);
+        for (size_t i = 0; i < drawing->limit; i++)
+            place_mark(drawing, &marks->items[i]);
     }
+    place_mark(drawing, mark);
 }
 
-static void draw_event(struct drawing *drawing, const struct event *event)
+static enum mark_kind kind_of(const struct deed *deed)
 {
-    struct timeline *timeline = drawing->timeline;
+    static const enum mark_kind kinds[] = {[READING] = MARK_READ,
+                                           [WRITING] = MARK_WRITE,
+                                           [METADATA] = MARK_METADATA,
+                                           [SYNCING] = MARK_SYNC};
+    return deed_has(deed, SYMPTOM_LOCK) ? MARK_LOCK : kinds[deed->activity];
+}
+
+/* Most calls are on the same open file as the one before. */
+struct file_memory {
+    const struct file *file;
+    int64_t id;
+};
+
+static bool mark_of(const struct analysis *analysis, const struct event *event,
+                    struct file_memory *last, struct mark *mark)
+{
     const struct call_record *call = &event->record->call;
-    const struct stream *stream = event->stream;
-    if (!call_is_finished_transfer(call) || !call->bytes)
-        return;
-    const struct file *file = file_set_find(&drawing->analysis->met, stream, event->record);
-    if (!file || file->class != PATH_APP)
-        return;
-
-    enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
-    int64_t start = quantity(event->time);
-    struct interval time = {start, start + quantity(call->duration)};
-    spread(drawing->bytes[direction], reach_of(time, timeline->time, TIME_STEPS),
-           (double)quantity(call->bytes));
-    int64_t offset = quantity(call->offset);
-    for (size_t i = 0; call->offset >= 0 && i < timeline->map_count; i++)
-        if (timeline->maps[i].file == file && timeline->maps[i].direction == direction)
-            draw_request(&timeline->maps[i], drawing->place, time,
-                         (struct interval){offset, offset + quantity(call->bytes)});
-}
-
-static void *draw_stream(void *blank, size_t index, struct progress_sink progress)
-{
-    struct drawing *drawing = copy_bytes(blank, sizeof *drawing);
-    const struct run *run = drawing->analysis->run;
-    const struct stream *stream = run_stream(run, index);
-    drawing->place = run_rank_place(run, stream->rank);
-    FOR_EACH_EVENT (event, run, .kinds = KIND(RECORD_CALL), .stream = stream, .progress = progress)
-        draw_event(drawing, event);
-    return drawing;
-}
-
-static void add_drawing(void *blank, void *product)
-{
-    struct drawing *drawing = product;
-    struct timeline *timeline = ((struct drawing *)blank)->timeline;
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        for (int step = 0; step < TIME_STEPS; step++)
-            timeline->bytes[direction][drawing->place / timeline->ranks_per_row][step] +=
-                drawing->bytes[direction][step];
-    free(drawing);
-}
-
-static void choose_maps(struct timeline *timeline, const struct analysis *analysis)
-{
-    for (size_t i = 0; i < MAPPED_FILES && i < analysis->listed[PATH_APP]; i++) {
-        for (int direction = WRITING; direction >= READING; direction--) {
-            if (!analysis->files[i]->layouts[direction].offsets.last)
-                continue;
-            struct offset_map *map = &timeline->maps[timeline->map_count++];
-            map->file = analysis->files[i];
-            map->direction = direction;
-        }
+    int64_t start = quantity(event->time), span = call_span(call);
+    if (call->duration == UNKNOWN && !call_is_request(call))
+        span = quantity(quantity(event->stream->last_time) - quantity(event->record->time));
+    *mark = (struct mark){{start, start + span + !span}, .calls = 1, .busy_ns = span};
+    if (record_is_library_call(event->record)) {
+        mark->call = site_find(&event->stream->sites, call->arguments[LIBRARY_SITE])->function;
+        mark->kind = MARK_MPI_IO;
+        mark->bytes = quantity(call->bytes);
+        return text_starts_with(text_of(mark->call), "MPI_File_");
     }
+    struct deed deed;
+    if (!deed_of(event, &deed) || deed.is_wait)
+        return false;
+    if (call->file <= 0 || call->file != last->id)
+        *last = (struct file_memory){file_set_find(&analysis->met, event->stream, event->record),
+                                     call->file};
+    mark->file = last->file;
+    mark->call = call->request ? uring_request_name(call) : syscall_row(call->number)->name;
+    mark->kind = kind_of(&deed);
+    mark->bytes = deed.bytes;
+    if (deed.bytes && call->offset >= 0)
+        mark->offsets =
+            (struct interval){quantity(call->offset), quantity(call->offset) + deed.bytes};
+    return mark->file && mark->file->class == PATH_APP;
 }
 
-struct timeline *timeline_create(const struct analysis *analysis,
-                                 const struct progress_sink *progress)
+static void *draw_rank(void *context, size_t index, struct progress_sink progress)
 {
-    struct timeline *timeline = allocate(sizeof *timeline);
-    const struct traffic *app = &analysis->classes[PATH_APP];
-    if (!traffic_bytes(app))
-        return timeline;
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        interval_widen(&timeline->time, app->flows[direction].time);
-    timeline->rank_limit =
-        run_rank_place(analysis->run, analysis->ranks[analysis->rank_count - 1].rank) + 1;
-    timeline->has_worlds = run_size(analysis->run).worlds > 1;
-    timeline->ranks_per_row = (timeline->rank_limit - 1) / RANK_ROWS_MAX + 1;
-    timeline->rows = (timeline->rank_limit - 1) / timeline->ranks_per_row + 1;
-    choose_maps(timeline, analysis);
-    struct drawing drawing = {.analysis = analysis, .timeline = timeline};
-    parallel_run(&(struct parallel_work){run_size(analysis->run).streams, draw_stream, add_drawing,
-                                         &drawing, *progress});
-    return timeline;
+    const struct drawing *all = context;
+    const struct analysis *analysis = all->analysis;
+    struct rank_drawing drawing = {&all->timeline[index], all->limit, {0}};
+    drawing.marks->items = reallocate(NULL, drawing.limit * sizeof(struct mark));
+    bool takes_all = selection_takes_all(&analysis->scope->selection);
+    const struct stream *stream = NULL;
+    for (size_t next = all->first_streams[index]; !stream || !stream->ends_rank; next++) {
+        struct file_memory last = {0};
+        struct mark mark;
+        stream = run_stream(analysis->run, next);
+        FOR_EACH_EVENT (event, analysis->run, .kinds = KIND(RECORD_CALL) | WITH_LIBRARY_CALLS,
+                        .stream = stream, .progress = progress)
+            if ((takes_all || scope_takes(analysis->scope, event)) &&
+                mark_of(analysis, event, &last, &mark))
+                add_mark(&drawing, &mark);
+    }
+    drawing.marks->items =
+        reallocate(drawing.marks->items, drawing.marks->count * sizeof(struct mark) + 1);
+    return NULL;
+}
+
+static void take_nothing(void *context, void *product)
+{
+    (void)context, (void)product;
+}
+
+/* The most that leaves room for all, when ranks with few calls use only what they need. */
+static size_t find_limit(const struct analysis *analysis)
+{
+    size_t limit = MARKS_MAX;
+    for (; limit > MARKS_OF_A_RANK_AT_LEAST; limit -= limit / 8) {
+        uint64_t marks = 0;
+        for (size_t i = 0; i < analysis->rank_count; i++) {
+            uint64_t calls = analysis->ranks[i].shown_calls;
+            marks += calls < limit ? calls : limit;
+        }
+        if (marks <= MARKS_MAX)
+            break;
+    }
+    return limit;
+}
+
+struct rank_marks *timeline_create(const struct analysis *analysis,
+                                   const struct progress_sink *progress)
+{
+    const struct run *run = analysis->run;
+    struct drawing drawing = {analysis, allocate(analysis->rank_count * sizeof(struct rank_marks)),
+                              allocate(analysis->rank_count * sizeof(size_t)),
+                              find_limit(analysis)};
+    for (size_t i = 0, stream = 0; i < analysis->rank_count; i++) {
+        while (run_stream(run, stream)->rank != analysis->ranks[i].rank)
+            stream++;
+        drawing.first_streams[i] = stream;
+    }
+    parallel_run(&(struct parallel_work){analysis->rank_count, draw_rank, take_nothing, &drawing,
+                                         *progress});
+    free(drawing.first_streams);
+    return drawing.timeline;
+}
+
+void timeline_destroy(struct rank_marks *timeline, const struct analysis *analysis)
+{
+    for (size_t i = 0; timeline && i < analysis->rank_count; i++)
+        free(timeline[i].items);
+    free(timeline);
 }

@@ -1,36 +1,36 @@
-/* The app's transfers on grids of fixed size, for charts. This is a second pass over the run: the
- * grids' ranges and the busiest files are known only after the first. */
+/* The app's calls as marks for charts. A rank with more calls than its share of marks has those
+ * that lie close together merged. This is a second pass over the run. */
 #pragma once
 
 #include "reports/analysis/analysis.h"
 
-enum {
-    TIME_STEPS = 200,
-    RANK_ROWS_MAX = 100,
-    MAPPED_FILES = 3,
-    MAP_COLUMNS = 200,
-    MAP_ROWS = 110,
+enum mark_kind {
+    MARK_READ,
+    MARK_WRITE,
+    MARK_METADATA,
+    MARK_SYNC,
+    MARK_LOCK,
+    MARK_MPI_IO,
+    MARK_KINDS,
 };
 
-/* Offset against time, for one direction of one file. */
-struct offset_map {
-    const struct file *file;
-    enum activity direction;
-    /* 1 + the rank, or 0. Of several ranks in a cell, each is as likely to be the one shown. */
-    _Atomic uint32_t cells[MAP_ROWS][MAP_COLUMNS];
+struct mark {
+    struct interval time;
+    struct interval offsets; /* empty if unknown, or if it has several files */
+    uint64_t calls, bytes, busy_ns;
+    const struct file *file; /* NULL if it has several, or none */
+    const char *call;        /* NULL likewise */
+    enum mark_kind kind;
 };
 
-struct timeline {
-    struct interval time; /* of the app's transfers; empty if there were none */
-    bool has_worlds;      /* then the ranks here are their places: see run_rank_place */
-    uint64_t rank_limit;  /* one past the highest rank */
-    uint64_t ranks_per_row, rows;
-    /* A request's bytes are spread evenly over its duration. */
-    double bytes[DIRECTIONS][RANK_ROWS_MAX][TIME_STEPS];
-    struct offset_map maps[MAPPED_FILES * DIRECTIONS];
-    size_t map_count;
+struct rank_marks {
+    struct mark *items; /* in order of their start */
+    size_t count;
+    int64_t resolution_ns; /* the longest that a merged mark can be; 0 if none is merged */
 };
 
-/* For the caller to free. */
-struct timeline *timeline_create(const struct analysis *analysis,
-                                 const struct progress_sink *progress);
+/* One for each of the analysis's ranks, for timeline_destroy. */
+struct rank_marks *timeline_create(const struct analysis *analysis,
+                                   const struct progress_sink *progress);
+/* Accepts NULL. */
+void timeline_destroy(struct rank_marks *timeline, const struct analysis *analysis);

@@ -5,26 +5,14 @@
 #include "common/base/memory.h"
 #include "reports/reader/transfer.h"
 
-static void count_size(struct flow *flow, int64_t bytes)
+static void find_order(struct deed *deed, struct position *position, struct interval bytes)
 {
-    int bin = 0;
-    while (bytes > size_bins[bin].limit)
-        bin++;
-    flow->sizes[bin]++;
-    flow->bytes += bytes;
-    if (bytes > 0 && bytes < SMALL_REQUEST_LIMIT) {
-        flow->small++;
-        flow->small_bytes += bytes;
-    }
-}
-
-static void count_order(struct flow *flow, struct position *position, enum activity direction,
-                        struct interval bytes)
-{
+    enum activity direction = deed->activity;
     int64_t last = position->last_byte[direction];
-    flow->sequential += bytes.first > last;
-    flow->consecutive += bytes.first == last + 1;
-    flow->backward += bytes.first <= last && position->moved[direction];
+    deed->is_sequential = bytes.first > last;
+    deed->is_consecutive = bytes.first == last + 1;
+    deed->symptoms |= (unsigned)(bytes.first <= last && position->moved[direction])
+                      << SYMPTOM_BACKWARD;
     position->last_byte[direction] = bytes.last - 1;
     position->moved[direction] = true;
 }
@@ -47,39 +35,28 @@ static void follow_trail(struct trail *trail, struct layout *layout, struct inte
         trail->longest_run = *run;
 }
 
-void visit_add_request(struct file *file, struct position *position, const struct record *record,
-                       unsigned *large_coverages)
+void visit_add_request(struct file *file, struct position *position, int64_t offset,
+                       struct deed *deed, unsigned *large_coverages)
 {
-    const struct call_record *call = &record->call;
-    enum activity direction = call->transfer == TRANSFER_READ ? READING : WRITING;
-    struct flow *flow = &file->visit->traffic.flows[direction];
-    int64_t size = quantity(call->bytes), start = quantity(record->time);
-    file->visit->traffic.calls[direction]++;
-    count_size(flow, size);
-    tally_add(&file->sizes, size);
-    interval_widen(&flow->time, (struct interval){start, start + quantity(call->duration)});
-    if (call->offset < 0)
+    struct visit *visit = file->visit;
+    enum activity direction = deed->activity;
+    tally_add(&file->sizes, deed->bytes);
+    if (offset < 0)
         return;
 
-    struct interval bytes = {quantity(call->offset), quantity(call->offset) + size};
-    count_order(flow, position, direction, bytes);
-    bool misaligned = bytes.first % file->block_size != 0;
-    flow->misaligned += misaligned;
-    flow->large_misaligned += misaligned && (uint64_t)size >= file->block_size;
-    if (!size)
+    struct interval bytes = {quantity(offset), quantity(offset) + deed->bytes};
+    find_order(deed, position, bytes);
+    uint64_t block = file->block_size;
+    bool misaligned = block & (block - 1) ? bytes.first % block : bytes.first & (block - 1);
+    deed->symptoms |= (unsigned)misaligned << SYMPTOM_MISALIGNED;
+    deed->is_large_and_misaligned = misaligned && (uint64_t)deed->bytes >= block;
+    if (!deed->bytes || file->is_folded)
         return;
-    follow_trail(&file->visit->trails[direction], &file->layouts[direction], bytes);
-    struct visit *visit = file->visit;
+    follow_trail(&visit->trails[direction], &file->layouts[direction], bytes);
     coverage_add(&visit->coverages[direction], bytes, large_coverages);
-    if (direction != WRITING)
-        return;
-    /* Reading a file again after changing it is no waste. */
-    if (!visit->has_written) {
-        visit->first_reads = visit->coverages[READING];
-        visit->coverages[READING] = (struct coverage){0};
-    }
-    visit->has_written = true;
-    coverage_forget(&visit->coverages[READING]);
+    /* Reading bytes again after changing them is no waste. */
+    if (direction == WRITING)
+        coverage_erase(&visit->coverages[READING], bytes);
 }
 
 static void end_trail(struct layout *layout, const struct trail *trail, uint64_t bytes)
@@ -93,29 +70,39 @@ static void end_trail(struct layout *layout, const struct trail *trail, uint64_t
                  mostly_one_run ? trail->longest_run : trail->extent);
 }
 
-struct traffic visit_end(struct file *file, const struct run *run, const struct stream *stream)
+void visit_end(struct file *file, uint32_t rank)
 {
-    struct traffic traffic = file->visit->traffic;
+    const struct traffic *traffic = &file->traffic;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
-        struct flow *flow = &traffic.flows[direction];
+        uint64_t bytes = traffic->flows[direction].bytes;
         struct layout *layout = &file->layouts[direction];
-        if (flow->time.last) {
-            int64_t first = quantity(run_time(run, stream, flow->time.first));
-            flow->time = (struct interval){first, first + interval_size(flow->time)};
-        }
-        if (flow->bytes && !layout->ranks++)
-            layout->first_rank = stream->rank;
-        end_trail(layout, &file->visit->trails[direction], flow->bytes);
+        if (bytes && !layout->ranks++)
+            layout->first_rank = rank;
+        layout->last_rank = rank;
+        end_trail(layout, &file->visit->trails[direction], bytes);
     }
-    if (traffic.opens || traffic_requests(&traffic))
-        rank_list_add(&file->ranks, stream->rank);
-    traffic_add(&file->traffic, &traffic);
-    return traffic;
+    if (traffic->opens || traffic_requests(traffic) || file->mapping.mapped ||
+        file->mapping.was_read)
+        rank_list_add(&file->ranks, rank);
+}
+
+static void merge_mapping(struct mapping_use *sum, const struct mapping_use *more)
+{
+    sum->mapped += more->mapped;
+    sum->touched += more->touched;
+    sum->dirtied += more->dirtied;
+    sum->settled += more->settled;
+    sum->was_read |= more->was_read;
+    sum->hides_dirt |= more->hides_dirt;
+    sum->is_shared |= more->is_shared;
+    sum->is_private |= more->is_private;
+    sum->is_writable |= more->is_writable;
 }
 
 static void merge_layout(struct layout *layout, const struct layout *more)
 {
     layout->first_rank = layout->ranks ? layout->first_rank : more->first_rank;
+    layout->last_rank = more->ranks ? more->last_rank : layout->last_rank;
     layout->ranks += more->ranks;
     interval_widen(&layout->offsets, more->offsets);
     if (more->extent_count)
@@ -133,12 +120,23 @@ static void take_coverage(struct layout *layout, struct coverage *of_rank,
     coverage_release(of_rank);
 }
 
+/* A launch that starts when the one before has ended cannot race with it. */
+static bool comes_in_later_launch(const struct file *file, const struct file *of_rank)
+{
+    const struct layout *earlier = &file->layouts[WRITING], *own = &of_rank->layouts[WRITING];
+    return earlier->ranks && own->ranks &&
+           world_of(earlier->last_rank) != world_of(own->first_rank) &&
+           interval_size(interval_common(file->traffic.flows[WRITING].time,
+                                         of_rank->traffic.flows[WRITING].time)) <= 0;
+}
+
 void visit_merge(struct file *file, struct file *of_rank, unsigned *large_coverages)
 {
     struct visit *visit = of_rank->visit;
-    take_coverage(&file->layouts[READING], &visit->first_reads, large_coverages);
-    if (visit->has_written)
-        coverage_forget(&file->layouts[READING].coverage);
+    if (visit->trails[WRITING].extent.last)
+        coverage_erase(&file->layouts[READING].coverage, visit->trails[WRITING].extent);
+    if (file != of_rank && comes_in_later_launch(file, of_rank))
+        coverage_forget(&file->layouts[WRITING].coverage);
     for (int direction = 0; direction < DIRECTIONS; direction++)
         take_coverage(&file->layouts[direction], &visit->coverages[direction], large_coverages);
     free(visit);
@@ -146,6 +144,10 @@ void visit_merge(struct file *file, struct file *of_rank, unsigned *large_covera
     if (file == of_rank)
         return;
     file->is_directory |= of_rank->is_directory;
+    file->is_output |= of_rank->is_output;
+    file->folded += of_rank->folded;
+    interval_widen(&file->used, of_rank->used);
+    merge_mapping(&file->mapping, &of_rank->mapping);
     if (of_rank->ranks.count)
         rank_list_add(&file->ranks, of_rank->ranks.ranges[0].first);
     traffic_add(&file->traffic, &of_rank->traffic);

@@ -9,7 +9,7 @@
 #include "common/base/memory.h"
 #include "common/base/string_map.h"
 #include "common/format/record.h"
-#include "reports/analysis/access_pattern.h"
+#include "reports/analysis/name_family.h"
 
 /* Without vowels they spell no word, and so hardly any name that was replaced. */
 static const char alphabet[] = "bcdfghjkmnpqvwxz";
@@ -81,7 +81,7 @@ static char *make_word(struct aliases *aliases, struct text word)
 {
     struct buffer name = {0};
     buffer_room(&name, word.size);
-    put_name_family(&name, word);
+    put_name_family(&name, word, '0');
     struct string_entry *entry =
         string_map_enter(&aliases->families, (struct text){name.data, name.size});
     buffer_release(&name);

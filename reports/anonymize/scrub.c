@@ -117,6 +117,13 @@ static const struct rule {
     RULE(STORAGE, storage.bytes_sent, KEEP),
     RULE(MISSED, missed.kind, KEEP),
     RULE(MISSED, missed.count, KEEP),
+    RULE(SAMPLE, sample.site, KEEP),
+    RULE(SAMPLE, sample.weight, KEEP),
+    RULE(SAMPLE, sample.number, KEEP),
+    RULE(SAMPLE, sample.bytes, KEEP),
+    RULE(SAMPLE, sample.duration, KEEP),
+    RULE(SAMPLE, sample.file, KEEP),
+    RULE(SAMPLE, sample.path, AS_PATH),
 #undef RULE
 };
 

@@ -56,15 +56,16 @@ static void locate_site(struct site *site, struct symbolizer *symbolizer, json_t
     const char *known = json_string_value(json_object_get(saved, key));
     if (known) {
         site->location = word_unescape(copy_string(known));
-    } else if ((site->location = named_location(symbolizer, &site->module, site->offset,
-                                                site->is_caller ? NULL : site->function))) {
+    } else if ((site->location =
+                    named_location(symbolizer, &site->module, site->offset,
+                                   site->is_caller || site->is_of_io ? NULL : site->function))) {
         char *escaped = word_escape(site->location);
         json_object_set_new(saved, key, json_string(escaped));
         free(escaped);
     } else {
         site->location = bare_location(&site->module, site->offset);
     }
-    if (site->caller) {
+    if (site->caller && !site->is_of_io) {
         char *own = site->location;
         site->location = format_string("%s < %s", own, site->caller->location);
         free(own);
@@ -73,26 +74,26 @@ static void locate_site(struct site *site, struct symbolizer *symbolizer, json_t
     free(module);
 }
 
-static json_t *locate_all(const struct run *run)
+static json_t *locate_all(const struct run *run, bool of_io, bool of_library)
 {
     const struct sites *sites = run_sites(run);
     json_t *saved = json_is_object(sites->saved) ? json_copy(sites->saved) : json_object();
     struct symbolizer *symbolizer = symbolizer_create(run_path(run));
     for (size_t i = 0; i < sites->by_place.count; i++)
-        if (!site_at(sites, i)->location)
+        if (!site_at(sites, i)->location && (site_at(sites, i)->is_of_io ? of_io : of_library))
             locate_site(site_at(sites, i), symbolizer, saved);
     symbolizer_destroy(symbolizer);
     return saved;
 }
 
-void sites_locate(const struct run *run)
+void sites_locate(const struct run *run, bool of_io)
 {
-    json_decref(locate_all(run));
+    json_decref(locate_all(run, of_io, !of_io));
 }
 
 int sites_locate_for_good(const struct run *run, const char *directory, struct error *error)
 {
     if (!run_sites(run)->by_place.count)
         return 0;
-    return json_file_save(directory, SITES_FILE, locate_all(run), error);
+    return json_file_save(directory, SITES_FILE, locate_all(run, true, true), error);
 }

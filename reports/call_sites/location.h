@@ -9,7 +9,7 @@
 char *location_of(struct symbolizer *symbolizer, const struct code_module *module, uint64_t offset,
                   const char *function);
 
-/* Gives each of the run's sites its location. */
-void sites_locate(const struct run *run);
-/* The same, and keeps them in the run, because programs get rebuilt. Returns 0 or -1. */
+/* Gives their locations to the run's sites of I/O, or to those of library calls. */
+void sites_locate(const struct run *run, bool of_io);
+/* The same for both, and keeps them in the run, because programs get rebuilt. Returns 0 or -1. */
 int sites_locate_for_good(const struct run *run, const char *directory, struct error *error);

@@ -25,12 +25,13 @@ static int compare_sites(const void *left, const void *right)
 /* A compiler makes several calls out of one line, as it unrolls a loop or inlines a function. */
 static void number_lines(struct gathering *gathering, const struct sites *sites)
 {
-    size_t count = sites->by_place.count;
-    const struct site **sorted = allocate(count * sizeof(struct site *));
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = site_at(sites, i);
+    size_t count = 0;
+    const struct site **sorted = allocate(sites->by_place.count * sizeof(struct site *));
+    for (size_t i = 0; i < sites->by_place.count; i++)
+        if (!site_at(sites, i)->is_of_io)
+            sorted[count++] = site_at(sites, i);
     qsort(sorted, count, sizeof(struct site *), compare_sites);
-    gathering->lines = allocate(count * sizeof *gathering->lines);
+    gathering->lines = allocate(sites->by_place.count * sizeof *gathering->lines);
     for (size_t i = 0; i < count; i++) {
         gathering->line_count += i == 0 || compare_sites(&sorted[i - 1], &sorted[i]) != 0;
         gathering->lines[sorted[i]->index] = gathering->line_count - 1;
@@ -101,7 +102,7 @@ struct call_counts call_counts_gather(const struct run *run, const struct rank_s
                                       bool by_rank)
 {
     struct gathering gathering = {.by_rank = by_rank};
-    sites_locate(run);
+    sites_locate(run, false);
     number_lines(&gathering, run_sites(run));
     gathering.own = allocate(gathering.line_count * sizeof *gathering.own);
     gathering.all = allocate(gathering.line_count * sizeof *gathering.all);

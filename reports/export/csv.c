@@ -81,7 +81,7 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_number(text, row->operation || row->site ? row->offset : UNKNOWN);
     put_number(text, row->operation || row->site ? row->bytes : UNKNOWN);
     put_cached_name(text, &exporter->names, row->new_path);
-    if (run_sites(exporter->run)->by_place.count)
+    if (run_sites(exporter->run)->has_library_calls)
         put_library_columns(exporter, text, row);
     put_char(text, ',');
     put_number(text, row->file);
@@ -99,7 +99,7 @@ void export_csv(struct exporter *exporter)
 {
     put_string(&exporter->out.text, "rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,"
                                     "op,offset,bytes,new_path");
-    if (run_sites(exporter->run)->by_place.count)
+    if (run_sites(exporter->run)->has_library_calls)
         put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
     put_string(&exporter->out.text, ",file,world,request,completed_ns\n");
     export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);

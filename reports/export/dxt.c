@@ -84,7 +84,7 @@ static void take(struct dxt *dxt, const struct event *event)
     int64_t start = quantity(event->time);
     struct row row;
     row_fill(&row, dxt->exporter->run, event, NULL);
-    if (!selection_takes(dxt->exporter->selection, start, &row))
+    if (!selection_takes(dxt->exporter->selection, start, row.call, row.path, row.new_path))
         return;
     struct block *block = block_of(dxt, event, &row);
     int side = call->transfer == TRANSFER_READ ? READS : WRITES;

@@ -34,7 +34,7 @@ void export_events(struct exporter *exporter, enum event_order order, uint32_t k
             break;
         struct row row;
         row_fill(&row, exporter->run, event, &scratch);
-        if (!selection_takes(exporter->selection, event->time, &row))
+        if (!selection_takes(exporter->selection, event->time, row.call, row.path, row.new_path))
             continue;
         exporter->events++;
         write(exporter, &exporter->out.text, event, &row);
@@ -63,7 +63,7 @@ int64_t export_run(const struct run *run, const struct export_format *format,
         .progress = progress,
         .out = {.file = file},
         .names = {format->put_name, format->put_name == put_json_name, NULL}};
-    sites_locate(run);
+    sites_locate(run, false);
     format->write(&exporter);
     name_cache_release(&exporter.names);
     return outflow_end(&exporter.out) < 0 ? -1 : exporter.events;

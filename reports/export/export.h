@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "reports/export/selection.h"
 #include "reports/reader/events.h"
+#include "reports/reader/selection.h"
 
 struct export_format;
 

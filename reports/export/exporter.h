@@ -3,6 +3,7 @@
 
 #include "reports/export/export.h"
 #include "reports/export/name_cache.h"
+#include "reports/export/row.h"
 #include "reports/text/outflow.h"
 
 /* The records that row.h makes a call of. */

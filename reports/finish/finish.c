@@ -109,7 +109,7 @@ static void note_idle_regex(const struct run *run, bool logs, struct remarks *no
 {
     const char *regex = logs ? run_job(run)->logged_functions : run_job(run)->counted_functions;
     for (size_t i = 0; i < run_sites(run)->by_place.count; i++)
-        if (site_at(run_sites(run), i)->is_logged == logs)
+        if (!site_at(run_sites(run), i)->is_of_io && site_at(run_sites(run), i)->is_logged == logs)
             return;
     if (!regex)
         return;

@@ -42,16 +42,19 @@ static struct site *enter_site(struct sites *sites, const struct record *record,
     if (entry->value)
         return entry->value;
     struct site *site = entry->value = allocate(sizeof *site);
-    *site =
-        (struct site){.index = sites->by_place.count - 1,
-                      .function = plain_name(record->site.function),
-                      .is_mpi = record->site.traits & SITE_OF_MPI,
-                      .is_logged = record->site.traits & SITE_LOGGED,
-                      .module = {copy_text(record->site.module), copy_text(record->site.build_id)},
-                      .is_caller = record->site.traits & SITE_IS_CALLER,
-                      .caller = caller,
-                      .depth = caller ? caller->depth + 1 : 1,
-                      .offset = record->site.offset};
+    *site = (struct site){
+        .index = sites->by_place.count - 1,
+        .function = plain_name(record->site.function),
+        .is_mpi = record->site.traits & SITE_OF_MPI,
+        .is_logged = record->site.traits & SITE_LOGGED,
+        .module = {copy_text(record->site.module), copy_text(record->site.build_id)},
+        .is_caller = record->site.traits & SITE_IS_CALLER,
+        .is_of_io = record->site.traits & SITE_OF_IO,
+        .through = record->site.traits & -THROUGH_STDIO & (2 * THROUGH_COLLECTIVE - 1),
+        .caller = caller,
+        .depth = caller ? caller->depth + 1 : 1,
+        .offset = record->site.offset};
+    sites->has_library_calls |= !site->is_of_io;
     /* It becomes part of a debug file's path. */
     site->module.build_id[strspn(site->module.build_id, "0123456789abcdef")] = '\0';
     return site;

@@ -1,4 +1,5 @@
-/* The places from which a run's ranks called library functions. Ranks share them. */
+/* The places from which a run's ranks called library functions, or were found to do I/O. Ranks
+ * share them. */
 #pragma once
 
 #include "common/base/error.h"
@@ -15,7 +16,8 @@ struct site {
     size_t index;
     unsigned depth; /* how many frames it has */
     char *function; /* needs no escapes in any format */
-    bool is_mpi, is_logged, is_caller;
+    bool is_mpi, is_logged, is_caller, is_of_io;
+    unsigned through;          /* the THROUGH_ traits */
     const struct site *caller; /* the next frame up, which has a lower index; or NULL */
     struct code_module module; /* an empty path for generated code */
     uint64_t offset;
@@ -24,7 +26,8 @@ struct site {
 
 struct sites {
     struct string_map by_place; /* of struct site */
-    struct json_t *saved;       /* locations that were found when the run was finished */
+    bool has_library_calls;
+    struct json_t *saved; /* locations that were found when the run was finished */
 };
 
 /* Fills run->sites, and each stream's map of them. Returns 0 or -1. */

@@ -9,9 +9,11 @@ struct phrase pattern_phrase(const struct file *file)
 {
     static const char *const names[ACCESS_PATTERNS] = {"single", "N-N", "N-1 segmented",
                                                        "N-1 strided", "other"};
-    bool random = traffic_is_random(&file->traffic);
+    bool random = file->is_random;
     const char *name = random && file->pattern == ACCESS_OTHER ? "N-1" : names[file->pattern];
     struct phrase phrase;
+    if (file->is_folded)
+        return counted(file->folded, "file", "files");
     snprintf(phrase.text, sizeof phrase.text, "%s%s", name, random ? ", random" : "");
     return phrase;
 }
@@ -63,6 +65,9 @@ static void put_facts(struct reporter *reporter, const struct file *file)
                    format_string("%s metadata (%s), %s", grouped(traffic->calls[METADATA]).text,
                                  counted(traffic->opens, "open", "opens").text,
                                  counted(traffic->calls[SYNCING], "sync", "syncs").text));
+    const char *site = io_site_of_file(&reporter->analysis->sites, file, TRANSFERS).location;
+    if (site)
+        table_add_fact(&facts, "mostly from", display_sentence(text_of(site)));
     add_repeat(&facts, "re-read", read, read->repeated);
     add_repeat(&facts, "read by several", read, read->shared);
     add_repeat(&facts, "rewritten", written, written->repeated);
@@ -82,10 +87,31 @@ static void put_flows(struct reporter *reporter, const struct traffic *traffic)
         table_add_words(&table, activity_names[direction]);
         table_add_count(&table, traffic->calls[direction]);
         table_add_size(&table, flow->bytes);
-        table_add_rate(&table, flow_bandwidth(flow));
+        table_add_rate(&table, rate_of(flow->bytes, flow->busy_ns));
         table_add_count(&table, flow->sequential);
         table_add_count(&table, flow->consecutive);
         table_add_count(&table, flow->misaligned);
+    }
+    put_table(reporter, &table);
+}
+
+static void put_sizes(struct reporter *reporter, const struct traffic *traffic)
+{
+    const char *titles[SIZE_BINS + 2] = {"sizes"};
+    int bins[SIZE_BINS], count = 0;
+    for (int bin = 0; bin < SIZE_BINS; bin++) {
+        if (traffic->flows[READING].sizes[bin] || traffic->flows[WRITING].sizes[bin]) {
+            bins[count++] = bin;
+            titles[count] = size_bins[bin].name;
+        }
+    }
+    struct table table = {.titles = titles};
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        if (!traffic->calls[direction])
+            continue;
+        table_add_words(&table, activity_names[direction]);
+        for (int i = 0; i < count; i++)
+            table_add_count(&table, traffic->flows[direction].sizes[bins[i]]);
     }
     put_table(reporter, &table);
 }
@@ -102,6 +128,6 @@ void put_file_details(struct reporter *reporter)
         free(name);
         put_facts(reporter, file);
         put_flows(reporter, &file->traffic);
-        reporter->markup->end_file(reporter, &file->traffic);
+        put_sizes(reporter, &file->traffic);
     }
 }

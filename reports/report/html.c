@@ -1,11 +1,16 @@
 /* The report as one page that needs no other file. */
+#include <inttypes.h>
+
 #include "common/base/embed.h"
 #include "common/base/quote.h"
-#include "reports/charts/charts.h"
 #include "reports/report/reporter.h"
 
-EMBED_FILE(report_style, "reports/report/page.css");
-EMBED_FILE(report_script, "reports/report/sort_tables.js");
+EMBED_FILE(report_style, "reports/report/page/page.css");
+EMBED_FILE(sorting_script, "reports/report/page/sort_tables.js");
+EMBED_FILE(data_script, "reports/report/page/data.js");
+EMBED_FILE(charts_script, "reports/report/page/charts.js");
+EMBED_FILE(view_script, "reports/report/page/view.js");
+EMBED_FILE(files_script, "reports/report/page/files.js");
 
 /* `tag` may have attributes. */
 static void put_element(struct buffer *text, const char *tag, const char *content)
@@ -22,20 +27,47 @@ static void put_heading(struct reporter *reporter, const char *title)
 
 static void put_prose(struct reporter *reporter, enum tone tone, const char *prose)
 {
-    static const char *const tags[] = {
-        [TONE_PLAIN] = "p", [TONE_NOTE] = "p class=note", [TONE_ALARM] = "p class=alarm"};
+    static const char *const tags[] = {[TONE_PLAIN] = "p",
+                                       [TONE_LEAD] = "p class=lead",
+                                       [TONE_NOTE] = "p class=note",
+                                       [TONE_ALARM] = "p class=alarm"};
     put_element(&reporter->out.text, tags[tone], prose);
 }
 
-static void put_finding(struct reporter *reporter, const struct finding *finding)
+static void put_links(struct buffer *text, const struct file *file, struct interval time)
+{
+    if (file)
+        put_format(text, " data-file=%zu", file->index);
+    if (time.last)
+        put_format(text, " data-from=%" PRId64 " data-to=%" PRId64, time.first, time.last);
+    if (file || time.last)
+        put_string(text, " tabindex=0");
+}
+
+static void put_labelled(struct buffer *text, const char *label, const char *content)
+{
+    put_format(text, "<p><b>%s:</b> ", label);
+    put_markup_text(text, text_of(content));
+    put_string(text, "</p>");
+}
+
+static void put_article(struct reporter *reporter, const struct finding *finding, const char *cost,
+                        const char *where)
 {
     struct buffer *text = &reporter->out.text;
-    put_string(text, "<article class=finding>");
+    put_string(text, "<article class=finding");
+    if (reporter->timeline && finding->time.last)
+        put_links(text, finding->file, finding->time);
+    put_string(text, "><div>");
     put_element(text, "h3", finding->title);
+    put_element(text, "p", cost ? cost : "");
+    put_string(text, "</div><div>");
     put_element(text, "p", finding->evidence);
-    put_string(text, "<p><b>Try:</b> ");
-    put_markup_text(text, text_of(finding->advice));
-    put_string(text, "</p></article>\n");
+    if (where)
+        put_labelled(text, "Where", where);
+    put_string(text, "</div>");
+    put_labelled(text, "Try", finding->advice);
+    put_string(text, "</article>\n");
 }
 
 static const char *const cell_classes[] = {
@@ -51,7 +83,7 @@ static void put_titles(struct buffer *text, const struct table *table)
     put_string(text, "</thead>");
 }
 
-static void put_cells(struct reporter *reporter, const struct table *table)
+static void put_cells(struct reporter *reporter, const struct table *table, struct row_links links)
 {
     struct buffer *text = &reporter->out.text;
     put_format(text, "<div class=%s><table>",
@@ -64,7 +96,13 @@ static void put_cells(struct reporter *reporter, const struct table *table)
     size_t columns = table_columns(table);
     for (size_t i = 0; i < table->cell_count; i++) {
         const struct cell *cell = &table->cells[i];
-        put_string(text, i % columns ? "<td" : "\n<tr><td");
+        if (i % columns == 0) {
+            put_string(text, "\n<tr");
+            put_links(text, links.files ? links.files[i / columns] : NULL,
+                      links.times ? links.times[i / columns] : (struct interval){0});
+            put_char(text, '>');
+        }
+        put_string(text, "<td");
         put_string(text, cell_classes[cell->kind]);
         if (cell->number && table->sortable) {
             put_string(text, " data-n=");
@@ -78,47 +116,49 @@ static void put_cells(struct reporter *reporter, const struct table *table)
 
 static void start_file(struct reporter *reporter, const char *name)
 {
-    put_string(&reporter->out.text, "<section class=file><div>");
-    put_element(&reporter->out.text, "h3", name);
-}
-
-static void end_file(struct reporter *reporter, const struct traffic *traffic)
-{
-    put_string(&reporter->out.text, "</div>");
-    put_size_chart(&reporter->out.text, traffic, "Request sizes of this file");
-    put_string(&reporter->out.text, "</section>\n");
+    put_element(&reporter->out.text, "h3 class=file", name);
 }
 
 static void put_charts(struct reporter *reporter)
 {
-    struct buffer *text = &reporter->out.text;
-    const struct timeline *timeline = reporter->timeline;
-    const struct traffic *app = &reporter->analysis->classes[PATH_APP];
     put_heading(reporter, "Charts");
-    put_string(text, "<div class=charts>\n");
-    put_bandwidth_chart(text, timeline);
-    for (int direction = WRITING; direction >= READING; direction--)
-        if (app->flows[direction].bytes)
-            put_heat_map(text, timeline, direction);
-    put_size_chart(text, app, "Request sizes");
-    for (size_t i = 0; i < timeline->map_count; i++)
-        put_offset_chart(text, timeline, &timeline->maps[i]);
-    put_string(text, "</div>\n");
+    put_string(&reporter->out.text,
+               "<div id=charts><p class=controls><button id=back>Back</button> "
+               "<button id=whole>Whole run</button> <span id=resolution></span></p></div>\n");
 }
 
-void report_as_html(struct reporter *reporter)
+static void put_file_search(struct reporter *reporter)
 {
-    static const struct markup markup = {put_heading, put_prose, put_cells, put_finding,
-                                         start_file,  end_file,  put_charts};
-    reporter->markup = &markup;
+    put_string(&reporter->out.text,
+               "<p class=controls><input id=search type=search aria-label=\"Search files\" "
+               "placeholder=\"Search all files by name\"> <span id=found>Click a row for its "
+               "details.</span></p><div id=results class=sortable hidden></div>\n");
+}
+
+static void start_page(struct reporter *reporter, const char *title)
+{
     put_format(&reporter->out.text,
                "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
                "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
                "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
                "<meta name=viewport content=\"width=device-width\">\n"
-               "<link rel=icon href=\"data:,\">\n<title>lanltrace report</title>\n"
-               "<style>\n%s</style>\n<h1>lanltrace report</h1>\n",
-               report_style);
-    put_sections(reporter);
-    put_format(&reporter->out.text, "<script>\n%s</script>\n</html>\n", report_script);
+               "<link rel=icon href=\"data:,\">\n<title>%s</title>\n"
+               "<style>\n%s</style>\n<h1>%s</h1>\n",
+               title, report_style, title);
 }
+
+static void end_page(struct reporter *reporter)
+{
+    struct buffer *text = &reporter->out.text;
+    put_format(text, "<script>\n%s</script>\n", sorting_script);
+    if (reporter->timeline && traffic_calls(&reporter->analysis->classes[PATH_APP])) {
+        put_string(text, "<script type=application/json id=data>");
+        put_page_data(reporter);
+        put_format(text, "</script>\n<script>\n%s%s%s%s</script>\n", data_script, charts_script,
+                   view_script, files_script);
+    }
+    put_string(text, "</html>\n");
+}
+
+const struct markup html_markup = {put_heading, put_prose, put_cells,  put_article,    start_file,
+                                   start_page,  end_page,  put_charts, put_file_search};

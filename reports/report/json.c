@@ -1,57 +1,9 @@
 /* The report for scripts. docs/reports.md lists the fields. */
-#include "reports/text/json.h"
+#include "common/base/memory.h"
 #include "reports/analysis/access_pattern.h"
+#include "reports/call_sites/own_frame.h"
 #include "reports/reader/transfer.h"
 #include "reports/report/reporter.h"
-
-static void add_string(struct json *json, const char *key, const char *string)
-{
-    json_add_name(json, key, text_of(string));
-}
-
-static void add_count_if(struct json *json, const char *key, bool known, uint64_t count)
-{
-    if (known)
-        json_add_count(json, key, count);
-    else
-        json_add_null(json, key);
-}
-
-static void add_flow(struct json *json, const struct traffic *traffic, enum activity direction)
-{
-    const struct flow *flow = &traffic->flows[direction];
-    json_open(json, activity_names[direction], '{');
-    add_count_if(json, "start_ns", flow->time.last, flow->time.first);
-    add_count_if(json, "end_ns", flow->time.last, flow->time.last);
-    add_count_if(json, "bytes_per_s", interval_size(flow->time) > 0, flow_bandwidth(flow));
-    json_add_count(json, "sequential", flow->sequential);
-    json_add_count(json, "consecutive", flow->consecutive);
-    json_add_count(json, "misaligned", flow->misaligned);
-    json_open(json, "sizes", '[');
-    for (int bin = 0; bin < SIZE_BINS; bin++)
-        json_add_count(json, NULL, flow->sizes[bin]);
-    json_close(json, ']');
-    json_close(json, '}');
-}
-
-static void add_traffic(struct json *json, const struct traffic *traffic)
-{
-    static const char *const call_keys[] = {"reads", "writes", "metadata_calls", "syncs"};
-    static const char *const time_keys[] = {"read_ns", "write_ns", "metadata_ns", "sync_ns"};
-    for (int activity = 0; activity < ACTIVITIES; activity++)
-        json_add_count(json, call_keys[activity], traffic->calls[activity]);
-    json_add_count(json, "bytes_read", traffic->flows[READING].bytes);
-    json_add_count(json, "bytes_written", traffic->flows[WRITING].bytes);
-    for (int activity = 0; activity < ACTIVITIES; activity++)
-        json_add_count(json, time_keys[activity], traffic->time_ns[activity]);
-    json_add_count(json, "failures", traffic->failures);
-    json_add_count(json, "opens", traffic->opens);
-    json_add_count(json, "failed_opens", traffic->failed_opens);
-    json_add_count(json, "locks", traffic->locks);
-    json_add_count(json, "lock_ns", traffic->lock_ns);
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        add_flow(json, traffic, direction);
-}
 
 static void add_common_sizes(struct json *json, const struct tally *sizes)
 {
@@ -75,32 +27,53 @@ static void add_coverage(struct json *json, const char *key, const struct covera
     json_close(json, '}');
 }
 
-static void add_final_path(struct json *json, const struct run *run, const struct file *file)
+static void add_mapping(struct json *json, const struct mapping_use *use)
 {
-    struct buffer scratch = {0};
-    json_add_name(json, "final_path", file ? file_final_path(run, file, &scratch) : text_of(NULL));
-    add_count_if(json, "file", file && file->number, file ? file->number : 0);
-    buffer_release(&scratch);
+    bool is_known = use->was_read || !use->mapped;
+    json_add_count(json, "mapped_bytes", use->mapped);
+    json_add_count_if(json, "touched_bytes", is_known, use->touched);
+    json_add_count_if(json, "dirtied_bytes", is_known && !use->hides_dirt, use->dirtied);
+    if (use->mapped)
+        json_add_count(json, "unmeasured_bytes",
+                       use->mapped > use->settled ? use->mapped - use->settled : 0);
+}
+
+static void add_queueing(struct json *json, const struct queueing *queueing)
+{
+    if (!queueing->requests)
+        return;
+    json_open(json, "async", '{');
+    json_add_count(json, "requests", queueing->requests);
+    json_add_count(json, "completed", queueing->completed);
+    json_add_count(json, "latency_ns", queueing->latency_ns);
+    json_add_count_if(json, "mean_latency_ns", queueing->completed,
+                      queueing->completed ? queueing->latency_ns / queueing->completed : 0);
+    json_add_fraction(json, "mean_depth", queueing_mean_depth(queueing));
+    json_add_count(json, "greatest_depth", queueing->greatest_depth);
+    json_add_count(json, "blocked_ns", queueing->blocked_ns);
+    json_close(json, '}');
 }
 
 static void add_file(struct json *json, const struct run *run, const struct file *file)
 {
     json_open(json, NULL, '{');
-    json_add_name(json, "path", file->path);
-    add_final_path(json, run, file);
-    add_string(json, "class", path_class_names[file->class]);
-    add_string(json, "mount", file->mount ? file->mount->point : NULL);
+    json_add_file_identity(json, run, file);
+    json_add_string(json, "class", path_class_names[file->class]);
+    json_add_string(json, "mount", file->mount ? file->mount->point : NULL);
     json_add_count(json, "block_size", file->block_size);
     json_add_count(json, "ranks", file->ranks.count);
-    add_string(json, "rank_list", strchrnul(rank_list_phrase(&file->ranks).text, ' ') + 1);
-    add_string(json, "pattern", access_pattern_names[file->pattern]);
-    json_add_flag(json, "random", traffic_is_random(&file->traffic));
-    add_count_if(json, "stride", file->stride, file->stride);
-    add_count_if(json, "period", file->period, file->period);
-    add_traffic(json, &file->traffic);
+    json_add_string(json, "rank_list", strchrnul(rank_list_phrase(&file->ranks).text, ' ') + 1);
+    json_add_string(json, "pattern", access_pattern_names[file->pattern]);
+    json_add_flag(json, "random", file->is_random);
+    json_add_count_if(json, "stride", file->stride, file->stride);
+    json_add_count_if(json, "period", file->period, file->period);
+    json_add_traffic(json, &file->traffic);
     add_common_sizes(json, &file->sizes);
     add_coverage(json, "bytes_reread", &file->layouts[READING].coverage);
     add_coverage(json, "bytes_rewritten", &file->layouts[WRITING].coverage);
+    add_mapping(json, &file->mapping);
+    if (file->is_folded)
+        json_add_count(json, "folded_files", file->folded);
     json_close(json, '}');
 }
 
@@ -121,57 +94,19 @@ static void add_files(struct reporter *reporter, struct json *json)
     add_file_list(reporter, json, "set_apart_files", app_files, reporter->analysis->file_count);
 }
 
-static void add_job(struct reporter *reporter, struct json *json)
-{
-    const struct run *run = reporter->run;
-    const struct completeness *completeness = &reporter->analysis->completeness;
-    json_add_flag(json, "complete", !completeness->missing.count);
-    json_add_lines(json, "missing", completeness->missing.lines, completeness->missing.count);
-    json_add_lines(json, "notes", completeness->harmless.lines, completeness->harmless.count);
-    size_t words = 0;
-    while (run_job(run)->command[words])
-        words++;
-    json_add_lines(json, "command", run_job(run)->command, words);
-    add_string(json, "started", dated(run_start_wall_ns(run)).text);
-    add_count_if(
-        json, "elapsed_ns", run_job(run)->ended_wall_ns,
-        quantity((int64_t)((uint64_t)run_job(run)->ended_wall_ns - run_job(run)->started_wall_ns)));
-    json_add_count(json, "ranks", run_size(run).ranks);
-    json_add_count(json, "worlds", run_size(run).worlds);
-    json_add_count(json, "hosts", run_size(run).hosts);
-    json_add_count(json, "events", reporter->analysis->events);
-}
-
-static void add_findings(struct reporter *reporter, struct json *json)
-{
-    json_open(json, "findings", '[');
-    for (size_t i = 0; i < reporter->findings.count; i++) {
-        const struct finding *finding = &reporter->findings.items[i];
-        json_open(json, NULL, '{');
-        add_string(json, "kind", finding->kind);
-        add_string(json, "title", finding->title);
-        add_string(json, "evidence", finding->evidence);
-        add_string(json, "advice", finding->advice);
-        json_add_name(json, "path", finding->file ? finding->file->path : (struct text){0});
-        add_final_path(json, reporter->analysis->run, finding->file);
-        json_close(json, '}');
-    }
-    json_close(json, ']');
-}
-
 static void add_totals(struct reporter *reporter, struct json *json)
 {
     json_open(json, "totals", '{');
     for (int class = 0; class < PATH_CLASSES; class ++) {
         json_open(json, path_class_names[class], '{');
-        json_add_count(json, "files", reporter->analysis->listed[class]);
-        add_traffic(json, &reporter->analysis->classes[class]);
+        json_add_count(json, "files", reporter->analysis->counted[class]);
+        json_add_traffic(json, &reporter->analysis->classes[class]);
         json_close(json, '}');
     }
     json_close(json, '}');
     json_open(json, "size_bins", '[');
     for (int bin = 0; bin < SIZE_BINS; bin++)
-        add_string(json, NULL, size_bins[bin].name);
+        json_add_string(json, NULL, size_bins[bin].name);
     json_close(json, ']');
 }
 
@@ -182,8 +117,14 @@ static void add_ranks(struct reporter *reporter, struct json *json)
         const struct rank_traffic *rank = &reporter->analysis->ranks[i];
         json_open(json, NULL, '{');
         json_add_rank(json, rank->rank);
-        add_string(json, "host", rank->host->name);
-        add_traffic(json, &rank->traffic);
+        json_add_string(json, "host", rank->host->name);
+        json_add_traffic(json, &rank->traffic);
+        json_add_count(json, "blocked_ns", rank->blocked_ns);
+        const struct storage_use *use = &rank->storage;
+        json_add_count_if(json, "major_faults", use->is_known, quantity(use->major_faults));
+        json_add_count_if(json, "storage_bytes_read", use->is_known, quantity(use->bytes_fetched));
+        json_add_count_if(json, "storage_bytes_written", use->is_known, quantity(use->bytes_sent));
+        add_queueing(json, &rank->queueing);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -195,11 +136,11 @@ static void add_mounts(struct reporter *reporter, struct json *json)
     for (size_t i = 0; i < reporter->analysis->mount_count; i++) {
         const struct mount_traffic *used = &reporter->analysis->mounts[i];
         json_open(json, NULL, '{');
-        add_string(json, "mount", used->mount ? used->mount->point : NULL);
-        add_string(json, "type", used->mount ? used->mount->type : NULL);
+        json_add_string(json, "mount", used->mount ? used->mount->point : NULL);
+        json_add_string(json, "type", used->mount ? used->mount->type : NULL);
         json_add_count(json, "block_size", used->block_size);
         json_add_count(json, "files", used->files);
-        add_traffic(json, &used->traffic);
+        json_add_traffic(json, &used->traffic);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -228,7 +169,7 @@ static void add_library_io(struct reporter *reporter, struct json *json)
     for (const struct function_use *use;
          (use = library_use_next(&reporter->analysis->libraries, &cursor));) {
         json_open(json, NULL, '{');
-        add_string(json, "function", use->function);
+        json_add_string(json, "function", use->function);
         json_add_count(json, "calls", use->calls);
         json_add_bytes(json, use->bytes, use->unsized);
         json_add_count(json, "time_ns", use->time_ns);
@@ -243,14 +184,128 @@ static void add_library_io(struct reporter *reporter, struct json *json)
     json_close(json, ']');
 }
 
+static void add_overview(struct reporter *reporter, struct json *json)
+{
+    json_add_job(json, reporter->analysis);
+    json_add_findings(json, reporter->analysis, &reporter->findings);
+    json_add_phases(json, reporter->analysis);
+    add_queueing(json, &reporter->analysis->queueing);
+}
+
+static void add_io_sites(struct reporter *reporter, struct json *json)
+{
+    const struct io_sites *sites = &reporter->analysis->sites;
+    json_open(json, "io_sites", '[');
+    for (size_t i = 0; i < sites->line_count; i++) {
+        json_open(json, NULL, '{');
+        json_add_string(json, "site", sites->lines[i].location);
+        json_add_site_amounts(json, &sites->lines[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "io_without_site", '{');
+    json_add_site_amounts(json, &sites->unexplained);
+    json_close(json, '}');
+}
+
+static void add_latencies(struct reporter *reporter, struct json *json)
+{
+    static const struct {
+        const char *key;
+        int percent;
+    } points[] = {{"p50_ns", 50}, {"p90_ns", 90}, {"p99_ns", 99}, {"max_ns", 100}};
+    json_open(json, "latency", '{');
+    for (int activity = 0; activity < ACTIVITIES; activity++) {
+        const struct histogram *histogram = &reporter->analysis->latencies.by_activity[activity];
+        json_open(json, activity_names[activity], '{');
+        for (size_t i = 0; i < COUNT_OF(points); i++)
+            json_add_count_if(json, points[i].key, histogram->count,
+                              histogram_percentile(histogram, points[i].percent));
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+static void add_slowest_calls(struct reporter *reporter, struct json *json)
+{
+    const struct slow_calls *calls = &reporter->analysis->latencies.slowest;
+    json_open(json, "slowest_calls", '[');
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct slow_call *call = &calls->items[i];
+        json_open(json, NULL, '{');
+        json_add_rank(json, call->rank);
+        json_add_string(json, "call", syscall_row(call->number)->name);
+        json_add_count(json, "start_ns", call->start);
+        json_add_count(json, "duration_ns", call->duration);
+        json_add_count(json, "bytes", call->bytes);
+        json_add_file_identity(json, reporter->run, call->file);
+        json_add_string(json, "site", call->site ? site_own_location(call->site) : NULL);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void add_operations(struct reporter *reporter, struct json *json)
+{
+    json_open(json, "metadata_by_call", '[');
+    for (int number = 0; number < SYSCALL_LIMIT; number++) {
+        const struct operation *operation = &reporter->analysis->latencies.metadata[number];
+        if (!operation->calls)
+            continue;
+        json_open(json, NULL, '{');
+        json_add_string(json, "call", syscall_row(number)->name);
+        json_add_count(json, "calls", operation->calls);
+        json_add_count(json, "failures", operation->failures);
+        json_add_count(json, "time_ns", operation->time_ns);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void add_group_list(struct reporter *reporter, struct json *json, const char *key,
+                           const char *name_key, const char *members_key,
+                           const struct groups *groups)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < groups->count && i < reporter->rows && outflow_drain(&reporter->out);
+         i++) {
+        const struct group *group = groups->sorted[i];
+        json_open(json, NULL, '{');
+        json_add_name(json, name_key, group->name.size ? group->name : (struct text){0});
+        json_add_count(json, members_key, group->members);
+        json_add_traffic(json, &group->traffic);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void add_groups(struct reporter *reporter, struct json *json)
+{
+    const struct analysis *analysis = reporter->analysis;
+    const struct process_list *list = &analysis->processes;
+    add_group_list(reporter, json, "by_directory", "directory", "files", &analysis->directories);
+    add_group_list(reporter, json, "by_pattern", "pattern", "files", &analysis->patterns);
+    add_group_list(reporter, json, "by_program", "program", "processes", &list->programs);
+    json_open(json, "by_process", '[');
+    for (size_t i = 0; i < list->count; i++) {
+        json_open(json, NULL, '{');
+        json_add_rank(json, list->slowest[i].rank);
+        json_add_count(json, "pid", list->slowest[i].pid);
+        json_add_string(json, "program", list->slowest[i].program);
+        json_add_traffic(json, &list->slowest[i].traffic);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 void report_as_json(struct reporter *reporter)
 {
     static void (*const sections[])(struct reporter *, struct json *) = {
-        add_job,    add_findings, add_totals,     add_files, add_ranks,
-        add_mounts, add_mpi_time, add_library_io, NULL};
+        add_overview, add_io_sites, add_totals, add_latencies, add_slowest_calls, add_operations,
+        add_files,    add_groups,   add_ranks,  add_mounts,    add_mpi_time,      add_library_io};
     struct json json = {.text = &reporter->out.text};
     json_open(&json, NULL, '{');
-    for (size_t i = 0; sections[i]; i++)
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](reporter, &json);
     json_close(&json, '}');
 }

@@ -14,8 +14,7 @@ static int most_time_first(const void *left, const void *right)
 static void add_rank(struct table *table, const struct mpi_time *rank)
 {
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s", rank_name(rank->rank).text);
-    table_add_number(table, rank->rank, phrase);
+    table_add_rank(table, rank->rank);
     table_add_count(table, rank->calls);
     table_add_time(table, rank->time_ns);
     double share = 100 * (double)rank->time_ns / (double)(rank->traced_ns + 1);

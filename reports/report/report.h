@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "reports/reader/events.h"
+#include "reports/analysis/scope.h"
 
 struct report_format;
 
@@ -11,6 +11,9 @@ struct report_format;
 const struct report_format *report_format_find(const char *name, struct error *error);
 
 /* `top` is how many files and ranks to show, or 0 for the format's default.
- * Returns 0, or -1 with errno set. */
-int report_run(const struct run *run, const struct report_format *format, size_t top, FILE *file,
-               struct progress_sink progress);
+ * These two return 0, or -1 with errno set. */
+int report_run(const struct run *run, const struct scope *scope, const struct report_format *format,
+               size_t top, FILE *file, struct progress_sink progress);
+int report_comparison(const struct run *before, const struct run *after,
+                      const struct report_format *format, FILE *file,
+                      struct progress_sink progress);

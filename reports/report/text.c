@@ -52,16 +52,21 @@ static void put_wrapped(struct buffer *text, const char *lead, const char *prose
     put_char(text, '\n');
 }
 
-static void put_finding(struct reporter *reporter, const struct finding *finding)
+static void put_finding_lines(struct reporter *reporter, const struct finding *finding,
+                              const char *cost, const char *where)
 {
     struct buffer *text = &reporter->out.text;
-    put_format(text, "  %s\n", finding->title);
-    put_wrapped(text, "    Seen: ", finding->evidence);
-    put_wrapped(text, "    Try:  ", finding->advice);
+    put_format(text, "  %s%s%s\n", finding->title, cost ? ": " : "", cost ? cost : "");
+    put_wrapped(text, "    Seen:  ", finding->evidence);
+    if (where)
+        put_wrapped(text, "    Where: ", where);
+    put_wrapped(text, "    Try:   ", finding->advice);
 }
 
-static void put_columns(struct reporter *reporter, const struct table *table)
+static void put_columns(struct reporter *reporter, const struct table *table,
+                        struct row_links links)
 {
+    (void)links;
     put_table_text(&reporter->out.text, table);
 }
 
@@ -70,35 +75,8 @@ static void start_file(struct reporter *reporter, const char *name)
     put_format(&reporter->out.text, "\nFILE %s\n", name);
 }
 
-static void put_sizes(struct reporter *reporter, const struct traffic *traffic)
-{
-    const char *titles[SIZE_BINS + 2] = {"sizes"};
-    int bins[SIZE_BINS], count = 0;
-    for (int bin = 0; bin < SIZE_BINS; bin++) {
-        if (traffic->flows[READING].sizes[bin] || traffic->flows[WRITING].sizes[bin]) {
-            bins[count++] = bin;
-            titles[count] = size_bins[bin].name;
-        }
-    }
-    struct table table = {.titles = titles};
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        if (!traffic->calls[direction])
-            continue;
-        table_add_words(&table, activity_names[direction]);
-        for (int i = 0; i < count; i++)
-            table_add_count(&table, traffic->flows[direction].sizes[bins[i]]);
-    }
-    put_table(reporter, &table);
-}
-
-void report_as_text(struct reporter *reporter)
-{
-    static const struct markup markup = {.heading = put_heading,
-                                         .paragraph = put_line,
-                                         .table = put_columns,
-                                         .finding = put_finding,
-                                         .start_file = start_file,
-                                         .end_file = put_sizes};
-    reporter->markup = &markup;
-    put_sections(reporter);
-}
+const struct markup text_markup = {.heading = put_heading,
+                                   .paragraph = put_line,
+                                   .table = put_columns,
+                                   .finding = put_finding_lines,
+                                   .start_file = start_file};

@@ -85,6 +85,11 @@ void json_add_count(struct json *json, const char *key, uint64_t count)
     put_unsigned(start_value(json, key), count);
 }
 
+void json_add_fraction(struct json *json, const char *key, double value)
+{
+    put_format(start_value(json, key), "%.6f", value);
+}
+
 void json_add_bytes(struct json *json, uint64_t known, uint64_t unsized_calls)
 {
     if (unsized_calls && !known)

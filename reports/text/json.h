@@ -20,6 +20,7 @@ struct json { /* all zeros but `text` before the outermost value */
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 void json_add_count(struct json *json, const char *key, uint64_t count);
+void json_add_fraction(struct json *json, const char *key, double value);
 /* "bytes", which is null if all that is known is that some calls' are not; then "unsized_calls". */
 void json_add_bytes(struct json *json, uint64_t known, uint64_t unsized_calls);
 /* "rank", and "world" unless that is 0. */

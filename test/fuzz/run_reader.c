@@ -7,6 +7,7 @@
 #include "common/base/memory.h"
 #include "reports/export/export.h"
 #include "reports/finish/finish.h"
+#include "reports/report/report.h"
 #include "test/support/synthetic_run.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -42,6 +43,11 @@ static void read_run(const char *directory, bool render_text)
         if (export_run(run, export_format_find(formats[i], &error), &(struct selection){0}, sink,
                        (struct progress_sink){0}) < 0)
             abort();
+    static const char *const reports[] = {"json", "html"};
+    static const struct scope whole;
+    for (size_t i = 0; run && i < COUNT_OF(reports); i++)
+        report_run(run, &whole, report_format_find(reports[i], &error), 0, sink,
+                   (struct progress_sink){0});
     fclose(sink);
     run_close(run);
 }

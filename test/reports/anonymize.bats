@@ -10,7 +10,8 @@ contents() {
 # The report without its names and the sentences that quote them.
 numbers() {
     lanltrace report "$1" --format json |
-        jq 'del(.command, .findings[].evidence) | .notes |= length | del(.. | objects | .path, .final_path, .host, .mount)'
+        jq 'del(.command, .findings[].evidence, .io_sites) | .notes |= length
+            | del(.. | objects | .path, .final_path, .host, .mount, .site, .directory, .program) | del(.by_pattern[].pattern)'
 }
 
 calls() {
@@ -51,7 +52,7 @@ trace_secrets() {
     # Also as a number, in either byte order or as text.
     assert_equal "$(grep -aoE 'SECRET|TERCES|544552434553|92656597091667|\(3<[^>]*>, 3133[78]' everything)" ""
     assert_equal "$(cd copy && find . -type f | sed -E 's/[a-z]{8}[0-9]*\.[0-9]+\./HOST.PID./' | LC_ALL=C sort)" \
-        "$(printf './%s\n' HOST.PID.{out,summary,trace} SUMMARY records/{all.frames,job.json,mounts.json,set-apart.json} timing)"
+        "$(printf './%s\n' HOST.PID.{out,summary,trace} SUMMARY records/{all.frames,job.json,mounts.json,set-apart.json,sites.json} timing)"
     assert_equal "$(cat copy/*.out)" ""
     assert_equal "$(stat -c %a copy)" 700
 }

@@ -27,8 +27,8 @@ trace_names() {
 @test "CSV has a UTF-8 path verbatim, and any other as a C string" {
     trace_names
     assert_equal "$(lanltrace export run --format csv --call write |
-        sed -E "s|$PWD||; s/^0,[^,]*,[0-9]+,[0-9]+,write,[0-9]+,[0-9]+,2,,//; s/,[0-9]+,write,0,2,,[0-9]+,$//")" \
-        'rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,op,offset,bytes,new_path,file,world
+        sed -E "s|$PWD||; s/^0,[^,]*,[0-9]+,[0-9]+,write,[0-9]+,[0-9]+,2,,//; s/,[0-9]+,write,0,2,,[0-9]+,,,$//")" \
+        'rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,op,offset,bytes,new_path,file,world,request,completed_ns
 /plain
 "/a ""quote"", a comma"
 "/new

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The report's page and the stacks' page, in a real browser.
+# shellcheck disable=SC2016 # the scripts are for the browser
 load ../support/helpers
 load ../support/stacks
 
@@ -25,40 +26,53 @@ in_browser() {
     printf '%b\n' "${answer//%/\\x}"
 }
 
-@test "the report has its charts with labelled axes, and loads nothing" {
-    "$TOOLS/make_run" run 32 2000 strided
+@test "the charts zoom together, tell exact values, follow clicks, and load nothing" {
+    lanltrace -o run -- "$WORKLOADS/habits" checkpoints
     lanltrace report run -o page.html
     assert_equal "$(in_browser page.html '
-        const spills = svg => [...svg.querySelectorAll("text")].some(text => {
-            const inner = text.getBoundingClientRect(), outer = svg.getBoundingClientRect();
-            return inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1; });
-        const titles = svg => [...svg.querySelectorAll("text")].map(text => text.textContent)
-            .filter(text => /^[A-Z][a-z]{2}/.test(text)).sort();
-        return [all(".charts svg").map(titles), all("svg").filter(spills).length,
-            performance.getEntriesByType("resource").length,
-            document.documentElement.scrollWidth <= innerWidth];' | sed -E 's/ \([^)]*\)/ (UNIT)/g')" \
-        '[[["All ranks (UNIT)","Time since the start (UNIT)"],["Each rank (UNIT)","Rank","Time since the start (UNIT)"],["Requests (UNIT)","Size (UNIT)"],["Offset (UNIT)","Rank","Time since the start (UNIT)"]],0,0,true]'
+        const canvas = title => document.querySelector(`canvas[aria-label=${title}]`);
+        const point = (type, title, part) => { const box = canvas(title).getBoundingClientRect();
+            canvas(title).dispatchEvent(new PointerEvent(type, { bubbles: true,
+                clientX: box.left + LEFT + part * (box.width - LEFT), clientY: box.top + TOP + 8 })); };
+        const pictures = () => all("canvas").map(canvas => canvas.toDataURL());
+        const length = () => presentView().to - presentView().from;
+        const whole = length(), before = pictures();
+        point("pointerdown", "Bandwidth", 0.25); point("pointerup", "Bandwidth", 0.75);
+        const dragged = [Math.round(100 * length() / whole), pictures().filter((picture, i) => picture != before[i]).length];
+        all("tr[data-from]")[0].click();
+        const write = marks.find(mark => mark.call == "pwrite64");
+        point("pointermove", "Ranks", ((write.start + write.end) / 2 - presentView().from) / length());
+        const hovered = tip.innerText.split("\n").filter((_, i) => i != 1).map(line => line.split("/").pop());
+        const inPhase = length() < whole / 3;
+        byId("whole").click();
+        return [dragged, inPhase, hovered, length() == whole, byId("resolution").innerText.split(". ").pop(),
+            performance.getEntriesByType("resource").length, document.documentElement.scrollWidth <= innerWidth];')" \
+        '[[50,5],true,["rank 0: pwrite64","1,048,576 bytes at offset 0","dump.1"],true,"Every call is drawn on its own.",0,true]'
 }
 
-@test "the file table sorts by number and by name, and markup in a name stays text" {
-    lanltrace -o run -- sh -c 'printf 1234567890 >"<img src=x onerror=alert(1)>"; printf 123456789 >b10; printf 12345678901 >b9'
+@test "files sort and are found by name, a row opens its details, and names stay as they are" {
+    lanltrace -o run -- sh -c 'printf 1234567890 >"<img src=x onerror=alert(1)>"; printf 123456789 >b10; printf 12345678901 >b9
+        printf 1 >"Müller’s résultats – 2024.dat"; mkdir "<"; printf 12 >"</script>"'
     lanltrace report run -o page.html
     assert_equal "$(in_browser page.html '
-        const table = all(".sortable table")[0];
+        const table = byId("results").nextElementSibling.firstElementChild;
         const after = title => { [...table.rows[0].cells].find(cell => cell.textContent.trim() == title).click();
-            return [...table.tBodies[0].rows].map(row => row.cells[0].textContent.trim().split("/").pop().slice(0, 4)); };
-        return [after("written"), after("written"), after("path"), all("img").length];')" \
-        '[["b9","<img","b10"],["b10","<img","b9"],["<img","b9","b10"],0]'
+            return [...table.tBodies[0].rows].map(row => row.cells[0].textContent.trim().split("/").pop().slice(0, 4)).join(); };
+        const sorted = [after("written"), after("written")];
+        byId("search").value = "MÜLLER";
+        byId("search").dispatchEvent(new Event("input"));
+        all("#results tbody tr")[0].click();
+        return [sorted, byId("found").innerText, details.open, details.firstChild.innerText.split("/").pop(),
+            details.innerText.includes("1, of 1 bytes"), all("img").length];')" \
+        '[["b9,<img,b10,scri,Müll","Müll,scri,b10,<img,b9"],"1 found.",true,"Müller’s résultats – 2024.dat",true,0]'
 }
 
-@test "the page stays under 5 MB for 1,400 ranks, and for 100,000 files" {
-    "$TOOLS/make_run" ranks 1400 200 strided
-    "$TOOLS/make_run" files 100 1000 files
-    for run in ranks files; do
-        lanltrace report "$run" -o "$run.html"
-        [ "$(stat -c %s "$run.html")" -lt 5000000 ]
-    done
-    assert_equal "$(in_browser ranks.html 'return Math.max(...all("tbody").map(body => body.rows.length))')" 1400
+@test "the page stays under 10 MB for 1,400 ranks and 100,000 files, and has them all" {
+    "$TOOLS/make_run" run 1400 72 files
+    lanltrace report run -o page.html
+    [ "$(stat -c %s page.html)" -lt 10000000 ]
+    assert_equal "$(in_browser page.html 'return [run.ranks.length, allFiles().size, marks.reduce((sum, mark) => sum + (mark.kind == 1) * mark.calls, 0)]')" \
+        '[1400,100800,100800]'
 }
 
 @test "the stacks' page shows the tree" {

@@ -17,7 +17,7 @@ files() {
 
 # A loaded machine can make any rank slow.
 findings() {
-    report '.findings[] | select(.kind != "straggler") | "\(.kind): \(.evidence | sub($here; ""))"'
+    report '.findings[] | select(.kind != "straggler" and .kind != "slow-call") | "\(.kind): \(.evidence | sub($here; ""))"' | sort -r
 }
 
 @test "N-N, N-1 segmented and N-1 strided are named, counted as Darshan does, and healthy" {
@@ -77,6 +77,79 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
 @test "a rank with most of the data is a straggler" {
     trace_habit lopsided
     assert_equal "$(report '[.findings[].kind], [.by_rank[].bytes_written / 1048576]')" $'["straggler"]\n[1,1,24,1]'
+}
+
+@test "a write makes only its own bytes new again" {
+    trace_habit patches_and_reads_again
+    assert_equal "$(report '[.files[].bytes_reread.by_same_rank] | unique')" "[$((3 * 1048575))]"
+}
+
+@test "advice fits: no alignment for a rank's own file, no buffer for one write, and stdout apart" {
+    trace_habit odd_records_of_its_own
+    assert_equal "$(findings | cut -d: -f1) $(report '.findings[0].advice')" "small-requests Gather them into requests of 1 MiB or more."
+    trace_habit one_write_each
+    assert_equal "$(findings | cut -d: -f1) $(findings | sed 's/.*Worst//')" "metadata-storm  directory, with 1,200: $PWD"
+    trace_habit chatters
+    assert_equal "$(findings)" "frequent-output: Standard output or error goes to a file, in 1,200 writes of 7 bytes on average."
+}
+
+@test "writes that fail, one rank that does all, and a search for modules" {
+    trace_habit exceeds_limit
+    assert_equal "$(findings | sed 's/ Worst.*//')" "failed-io: 32 of 40 reads, writes and syncs of 4 files fail, most often with EFBIG (File too large)."
+    assert_equal "$(report '.findings[0] | [.trivial, .rank_list, (.site | test("habits.c:[0-9]+$"))]')" '[false,"0-3",true]'
+    trace_habit works_alone
+    assert_equal "$(report '.findings[] | [.kind, .rank_list, (.path | ltrimstr($here))]')" '["serial-io","0","shared"]'
+    trace_habit searches_for_modules
+    assert_equal "$(findings | sed -E 's/2,5[0-9]+/N/; s/, and all.*//')" "library-lookups: Rank 0 makes N look-ups of Python's modules and other software"
+}
+
+@test "a running job says so, and a rank that was blocked when it was ended is named" {
+    mkfifo gate
+    exec 5<>gate
+    timeout 60 lanltrace -o run -- cat gate 3>&- &
+    job=$!
+    is_blocked() { [ "$(report '[.running, .findings[].title]' 2>/dev/null)" = '[true,"A rank is blocked now"]' ]; }
+    wait_until is_blocked
+    assert_equal "$(lanltrace report run | head -1)" "This job is still running. The figures cover only the calls so far."
+    kill "$job"
+    wait "$job" || true
+    assert_equal "$(report '[.running, .io_share > 0.3, (.findings[] | .kind, (.path | ltrimstr($here)))]')" '[false,true,"blocked-call","gate"]'
+}
+
+@test "phases, roll-ups and selections" {
+    lanltrace -o run -- sh -c '"$0" checkpoints; mkdir more; head -c 7 /etc/passwd >more/head' "$WORKLOADS/habits"
+    assert_equal "$(report '[.phases[].bytes_written / 1048576]')" '[1,2,3]'
+    assert_equal "$(report '.by_pattern[] | [(.pattern | sub(".*/"; "")), .files, .bytes_written]')" '["dump.*",3,6291456]'
+    assert_equal "$(report '[.by_directory[] | select(.files > 0) | [(.directory + "/" | ltrimstr($here)), .bytes_written]] | sort')" '[["",6291456],["more/",7]]'
+    assert_equal "$(report '[.by_program[] | select(.writes > 0) | [(.program | sub(".*/"; "")), .bytes_written]] | sort')" '[["habits",6291456],["head",7]]'
+    written() { lanltrace report run --format json "$@" | jq -c '[.totals.app.bytes_read, .totals.app.bytes_written]'; }
+    assert_equal "$(written --from "$(report '.phases[1].start_ns')ns" --to "$(report '.phases[2].start_ns')ns")" '[0,2097152]'
+    assert_equal "$(written --path 'dump.[13]')$(written --ranks 1)" '[0,4194304][0,0]'
+    assert_equal "$(written --app-path '^/etc/passwd$' --path passwd)" '[7,0]'
+}
+
+@test "compare matches files across directories and numbers of ranks" {
+    mkdir a b
+    (cd a && timeout 100 lanltrace -o ../before --no-skew mpirun.mpich -n 4 "$WORKLOADS/habits" odd_records_of_its_own)
+    (cd b && timeout 100 lanltrace -o ../after --no-skew mpirun.mpich -n 2 "$WORKLOADS/habits" exceeds_limit)
+    assert_equal "$(lanltrace compare before after --format json | jq -c '.findings_gone, .findings_new,
+        [.before, .after | .bytes_written, .elapsed_ns > 0, .io_share < 1], [.files[] | .name, .before.files, .after.files]')" \
+        $'["small-requests"]\n["failed-io"]\n[1201200,true,true,4194304,true,true]\n["out.*",4,2]'
+    assert_contains "$(lanltrace compare before after)" $'FINDINGS THAT ARE GONE\n  Small requests'
+    assert_contains "$(lanltrace compare before after --format html)" '<h2>New findings</h2>'
+    run -2 lanltrace compare before
+    run -1 lanltrace compare before a
+    assert_equal "$output" "lanltrace: a is not a run directory: it has no records/job.json"
+}
+
+@test "very many files are folded with exact totals, and too little memory is refused" {
+    scratch=$(mktemp -dp /dev/shm)
+    lanltrace --no-text -o run -- env -C "$scratch" "$WORKLOADS/call_loop" files 120000
+    rmdir "$scratch"
+    assert_equal "$(report '[.totals.app.files, .totals.app.writes, ([.files[].writes] | add), ([.files[] | .folded_files // 1] | add), (.files | length < 11000)]')" \
+        '[120000,120000,120000,120000,true]'
+    run -1 bash -c 'ulimit -v 100000; exec taskset -c "$0" lanltrace report run --top all' "$(taskset -pc $$ | grep -oE '[0-9]+$')"
+    assert_contains "$output" "lanltrace: this run needs more memory than this process may have"
 }
 
 @test "a wait for a lock" {

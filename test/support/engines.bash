@@ -3,14 +3,15 @@
 ENGINES=(plain ptrace auto eager eager_uncounted)
 
 # trace_with ENGINE [OPTIONS] -- COMMAND...: runs in ENGINE/, leaving ENGINE.run and ENGINE.stdout.
-# "eager" rewrites each site at its first call, so that short workloads take the fast path.
+# "eager" rewrites each site at its first call, so that short workloads take the fast path. It
+# takes no stacks, for which the first calls would stop all the same.
 trace_with() {
     local engine=$1 prefix=() options=()
     shift
     case $engine in
     plain) options=(--engine ptrace --uncaptured off) ;;
     ptrace) options=(--engine ptrace) ;;
-    eager) prefix=(env LANLTRACE_HOT_AFTER=1) ;;
+    eager) prefix=(env LANLTRACE_HOT_AFTER=1) options=(--no-io-sites) ;;
     eager_uncounted) prefix=(env LANLTRACE_HOT_AFTER=1) options=(--uncaptured off) ;;
     esac
     mkdir -p "$engine"

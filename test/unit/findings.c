@@ -41,9 +41,10 @@ static struct synthetic_run *make_run(const int milliseconds[RANKS])
 /* Removes the run. `expected` has a line "KIND: EVIDENCE" for each finding. */
 static void check(struct synthetic_run *made, const char *expected)
 {
+    static const struct scope scope;
     struct run *run = run_open(made->directory, &(struct error){0});
     assert_non_null(run);
-    struct analysis *analysis = analysis_create(run, &(struct progress_sink){0});
+    struct analysis *analysis = analysis_create(run, &scope, &(struct progress_sink){0});
     struct findings findings = findings_make(analysis);
     char found[1024] = "";
     for (size_t i = 0; i < findings.count; i++)
@@ -98,12 +99,49 @@ static void a_skewed_wall_clock_is_named(void **state)
                "100 ms: 1 of 3.\n");
 }
 
+/* Four ranks write three checkpoints, each twice as slow as the one before, after 10 s of work. */
+static void phases_have_the_bandwidth_of_their_own_time(void **state)
+{
+    (void)state;
+    static const struct scope scope;
+    struct synthetic_run *made = synthetic_run_create(NULL);
+    for (int rank = 0; rank < 4; rank++) {
+        struct synthetic_stream stream = synthetic_stream_start(made, rank, 4, "n0", 0);
+        for (int64_t step = 0; step < 3; step++) {
+            struct record write =
+                synthetic_transfer("pwrite64", "/scratch/all", (4 * step + rank) * MIB, MIB);
+            write.call.duration = (rank == step ? 250 : 100) * MILLISECOND_NS << step;
+            stream.time = SYNTHETIC_START + 10 * (step + 1) * SECOND_NS;
+            synthetic_add(&stream, write);
+        }
+        stream.time = SYNTHETIC_START + 40 * SECOND_NS;
+        synthetic_stream_end(&stream);
+    }
+    synthetic_run_save(made);
+    struct run *run = run_open(made->directory, &(struct error){0});
+    struct analysis *analysis = analysis_create(run, &scope, &(struct progress_sink){0});
+    assert_int_equal(analysis->phases.count, 3);
+    for (int step = 0; step < 3; step++) {
+        const struct phase *phase = &analysis->phases.items[step];
+        assert_int_equal(rate_of(phase_bytes(phase), phase->io_ns), 16 * MIB >> step);
+        assert_int_equal(phase->slowest_rank, step);
+    }
+    assert_int_equal(analysis->classes[PATH_APP].flows[WRITING].busy_ns, 1750 * MILLISECOND_NS);
+    assert_int_equal(1e5 * analysis_io_share(analysis), 2406); /* 3.85 s of 160 */
+    assert_int_equal(histogram_percentile(&analysis->latencies.by_activity[WRITING], 50) / 10000000,
+                     19);
+    analysis_destroy(analysis);
+    run_close(run);
+    synthetic_run_remove(made);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ordinary_differences_are_healthy),
         cmocka_unit_test(a_slow_rank_is_a_straggler),
         cmocka_unit_test(a_slow_host_is_named),
+        cmocka_unit_test(phases_have_the_bandwidth_of_their_own_time),
         cmocka_unit_test(a_skewed_wall_clock_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
  * The benchmarks' loops of calls other than plain transfers. */
 #include <pthread.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
 #include "test/workloads/scenario.h"
 
@@ -38,6 +39,26 @@ static void allocate_large_blocks(long count)
         CHECK(block != NULL);
         block[0] = block[5000] = block[1 << 20] = 1;
         free((void *)block);
+    }
+}
+
+static void map_file(long count)
+{
+    int fd = create_file("mapped");
+    CHECK(ftruncate(fd, LARGE_BLOCK) == 0);
+    for (long i = 0; i < count; i++) {
+        volatile char *bytes = mmap(NULL, LARGE_BLOCK, PROT_READ, MAP_SHARED, fd, 0);
+        CHECK(bytes != MAP_FAILED && bytes[0] == 0 && munmap((void *)bytes, LARGE_BLOCK) == 0);
+    }
+}
+
+static void make_files(long count)
+{
+    char name[32];
+    for (long i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "part.%ld", i);
+        int fd = create_file(name);
+        CHECK(write(fd, "x", 1) == 1 && close(fd) == 0 && unlink(name) == 0);
     }
 }
 
@@ -92,8 +113,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long count);
     } kinds[] = {
-        {"print", print_lines}, {"noise", print_noise},     {"malloc", allocate_large_blocks},
-        {"brk", move_break},    {"threads", churn_threads}, {"sleepers", gather_sleepers}};
+        {"print", print_lines},     {"noise", print_noise},       {"malloc", allocate_large_blocks},
+        {"brk", move_break},        {"mappings", map_file},       {"files", make_files},
+        {"threads", churn_threads}, {"sleepers", gather_sleepers}};
     CHECK(argc == 3);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) == 0) {

@@ -2,6 +2,7 @@
  * never meet, so that a job starts quickly. */
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -95,6 +96,66 @@ static void reads_again(void)
         CHECK(pread(fd, data, MIB, 0) == MIB);
 }
 
+static void patches_and_reads_again(void)
+{
+    int fd = open_own("out", RANK);
+    write_blocks(fd, 1, MIB, 0, 0);
+    for (int i = 0; i < 4; i++)
+        CHECK(pread(fd, data, MIB, 0) == MIB && pwrite(fd, data, 1, 0) == 1);
+}
+
+static void odd_records_of_its_own(void)
+{
+    write_blocks(open_own("out", RANK), 300, 1001, 0, 1001);
+}
+
+static void one_write_each(void)
+{
+    for (int i = 0; i < 300; i++) {
+        int fd = open_own("part", i * RANKS + RANK);
+        write_blocks(fd, 1, 100, 0, 0);
+        close(fd);
+    }
+}
+
+static void chatters(void)
+{
+    CHECK(dup2(open_own("log", RANK), STDOUT_FILENO) == STDOUT_FILENO);
+    for (int i = 0; i < 300; i++)
+        expect("a line");
+}
+
+static void exceeds_limit(void)
+{
+    int fd = open_own("out", RANK);
+    handle_signal(SIGXFSZ, SIG_IGN, 0);
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){2L * MIB, 2L * MIB}) == 0);
+    for (int i = 0; i < 10; i++)
+        CHECK(write(fd, data, MIB) == (i < 2 ? MIB : -1));
+}
+
+static void works_alone(void)
+{
+    if (RANK == 0)
+        write_blocks(open_shared(), 24, MIB, 0, MIB);
+}
+
+static void searches_for_modules(void)
+{
+    for (int i = 0; i < 2500; i++)
+        CHECK(access("/usr/lib/python3/no_such_module.py", F_OK) < 0);
+}
+
+static void checkpoints(void)
+{
+    for (int step = 1; step <= 3; step++) {
+        int fd = open_own("dump", step);
+        write_blocks(fd, step, MIB, 0, MIB);
+        close(fd);
+        usleep(400000);
+    }
+}
+
 static void many_files(void)
 {
     for (int i = 0; i < 300; i++)
@@ -170,4 +231,7 @@ static void confides(void)
 SCENARIOS(SCENARIO(idle), SCENARIO(own_files), SCENARIO(segmented), SCENARIO(strided),
           SCENARIO(shuffled), SCENARIO(odd_records), SCENARIO(shared_header), SCENARIO(reads_again),
           SCENARIO(many_files), SCENARIO(polls), SCENARIO(syncs), SCENARIO(lopsided),
-          SCENARIO(waits_for_lock), SCENARIO(shares_memory), SCENARIO(confides))
+          SCENARIO(waits_for_lock), SCENARIO(shares_memory), SCENARIO(confides),
+          SCENARIO(patches_and_reads_again), SCENARIO(odd_records_of_its_own),
+          SCENARIO(one_write_each), SCENARIO(chatters), SCENARIO(exceeds_limit),
+          SCENARIO(works_alone), SCENARIO(searches_for_modules), SCENARIO(checkpoints))

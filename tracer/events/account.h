@@ -12,6 +12,7 @@ struct account {
     pid_t pid;
     char *program; /* NULL until it has executed one */
     struct mapping_list mappings;
+    uint64_t code_version; /* counts the times that code has been mapped */
     bool has_progressed; /* since that was last asked: it has ended a call that gets it somewhere */
                          /* Since the last report: */
     int64_t fast_calls, stopped_calls;

@@ -6,6 +6,7 @@
 #include "tracer/events/raw_call.h"
 #include "tracer/model/fd_table.h"
 #include "tracer/model/working_directory.h"
+#include "tracer/shared/sample_meter.h"
 
 /* One of the one or two files that a call moves data through. */
 struct side {
@@ -54,6 +55,7 @@ struct actor {
     struct fd_table *registered_rings; /* or NULL */
     struct request_role *request;      /* NULL for a thread */
     int64_t call_flags;                /* for all its records: the library call that it is in */
+    struct sample_meter meter;         /* while it has no ring */
     struct raw_call raw;
     struct call call;
     struct record plain_transfer; /* the last one, whose constant fields serve again */

@@ -197,6 +197,7 @@ static void map_leave(struct observer *observer, struct actor *actor, enum call_
     const struct open_file *file = actor->call.files[4];
     if (ending != CALL_RETURNED || actor->raw.result < 0)
         return;
+    actor->account->code_version += file && actor->raw.arguments[2] & PROT_EXEC;
     if (file && file->uring)
         uring_notice_mapping(observer, actor, file->uring);
     else if ((actor->raw.arguments[3] & MAP_SHARED) && file && !file->read_only &&

@@ -70,6 +70,7 @@ void observer_forget_memory(struct observer *observer, struct account *account)
     aio_forget_process(observer, account);
     urings_forget_process(observer, account);
     mapped_files_forget(observer, account);
+    account->code_version++;
 }
 
 void observer_count(struct observer *observer, struct account *account, int number, int64_t count)

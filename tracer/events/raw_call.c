@@ -101,12 +101,26 @@ void raw_call_copy_inputs(struct raw_call *call, pid_t tid)
         keep(call, REQUEST_BIT, copy_requests(call, tid));
 }
 
+/* A call that the recorder has handed over may have moved them on before they were first read. */
+static void recover_offsets(struct raw_call *call, pid_t tid)
+{
+    for (int i = 0; i < CALL_ARGUMENTS; i++) {
+        uint64_t after;
+        if (syscall_row(call->number)->arguments[i] == ARG_OFFSET_POINTER &&
+            call->copied & 1U << i &&
+            app_memory_read(tid, call->arguments[i], &after, sizeof after))
+            *(uint64_t *)call->memory[i].data = after - call->result;
+    }
+}
+
 void raw_call_copy_outputs(struct raw_call *call, pid_t tid)
 {
     call->outcome = (struct text){0};
     if (syscall_row(call->number)->role == ROLE_AIO_REAP && call->result > 0)
         keep(call, OUTCOME_BIT,
              app_memory_copy(tid, call->arguments[3], call->result * sizeof(struct io_event)));
+    if (syscall_row(call->number)->role == ROLE_COPY && call->result > 0)
+        recover_offsets(call, tid);
     for (int i = 0; call->result == 0 && i < CALL_ARGUMENTS; i++) {
         enum argument_type type = syscall_row(call->number)->arguments[i];
         struct stat plain;

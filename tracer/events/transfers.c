@@ -111,6 +111,9 @@ static void end_side(struct observer *observer, struct actor *actor, int index,
     struct open_file *file = actor->call.files[side->fd_index];
     if (ending != CALL_ABANDONED)
         record->bytes = actor->raw.result > 0 ? actor->raw.result : 0;
+    if (actor->raw.stopped && actor->raw.result > 0 && actor->call.side_count == 2 &&
+        copy_offset(&actor->raw, side->fd_index) >= 0 && !side->appends)
+        record->offset = copy_offset(&actor->raw, side->fd_index);
     if (!side->uses_position)
         return;
     if (file->kind == FILE_UNTRIED && ending == CALL_RETURNED &&

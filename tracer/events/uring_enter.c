@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "tracer/events/uring_state.h"
 
 /* By then a request that says nothing when it succeeds has most likely ended. */
@@ -22,13 +23,39 @@ static bool parse_look(const struct uring *uring, struct text text, struct uring
     if (text.size < sizeof news->look)
         return false;
     memcpy(&news->look, text.data, sizeof news->look);
+    if (news->look.cq_count > text.size || news->look.sq_count > text.size)
+        return false;
     news->completions = (const struct completion *)(text.data + sizeof news->look);
     news->submissions = (const struct submission *)(news->completions + news->look.cq_count);
     bool is_ours = news->look.id == uring->id;
     uring->observer->urings.views_are_stale |= !is_ours;
     return is_ours && text.size == sizeof news->look +
-                                       news->look.cq_count * sizeof *news->completions +
+                                       (size_t)news->look.cq_count * sizeof *news->completions +
                                        news->look.sq_count * sizeof *news->submissions;
+}
+
+static struct unreaped *unreaped_at(const struct uring *uring, uint32_t index)
+{
+    return &uring->unreaped[index & (uring->layout.cq_entries - 1)];
+}
+
+/* Settles the requests of those that wait, up to the index `end`. */
+static void deliver(struct uring *uring, uint32_t end)
+{
+    for (uint32_t at;
+         uring->unreaped_count && ahead(end, at = uring->cq_seen - uring->unreaped_count) > 0;) {
+        struct unreaped next = *unreaped_at(uring, at);
+        uring->unreaped_count--;
+        if (!(next.completion.flags & COMPLETION_IS_NOT_LAST))
+            request_queue_complete(&uring->queue, next.completion.tag, next.completion.result,
+                                   next.seen_at > uring->last_return ? next.seen_at
+                                                                     : uring->last_return);
+    }
+}
+
+void uring_deliver_all(struct uring *uring)
+{
+    deliver(uring, uring->cq_seen);
 }
 
 /* A look from outside may be `early`: it shows completions of requests that are still on their way
@@ -39,19 +66,27 @@ static void take_completions(struct uring *uring, const struct uring_news *news,
     const struct uring_look *look = &news->look;
     int32_t lost = uring->is_polled ? 0 : ahead(look->cq_first, uring->cq_seen);
     may_be_early &= ahead(look->sq_head, uring->sq_next) > 0 && lost <= 0;
+    if (lost > 0 || may_be_early)
+        uring_deliver_all(uring);
+    uring->cq_seen += lost > 0 ? lost : 0;
+    if (!uring->unreaped && look->cq_count)
+        uring->unreaped = allocate(uring->layout.cq_entries * sizeof *uring->unreaped);
     for (int64_t i = lost < 0 ? -(int64_t)lost : 0; i < look->cq_count; i++) {
         struct completion completion = news->completions[i];
-        if (!(completion.flags & COMPLETION_IS_NOT_LAST) &&
-            !request_queue_complete(&uring->queue, completion.tag, completion.result, now) &&
-            may_be_early)
+        if (may_be_early && !int_map_get(&uring->queue.by_tag, completion.tag))
             break;
-        uring->cq_seen = look->cq_first + (uint32_t)i + 1;
+        if (uring->unreaped_count == uring->layout.cq_entries)
+            deliver(uring, uring->cq_seen - uring->unreaped_count + 1);
+        *unreaped_at(uring, uring->cq_seen++) = (struct unreaped){completion, now};
+        uring->unreaped_count++;
+        if (may_be_early)
+            uring_deliver_all(uring);
     }
-    if (lost <= 0)
-        return;
-    uring->cq_seen = look->cq_first + look->cq_count;
-    uring->missed[MISS_COMPLETION] += lost;
-    request_queue_clear(&uring->queue);
+    deliver(uring, uring->urgent_requests || lost > 0 ? uring->cq_seen : look->cq_head);
+    if (lost > 0) {
+        uring->missed[MISS_COMPLETION] += lost;
+        request_queue_clear(&uring->queue);
+    }
 }
 
 static void take_news(struct uring *uring, const struct uring_news *news, int64_t now,
@@ -71,6 +106,7 @@ void uring_look_now(struct uring *uring, pid_t tid, int64_t now)
     struct uring_news news;
     if (parse_look(uring, look, &news))
         take_news(uring, &news, now, true);
+    uring_deliver_all(uring);
     free((char *)look.data);
 }
 
@@ -87,6 +123,9 @@ static void claim_submissions(struct uring *uring, struct actor *actor,
         uring->unread--;
         if (given.code == URING_DROPPED)
             continue;
+        /* The app has looked at a completion without taking it, and uses its tag again. */
+        if (uring->unreaped_count && !before && int_map_get(&uring->queue.by_tag, given.tag))
+            uring_deliver_all(uring);
         struct uring_request *request = uring_request_begin(uring, actor, &given, before);
         request->place = head + i;
         before = given.flags & (SUBMISSION_LINKS | SUBMISSION_LINKS_FIRMLY) ? request : NULL;
@@ -179,9 +218,12 @@ void uring_enter_leave(struct observer *observer, struct actor *actor, enum call
         take_news(uring, &news, raw->end, raw->stopped);
     else if (raw->result > 0 && !uring_is_readable(uring))
         uring->missed[MISS_UNREAD] += (uint32_t)raw->result;
+    uring->last_return = ending == CALL_RETURNED ? raw->end : uring->last_return;
     if (reads)
         free((char *)look.data);
     uring->submitters--;
+    if (uring->queue.count > WAITING_REQUESTS_MAX)
+        uring_deliver_all(uring);
     while (uring->queue.count > WAITING_REQUESTS_MAX)
         request_queue_give_up(&uring->queue, uring->queue.oldest);
     open_file_release(file);
@@ -245,6 +287,7 @@ void urings_forget_process(struct observer *observer, const struct account *acco
 {
     for (size_t i = 0; i < observer->urings.count; i++) {
         struct uring *uring = observer->urings.all[i];
+        uring_deliver_all(uring);
         give_up_on(uring, account, INT64_MIN);
         if (uring->user != account)
             continue;

@@ -96,14 +96,15 @@ struct text uring_read_look(const struct uring *uring, pid_t tid, uint32_t submi
     if (!uring_is_readable(uring) || !read_header(uring, tid, &header))
         return (struct text){0};
     uint32_t tail = word_at(&header, layout->cq_tail), head = word_at(&header, layout->sq_head);
-    uint32_t completed = least(least(tail - uring->cq_seen, layout->cq_entries), URING_LOOK_MAX);
+    uint32_t completed = least(tail - uring->cq_seen, layout->cq_entries);
     uint32_t waiting = least(word_at(&header, layout->sq_tail) - head, layout->sq_entries);
-    waiting = submissions && !uring->is_polled ? least(waiting, URING_LOOK_MAX) : 0;
+    waiting = submissions && !uring->is_polled ? waiting : 0;
     completed = uring->is_polled ? 0 : completed;
 
     struct uring_look *look = allocate(sizeof *look + completed * sizeof(struct completion) +
                                        waiting * sizeof(struct submission));
-    *look = (struct uring_look){uring->id, head, tail - completed, completed, waiting};
+    *look = (struct uring_look){uring->id,        head,      word_at(&header, layout->cq_head),
+                                tail - completed, completed, waiting};
     struct completion *completions = (struct completion *)(look + 1);
     struct circle circle = {layout->rings + layout->completions, layout->cq_entries,
                             layout->completion_size};

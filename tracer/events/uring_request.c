@@ -212,6 +212,9 @@ struct uring_request *uring_request_begin(struct uring *uring, struct actor *sub
         begin_acting(request, submitter, given, operation);
     else
         notice_other(uring, submitter, given);
+    request->is_urgent =
+        operation && (operation->handling == BY_STOP || request->role.moves_position);
+    uring->urgent_requests += request->is_urgent;
     return request;
 }
 
@@ -254,6 +257,7 @@ static void end_request(struct uring_request *request, bool has_opened)
         fd_table_release(actor->files);
         working_directory_release(actor->directory);
     }
+    request->uring->urgent_requests -= request->is_urgent;
     request->next_spare = urings->spare_requests;
     urings->spare_requests = request;
 }

@@ -27,6 +27,7 @@ enum { /* newer than the headers that we may be built with */
     KEEP_SLOT = -2,
     SLOTS_MAX = 1 << 20,
     RING_INDEXES = 16,
+    ENTRIES_MAX = 65536,
 };
 
 /* How the arguments of most registrations start. */
@@ -50,6 +51,7 @@ static void take_parameters(struct uring *uring, const struct io_uring_params *g
         .submissions = has_own_memory ? own_memory(&given->sq_off, sizeof given->sq_off) : 0,
         .sq_head = given->sq_off.head,
         .sq_tail = given->sq_off.tail,
+        .cq_head = given->cq_off.head,
         .cq_tail = given->cq_off.tail,
         .completions = given->cq_off.cqes,
         .sq_array = given->flags & SETUP_NO_ARRAY ? 0 : given->sq_off.array,
@@ -61,6 +63,7 @@ static void take_parameters(struct uring *uring, const struct io_uring_params *g
     uring->sizes_at = given->sq_off.ring_entries;
     uring->is_opaque |= given->flags & ~SETUP_KNOWN || __builtin_popcount(given->sq_entries) != 1 ||
                         __builtin_popcount(given->cq_entries) != 1 ||
+                        (given->sq_entries | given->cq_entries) >= 2 * ENTRIES_MAX ||
                         given->sq_off.ring_entries + sizeof(uint32_t) != given->cq_off.ring_entries;
 }
 
@@ -237,6 +240,9 @@ void uring_register_leave(struct observer *observer, struct actor *actor, enum c
     } else if (operation != RESIZE) {
         register_files(uring, actor, operation);
     } else if (app_memory_read(actor->tid, actor->raw.arguments[2], &given, sizeof given)) {
+        uring_deliver_all(uring);
+        free(uring->unreaped);
+        uring->unreaped = NULL;
         take_parameters(uring, &given);
         publish_changes(observer);
     }
@@ -244,7 +250,9 @@ void uring_register_leave(struct observer *observer, struct actor *actor, enum c
 
 static void destroy_uring(struct uring *uring)
 {
+    uring_deliver_all(uring);
     request_queue_clear(&uring->queue);
+    free(uring->unreaped);
     uring_count_unread(uring);
     uring_report_misses(uring);
     uring->file->uring = NULL;

@@ -21,6 +21,15 @@ struct uring {
     uint32_t sq_next; /* the first submission that no call has claimed */
     uint32_t sq_head; /* as last seen */
     uint32_t cq_seen;
+    /* The last before cq_seen, which the app has yet to take. They are stamped with the last return
+     * from the kernel before it does, as those of libaio are. */
+    struct unreaped {
+        struct completion completion;
+        int64_t seen_at;
+    } * unreaped; /* a circle of cq_entries */
+    uint32_t unreaped_count;
+    int64_t last_return;
+    size_t urgent_requests; /* while there are any, no completion waits so */
     int64_t unread;         /* how many the kernel has taken, less those that we have */
     int64_t missed[MISSES]; /* since the last record */
 };
@@ -31,6 +40,7 @@ struct uring_request {
     const struct account *account;
     uint32_t place;    /* in the submission queue */
     int64_t submitted; /* when */
+    bool is_urgent;    /* the model must know of its end at once */
     bool has_actor;    /* otherwise it acts on no file, and only its tag matters */
     struct uring_request *next_spare;
     struct actor actor;
@@ -59,6 +69,7 @@ struct text uring_read_look(const struct uring *uring, pid_t tid, uint32_t submi
 
 /* uring_enter.c */
 void uring_look_now(struct uring *uring, pid_t tid, int64_t now);
+void uring_deliver_all(struct uring *uring);
 void uring_report_misses(struct uring *uring);
 
 /* uring_request.c */

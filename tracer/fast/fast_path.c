@@ -246,6 +246,9 @@ enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
     } else if (where == AFTER_CALL && !thread->actor->call.is_open) {
         adopt_counted_call(thread, registers);
     }
+    if (where == AFTER_CALL && reader->ring->sampled_end)
+        thread->call_end =
+            ring_clock_convert(&thread->fast_path->feed.clock, reader->ring->sampled_end);
     if (where == AT_CALL || where == AFTER_CALL)
         reader->entered = false;
     thread_ring_reset(thread, registers);

@@ -61,6 +61,8 @@ static struct recorder_rule make_rule(const struct syscall *row, bool observed)
 void recorder_rules_fill(struct recorder_rule rules[SYSCALL_LIMIT],
                          const struct stop_policy *policy)
 {
-    for (int number = 0; number < SYSCALL_LIMIT; number++)
+    for (int number = 0; number < SYSCALL_LIMIT; number++) {
         rules[number] = make_rule(syscall_row(number), stop_policy_observes(policy, number));
+        rules[number].is_sampled = stop_policy_samples(policy, number);
+    }
 }

@@ -279,5 +279,5 @@ void ring_reader_reset(struct ring_reader *reader)
     reader->tail = reader->head = ring->head = ring->pending = 0;
     ring->phase = PHASE_OUTSIDE;
     ring->is_counted = false;
-    ring->last_asked.end = 0;
+    ring->last_asked.end = ring->sampled_end = 0;
 }

@@ -66,6 +66,7 @@ struct fast_thread {
     bool is_sandboxed; /* it has its own seccomp filter, which would judge our calls too */
     /* For them to read and clear: */
     bool was_interrupted;
+    int64_t call_end; /* of a call that the recorder has handed over only for its stack; or 0 */
 };
 
 /* Where the app has a ring or its hints. */

@@ -76,6 +76,7 @@ static void start_reading(struct fast_thread *thread, struct pool_slot *slot,
     ring->stack_top = ring->self + offsetof(struct ring, stack) + sizeof ring->stack;
     ring->hints = slot_address(hints);
     ring->uses_cycles = fast_path->feed.clock.uses_cycles;
+    ring->meter = thread->actor->meter;
     ring->watch = fast_path->feed.observer->watch;
     ring->handle_flags = descriptor_handle_flags();
     ring->plain_mounts = catalog_plain_mounts(&fast_path->feed.observer->catalog);
@@ -165,6 +166,7 @@ void thread_ring_detach(struct fast_thread *thread)
     if (reader->damaged)
         report_damage(thread);
 
+    thread->actor->meter = reader->damaged ? thread->actor->meter : reader->ring->meter;
     rings_remove(fast_path, reader);
     free(reader);
     if (thread->hint_slot->users == 1)

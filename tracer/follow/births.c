@@ -179,6 +179,7 @@ void on_first_stop(struct tracer *tracer, struct thread *thread, const struct st
         registers_set(stop->tid, &registers);
     }
     library_thread_start(&thread->library);
+    io_sampler_greet(tracer->sampler, thread);
     thread->state = THREAD_RUNNING;
     if (stop->kind == STOP_JOB_CONTROL)
         ptrace(PTRACE_LISTEN, stop->tid, NULL, NULL);

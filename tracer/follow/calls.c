@@ -98,7 +98,9 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
     thread_resume(tracer, thread, 0);
 }
 
-void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
+/* `registers` may be NULL. */
+static void finish(struct tracer *tracer, struct thread *thread, int64_t result,
+                   const struct registers *registers)
 {
     struct actor *actor = &thread->actor;
     thread->state = THREAD_RUNNING;
@@ -107,16 +109,23 @@ void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
     if (!actor->call.is_open)
         return;
     actor->raw.stopped = true;
-    actor->raw.end = tracer->recording.now;
+    actor->raw.end = thread->fast.call_end ? thread->fast.call_end : tracer->recording.now;
     actor->raw.result = result;
     if (tracer->rank.app_has_started) {
         raw_call_copy_outputs(&actor->raw, actor->tid);
+        if (registers)
+            io_sampler_see_call(tracer->sampler, thread, registers);
         observer_exit(tracer->rank.observer, actor);
     } else {
         /* One of our own tries along PATH. */
         observer_withdraw(tracer->rank.observer, actor);
         actor->account->stopped_calls--;
     }
+}
+
+void call_finish(struct tracer *tracer, struct thread *thread, int64_t result)
+{
+    finish(tracer, thread, result, NULL);
 }
 
 static void withdraw_call(struct tracer *tracer, struct thread *thread)
@@ -129,7 +138,8 @@ static void withdraw_call(struct tracer *tracer, struct thread *thread)
         observer_count(tracer->rank.observer, actor->account, actor->raw.number, -1);
 }
 
-bool call_returned(struct tracer *tracer, struct thread *thread, struct registers *registers)
+static bool end_or_suspend(struct tracer *tracer, struct thread *thread,
+                           struct registers *registers)
 {
     bool changed = thread->resumption.is_active;
     if (thread->birth.is_expected)
@@ -143,7 +153,14 @@ bool call_returned(struct tracer *tracer, struct thread *thread, struct register
         thread->state = THREAD_SUSPENDED;
         return changed || thread->resumption.is_ours;
     }
-    call_finish(tracer, thread, registers_result(registers));
+    finish(tracer, thread, registers_result(registers), registers);
+    return changed;
+}
+
+bool call_returned(struct tracer *tracer, struct thread *thread, struct registers *registers)
+{
+    bool changed = end_or_suspend(tracer, thread, registers);
+    thread->fast.call_end = 0;
     return changed;
 }
 

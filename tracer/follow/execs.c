@@ -81,6 +81,7 @@ void on_exec(struct tracer *tracer, struct thread *thread, const struct stop *st
     record_program(tracer, thread->actor.account);
     launch_notice_program(&tracer->rank, thread->process);
     fast_thread_exec(&thread->fast);
+    io_sampler_greet(tracer->sampler, thread);
     library_thread_exec(&thread->library, thread->fast.is_sandboxed);
     drop_closed_descriptors(&thread->actor);
     if (thread->process->ran_foreign_code)

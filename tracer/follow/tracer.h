@@ -5,6 +5,7 @@
 #include "tracer/follow/handover.h"
 #include "tracer/follow/next_stop.h"
 #include "tracer/recording/recording.h"
+#include "tracer/sampling/io_sampler.h"
 
 struct tracer {
     struct stop_finder finder;
@@ -13,6 +14,7 @@ struct tracer {
     struct live live;
     struct crash_watch crash_watch;
     struct successors successors;
+    struct io_sampler *sampler; /* or NULL */
 };
 
 typedef void stop_handler(struct tracer *tracer, struct thread *thread, const struct stop *stop);

@@ -138,5 +138,7 @@ void fd_table_publish_hint(struct fd_table *table, int fd)
         return;
     const struct open_file *file = fd_table_get(table, fd);
     enum fd_hint hint = file ? open_file_hint(file) : HINT_STOP;
-    table->hints[fd] = hint | (hint != HINT_STOP && file->is_stdout ? HINT_OUTPUT : 0);
+    table->hints[fd] = hint == HINT_STOP ? hint
+                                         : hint | (file->is_stdout ? HINT_OUTPUT : 0) |
+                                               (file->app_verdict < 0 ? HINT_SET_APART : 0);
 }

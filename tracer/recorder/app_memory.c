@@ -128,6 +128,9 @@ void copy_pointed_at(const struct recorded_call *call)
                            ? copy_argument(call->ring, part_begin(call->record),
                                            &call->arguments[i], call->rule->arguments[i])
                            : -1;
+        const char *copy = part_begin(call->record);
+        if (size > 0 && call->rule->arguments[i] == ARG_PATH && copy[0] == '/')
+            call->ring->is_set_apart = path_is_plainly_of_system(copy, size);
         if (size >= 0)
             part_end(call->record, 1U << i, size);
     }

@@ -60,6 +60,8 @@ bool descriptors_before(const struct recorded_call *call)
     for (unsigned mask = has_no_fd ? 0 : rule->fd_mask; mask; mask &= mask - 1)
         if (!descriptor_is_known(ring, (int)arguments[__builtin_ctz(mask)]))
             return false;
+    ring->is_set_apart = rule->fd_mask & 1 && hint_or_quiet(ring, arguments[0]) & HINT_SET_APART &&
+                         rule->role != ROLE_URING_ENTER && rule->role != ROLE_COPY;
     if (rule->position_index >= 0)
         return arguments[rule->position_index] != (uint64_t)-1;
     switch (rule->role) {
@@ -122,7 +124,7 @@ static int64_t ask_position(const struct ring *ring, uint8_t *hint, uint64_t fd)
     /* Unless the tracer or a close has changed it since. */
     uint8_t present = *hint_of(ring, fd), kind = present & HINT_MASK;
     if (kind >= HINT_ASK_ONCE && (position < ring->result || position < 0 || asks_once(kind)))
-        *hint_of(ring, fd) = *hint | (present & HINT_OUTPUT);
+        *hint_of(ring, fd) = *hint | (present & ~HINT_MASK);
     return position;
 }
 
@@ -161,7 +163,9 @@ void descriptors_after(const struct recorded_call *call)
     if ((uint64_t)ring->result >= FD_HINT_COUNT)
         return;
     if (role == ROLE_OPEN)
-        set_hint(ring, ring->result, opens_to_append(call) ? HINT_ASK_AFTER : HINT_JUST_OPENED);
+        set_hint(ring, ring->result,
+                 (opens_to_append(call) ? HINT_ASK_AFTER : HINT_JUST_OPENED) |
+                     (ring->is_set_apart ? HINT_SET_APART : 0));
     else if (role == ROLE_DUP ||
              (role == ROLE_FCNTL && (command == F_DUPFD || command == F_DUPFD_CLOEXEC)))
         set_hint(ring, ring->result, *hint_of(ring, call->arguments[0]));

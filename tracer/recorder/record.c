@@ -127,6 +127,7 @@ struct commit recorder_before(struct ring *ring, uint64_t native, uint32_t first
     for (int i = 0; i < PLAIN_ARGUMENTS; i++)
         record->arguments[i] = saved_registers_of(ring)->arguments[i];
     ring->hint = ring->second_hint = HINT_QUIET;
+    ring->is_set_apart = *hint_of(ring, first_argument) & HINT_SET_APART;
     return (struct commit){&ring->pending, head + 1};
 }
 
@@ -138,6 +139,17 @@ static bool copy_outcome(const struct recorded_call *call)
     if (role == ROLE_AIO_REAP)
         return copy_completions(call);
     return role != ROLE_WRITE || copy_output(call);
+}
+
+/* Otherwise the tracer takes its stack, and must not count that in the call's time. */
+static inline bool is_passed_over(struct ring *ring, const struct recorder_rule *rule,
+                                  const struct ring_record *record)
+{
+    uint64_t bytes = role_moves_data(rule->role) && record->result > 0 ? record->result : 0;
+    if (meter_passes(&ring->meter, bytes, record->end - record->start))
+        return true;
+    ring->sampled_end = record->end;
+    return false;
 }
 
 __attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
@@ -165,6 +177,8 @@ __attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
         return to_tracer;
     if (rule->role != ROLE_COPY && rule->memory_mask)
         copy_pointed_at(&call);
+    if (rule->is_sampled && !ring->is_set_apart && !is_passed_over(ring, rule, record))
+        return to_tracer;
     if (!copy_outcome(&call))
         return to_tracer;
     descriptors_after(&call);
@@ -181,5 +195,9 @@ struct commit recorder_after(struct ring *ring, int64_t result)
     struct ring_record *record = (struct ring_record *)(ring->records + head);
     record->end = read_cycles();
     record->result = result;
+    if (!ring->is_set_apart && !meter_passes(&ring->meter, result, record->end - record->start)) {
+        ring->sampled_end = record->end;
+        return to_tracer;
+    }
     return (struct commit){&ring->head, head + sizeof *record};
 }

@@ -73,7 +73,8 @@ static bool copy_look(const struct recorded_call *call, const struct uring_view 
         !ring_has_room(ring, ring->head, call->record->size + sizeof size + size))
         return false;
     struct uring_look *look = part_begin(call->record);
-    *look = (struct uring_look){view->id, head, first, completed, waiting};
+    *look = (struct uring_look){view->id, head,      counter_at(layout, layout->cq_head),
+                                first,    completed, waiting};
     struct completion *completions = (struct completion *)(look + 1);
     for (uint32_t i = 0; i < completed; i++) {
         uint64_t at = (uint64_t)((first + i) & (layout->cq_entries - 1)) * layout->completion_size;

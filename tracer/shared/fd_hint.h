@@ -11,7 +11,8 @@ enum fd_hint {
     HINT_ASK_AROUND,  /* before and after: a process that we do not trace may move it */
     HINT_JUST_OPENED, /* the recorder's own HINT_ASK_ONCE, where the position is known */
     HINT_MASK = 7,
-    HINT_OUTPUT = 8, /* added to any but the first: what is written to it must be copied */
+    HINT_OUTPUT = 8,     /* added to any but the first: what is written to it must be copied */
+    HINT_SET_APART = 16, /* added likewise: it is not the app's own, so no stack is taken */
 };
 
 enum {

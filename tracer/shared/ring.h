@@ -3,8 +3,8 @@
 #pragma once
 
 #define RECORDER_ADDRESS 0x550000000000
-#define RECORDER_CODE_SIZE 0x3000
-#define RECORDER_SIZE 0x5000 /* the code, then the rules */
+#define RECORDER_CODE_SIZE 0x5000
+#define RECORDER_SIZE 0x7000 /* the code, then the rules */
 #define RECORDER_GUARDS_OFFSET (RECORDER_CODE_SIZE - 0x200)
 #define POOL_ADDRESS (RECORDER_ADDRESS + 0x10000)
 #define POOL_UNIT_SIZE 0x8000
@@ -25,6 +25,7 @@
 #ifndef __ASSEMBLER__
 
 #include "tracer/shared/mapping_watch.h"
+#include "tracer/shared/sample_meter.h"
 #include "tracer/shared/uring.h"
 
 enum recorder_action {
@@ -35,7 +36,8 @@ enum recorder_action {
 
 /* A row of the syscall table, digested for the recorder. */
 struct recorder_rule {
-    uint8_t action;
+    uint8_t action : 4;
+    uint8_t is_sampled : 4; /* it may be chosen for its stack */
     uint8_t role;
     uint8_t fd_mask;     /* bit i: argument i is a descriptor */
     uint8_t memory_mask; /* bit i: what argument i points at is copied */
@@ -90,13 +92,16 @@ struct ring {
     uint64_t hints;
     uint64_t counted_start; /* of a fragile call that is only counted */
     uint64_t discarded;
-    /* These five are of the call in progress. */
+    /* These are of the call in progress. */
     uint8_t hint, second_hint; /* of the descriptors whose own positions it uses */
     bool is_plain;             /* it has one of its rule's plain hints */
     bool is_counted;
     bool has_read_pointers;
     bool uses_cycles;
+    bool is_set_apart; /* its file is known not to be the app's */
     uint32_t handle_flags;
+    struct sample_meter meter;
+    uint64_t sampled_end;  /* of a call that is handed to the tracer only for its stack; or 0 */
     uint64_t plain_mounts; /* the mount_bits of those on which a handle says all that matters */
     struct {
         uint64_t fd, head, end; /* the last transfer of HINT_ASK_AROUND, and the ring after it */

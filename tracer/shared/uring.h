@@ -36,9 +36,9 @@ struct completion {
 
 /* Where its parts are. Sizes are powers of two. */
 struct uring_layout {
-    uint64_t rings, submissions;                     /* addresses in the app */
-    uint32_t sq_head, sq_tail, cq_tail, completions; /* offsets in `rings` */
-    uint32_t sq_array;                               /* the same; 0 if there is none */
+    uint64_t rings, submissions;                              /* addresses in the app */
+    uint32_t sq_head, sq_tail, cq_head, cq_tail, completions; /* offsets in `rings` */
+    uint32_t sq_array;                                        /* the same; 0 if there is none */
     uint32_t sq_entries, cq_entries;
     uint16_t submission_size, completion_size;
 };
@@ -54,13 +54,12 @@ struct uring_view {
 
 /* Followed by its completions, and then its submissions. Indexes are the kernel's, which wrap. */
 struct uring_look {
-    uint32_t id, sq_head, cq_first;
-    uint16_t cq_count, sq_count;
+    uint32_t id, sq_head, cq_head, cq_first;
+    uint32_t cq_count, sq_count;
 };
 
 enum {
     URING_VIEWS = 4,
-    URING_LOOK_MAX = 65535, /* of either kind */
 };
 
 /* From the arguments of io_uring_enter. */

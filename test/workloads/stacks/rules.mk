@@ -1,7 +1,7 @@
 # Programs whose stacks are sampled. Their trees depend on the flags, so the user's do not apply.
 STACK_PROGRAMS := $(addprefix $(BUILD)/test/workloads/stacks/,hang.openmpi hang.mpich places.O0 places.O2 \
 	places.nodebug places.static places.split unharmed cxx_names fortran_names \
-	cxx_values fortran_values fortran_openmp)
+	cxx_values fortran_values fortran_openmp fortran_output)
 STACK_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -pthread
 stack_flags.O0 := -O0 -g
 stack_flags.O2 := -O2 -g

@@ -1,9 +1,8 @@
-/* Which events an export takes: those that pass every test. */
+/* Which events an export or a report takes: those that pass every test. */
 #pragma once
 
 #include "common/base/rank_set.h"
 #include "filters/pattern.h"
-#include "reports/export/row.h"
 
 struct selection {         /* all zeros takes everything */
     struct rank_set ranks; /* or empty */
@@ -13,5 +12,9 @@ struct selection {         /* all zeros takes everything */
 };
 
 bool selection_takes_all(const struct selection *selection);
-bool selection_takes(const struct selection *selection, int64_t time, const struct row *row);
+bool selection_takes_rank(const struct selection *selection, uint32_t rank);
+bool selection_takes_time(const struct selection *selection, int64_t time);
+/* Either path may be absent, and the call NULL. */
+bool selection_takes(const struct selection *selection, int64_t time, const char *call,
+                     struct text path, struct text new_path);
 void selection_release(struct selection *selection);
