@@ -16,6 +16,7 @@ enum {
     FAR_FROM_GAP = 2 * SMALL_LIMIT,
     MANY_ERASURES = 10000,
     ERASED_LIMIT = 2 * FAR_FROM_GAP,
+    REMEMBERED_CHOICES = 8192,
     WAITING_MAX = 2048,
     PIECES_ADDED_MAX = 2, /* by one range, which can split a piece */
 };
@@ -160,13 +161,26 @@ static void mark(struct coverage *coverage, struct piece piece, unsigned weight)
 
 /* A group takes the cell of one of its halves, so each level's sample lies within the last one's.
  * The choice is a hash, or it would keep step with a stride. */
-static int64_t sampled_cell(uint64_t group, unsigned level)
+static int64_t choose_cell(uint64_t group, unsigned level)
 {
     for (; level; level--) {
         uint64_t hash = (group << 6 | level) * 0x9e3779b97f4a7c15U;
         group = 2 * group + ((hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 63);
     }
     return (int64_t)group;
+}
+
+/* Choosing is slow, and requests come back to the same few thousand groups. */
+static int64_t sampled_cell(uint64_t group, unsigned level)
+{
+    static _Thread_local struct choice {
+        uint64_t of;
+        int64_t cell;
+    } choices[REMEMBERED_CHOICES];
+    struct choice *known = &choices[group % REMEMBERED_CHOICES];
+    if (known->of != (group << 6 | level))
+        *known = (struct choice){group << 6 | level, choose_cell(group, level)};
+    return known->cell;
 }
 
 static int64_t group_of(int64_t offset, unsigned level)
@@ -190,7 +204,8 @@ static void mark_cell(struct coverage *coverage, struct piece piece, int64_t cel
 static void mark_sample(struct coverage *coverage, struct piece piece)
 {
     unsigned level = coverage->level;
-    mark_cell(coverage, piece, 0, 0);
+    if (piece.bytes.first < CELL_SIZE)
+        mark_cell(coverage, piece, 0, 0);
     int64_t last_group = group_of(piece.bytes.last - 1, level);
     for (int64_t group = group_of(piece.bytes.first, level); group <= last_group; group++) {
         int64_t cell = sampled_cell(group, level);

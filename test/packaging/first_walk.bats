@@ -39,9 +39,11 @@ finds_the_fault_and_then_none() {
     shows "$(<slow/SUMMARY)" "trace:         complete"
     shows "$(grep -h ', 64, 256)' slow/*.trace)" '</tmp/walk/cells.dat>, ""..., 64, 256) = 64 <'
     assert_equal "$(findings slow)" '["small-requests","misaligned-requests"]'
+    run -0 lanltrace report slow --format json
+    shows "$(jq -r '.findings[0].evidence' <<<"$output")" \
+        "65,536 of 65,536 reads and writes (100%) move less than 1 MiB, on average 64 bytes."
+    shows "$(jq -r '.findings[0].site' <<<"$output")" "/tmp/walk/walk.c:22"
     run -0 lanltrace report slow
-    shows "$output" "Small requests
-    Seen: 65,536 of 65,536 reads and writes (100%) move less than 1 MiB, on average 64 bytes."
     shows "$output" "N-1 strided; stride 192 bytes; each rank starts a piece every 256 bytes"
 
     trace fixed

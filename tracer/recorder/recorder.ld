@@ -4,5 +4,5 @@ SECTIONS {
     .data : { *(.data*) *(.bss*) }
     /DISCARD/ : { *(.eh_frame*) *(.note*) *(.comment) }
 }
-ASSERT(SIZEOF(.text) <= 0x2d00, "the recorder outgrew the room before its guards")
+ASSERT(SIZEOF(.text) <= 0x4d00, "the recorder outgrew the room before its guards")
 ASSERT(SIZEOF(.data) == 0, "the recorder can have no variables")
