@@ -119,12 +119,13 @@ static void add_remarks(struct analysis *analysis, const struct notes *notes)
                                          "patterns of their names; --top all describes each"));
 }
 
-/* A phase that goes both ways counts for each by its bytes. */
+/* A phase that goes both ways counts for each by the time of its calls. */
 static void add_phase_time(uint64_t sums[DIRECTIONS], const struct phase *phase)
 {
-    for (int direction = 0; phase_bytes(phase) && direction < DIRECTIONS; direction++)
-        sums[direction] += (uint64_t)((double)phase->io_ns * (double)phase->bytes[direction] /
-                                      (double)phase_bytes(phase));
+    double all = (double)phase->call_ns[READING] + (double)phase->call_ns[WRITING];
+    for (int direction = 0; phase_bytes(phase) && all > 0 && direction < DIRECTIONS; direction++)
+        sums[direction] +=
+            (uint64_t)((double)phase->io_ns * ((double)phase->call_ns[direction] / all));
 }
 
 static void lengthen_busy_time(struct traffic *traffic, const uint64_t least[DIRECTIONS])
@@ -183,6 +184,7 @@ struct analysis *analysis_create(const struct run *run, const struct scope *scop
     struct notes notes = {0};
     gather(analysis, &notes, progress);
     add_remarks(analysis, &notes);
+    analysis->missed_requests = notes.misses[MISS_POLLED].count + notes.misses[MISS_UNREAD].count;
     notes_release(&notes);
     io_sites_finish(&analysis->sites, run);
     process_list_finish(&analysis->processes);

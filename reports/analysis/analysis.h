@@ -51,7 +51,8 @@ struct analysis {
     bool is_running;
     struct completeness completeness; /* the harmless remarks include the tracers' notes */
     uint64_t events;
-    struct interval traced; /* from the first record to the last, as far as selected */
+    uint64_t missed_requests; /* of io_uring */
+    struct interval traced;   /* from the first record to the last, as far as selected */
     struct traffic classes[PATH_CLASSES];
     uint64_t listed[PATH_CLASSES];  /* how many of `files` are of each class */
     uint64_t counted[PATH_CLASSES]; /* the same, with all that have been folded */

@@ -25,8 +25,10 @@ int burst_direction(const struct burst *burst)
 void burst_join(struct burst *burst, struct burst *later)
 {
     interval_widen(&burst->time, later->time);
-    for (int direction = 0; direction < DIRECTIONS; direction++)
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
         burst->bytes[direction] += later->bytes[direction];
+        burst->call_ns[direction] += later->call_ns[direction];
+    }
     burst->requests += later->requests;
     burst->blocked_ns += later->blocked_ns;
     burst->busy_ns += later->busy_ns;
@@ -92,6 +94,8 @@ static void drop_lead(struct bursts *bursts)
 static void extend(struct bursts *bursts, struct burst *burst, const struct deed *deed)
 {
     interval_widen(&burst->time, deed->span);
+    if (deed->activity != METADATA)
+        burst->call_ns[deed->activity != READING] += interval_size(deed->span);
     burst->busy_ns += interval_beyond(&bursts->busy_until, deed->span);
     burst->blocked_ns +=
         interval_beyond(&bursts->blocked_until,

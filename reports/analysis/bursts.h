@@ -9,6 +9,7 @@
 struct burst {
     struct interval time;
     uint64_t bytes[DIRECTIONS], requests;
+    uint64_t call_ns[DIRECTIONS]; /* syncs count as writing */
     uint64_t blocked_ns, busy_ns; /* the second also while a request is under way */
     uint32_t rank;
     bool ends_round; /* what follows opens its file again, or goes the other way */

@@ -59,7 +59,9 @@ static const struct {
      "file of its own.",
      false},
     {find_frequent_syncs, "frequent-syncs", "Frequent syncs",
-     "Sync once, when a checkpoint is whole. Each sync waits for the storage.", false},
+     "Sync less often: once for a whole checkpoint, or for a larger transaction. Each sync waits "
+     "for the storage.",
+     false},
     {find_slow_call, "slow-call", "One call takes very long",
      "Find what it waits for: the other end of a pipe, a busy server, or a file that must be "
      "brought back from an archive.",

@@ -8,7 +8,9 @@
 #define LONGEST_PAUSE_NS (5 * LEAST_PAUSE_NS)
 
 enum {
-    PHASES_MAX = 1000
+    PHASES_MAX = 1000,
+    /* IOR, on cached data, spends as little as a fifth of a phase in calls. */
+    LEAST_BUSY_PART = 8,
 };
 
 static int by_start(const void *left, const void *right)
@@ -110,7 +112,8 @@ static struct phase describe(struct burst *bursts, size_t count)
     uint64_t length = interval_size(all.time);
     phase.time = all.time;
     memcpy(phase.bytes, all.bytes, sizeof phase.bytes);
-    phase.io_ns = all.busy_ns < length / 2 ? all.busy_ns : length;
+    memcpy(phase.call_ns, all.call_ns, sizeof phase.call_ns);
+    phase.io_ns = all.busy_ns < length / LEAST_BUSY_PART ? all.busy_ns : length;
     phase.largest = all.largest;
     phase.files = count_files(&all);
     free(all.files);

@@ -5,7 +5,7 @@
 
 struct phase {
     struct interval time;
-    uint64_t bytes[DIRECTIONS];
+    uint64_t bytes[DIRECTIONS], call_ns[DIRECTIONS];
     uint64_t io_ns; /* its length; or, if that is mostly computing, the ranks' time in calls */
     uint64_t ranks, files;
     const struct file *largest; /* or NULL, as the next */

@@ -26,12 +26,16 @@ struct testimony {
     uint64_t files, requests, syncs, small_bytes, large_misaligned;
     struct interval time;
     struct rank_list ranks;   /* that have more than a little of it */
-    const struct file *worst; /* by time */
+    const struct file *worst; /* by time, with all that had its name */
+    struct incidence of_worst;
+    bool leaves_files_out;
     const struct rank_traffic *worst_rank;
 };
 
 typedef bool file_test(const struct analysis *analysis, const struct file *file);
 
+/* A rank's sum over its calls as time that passed, which is less if its threads overlap. */
+uint64_t elapsed_in_calls(const struct rank_traffic *rank, uint64_t sum_ns);
 /* `counts` may be NULL. */
 struct testimony testimony_take(const struct analysis *analysis, enum symptom symptom,
                                 file_test *counts);

@@ -64,6 +64,15 @@ static const struct file *most_looked_up(const struct analysis *analysis, uint64
     return most;
 }
 
+static const char *dearest_operation(const struct analysis *analysis)
+{
+    const struct operation *all = analysis->latencies.metadata;
+    int dearest = 0;
+    for (int number = 1; number < SYSCALL_LIMIT; number++)
+        dearest = all[number].time_ns > all[dearest].time_ns ? number : dearest;
+    return syscall_row(dearest)->name;
+}
+
 void find_metadata_storm(const struct analysis *analysis, struct finding *finding)
 {
     const struct traffic *app = &analysis->classes[PATH_APP];
@@ -81,14 +90,18 @@ void find_metadata_storm(const struct analysis *analysis, struct finding *findin
     char *directory = display_name(busiest->name);
     testify_plainly(
         analysis, &lookups,
-        format_string("%s open, stat, create, remove or list files, for %s of data. Rank "
-                      "%s spends %s in metadata calls. Worst directory, with %s: %s",
-                      counted(lookups.sum.count, "call", "calls").text,
-                      sized(traffic_bytes(app)).text, rank_name(lookups.worst_rank->rank).text,
-                      lasting(time_ns).text,
-                      grouped(busiest->traffic.symptoms[SYMPTOM_LOOKUP].count).text, directory),
+        format_string(
+            "%s open, stat, create, remove or list files, for %s of data. Rank "
+            "%s spends %s in metadata calls; %s takes the most. Worst directory, with %s: %s",
+            counted(lookups.sum.count, "call", "calls").text, sized(traffic_bytes(app)).text,
+            rank_name(lookups.worst_rank->rank).text, lasting(time_ns).text,
+            dearest_operation(analysis),
+            grouped(busiest->traffic.symptoms[SYMPTOM_LOOKUP].count).text, directory),
         finding);
-    finding->cost_ns = time_ns;
+    if (analysis->rank_count == 1)
+        finding->advice = "Keep files open, and use fewer and larger ones. On a parallel file "
+                          "system each such call is a round trip to a metadata server.";
+    finding->cost_ns = elapsed_in_calls(lookups.worst_rank, time_ns);
     finding->file = most_looked_up(analysis, lookups.sum.count);
     finding->site = io_site_of_file(&analysis->sites, NULL, 1U << METADATA).location;
     free(directory);

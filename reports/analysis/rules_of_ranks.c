@@ -103,10 +103,16 @@ static void name_phase_file(const struct analysis *analysis, const struct file *
         finding->site = io_site_of_file(&analysis->sites, file, TRANSFERS | 1U << SYNCING).location;
 }
 
+/* The other ranks may do as much on files that were not selected. */
+static bool sees_part_of_ranks_work(const struct analysis *analysis)
+{
+    return analysis->scope->selection.path || run_job(analysis->run)->path_filter;
+}
+
 void find_serial_io(const struct analysis *analysis, struct finding *finding)
 {
     const struct rank_traffic *rank = lone_worker(analysis);
-    if (!rank)
+    if (!rank || sees_part_of_ranks_work(analysis))
         return;
     finding->evidence = format_string(
         "Rank %s moves %s of the %s, in %s. The other %s may be waiting for it meanwhile.",
@@ -190,7 +196,7 @@ static void describe_straggler(const struct analysis *analysis, struct standings
                       sized(traffic_bytes(&worst->traffic)).text,
                       lasting(working_time(median)).text, sized(traffic_bytes(median)).text);
     free(host);
-    finding->cost_ns = delay;
+    finding->cost_ns = elapsed_in_calls(worst, delay);
     finding->time = traffic_span(&worst->traffic);
     rank_list_add(&finding->ranks, worst->rank);
     name_phase_file(analysis, phase ? phase->slowest_file : NULL, finding);
@@ -207,7 +213,8 @@ static bool is_one_long_wait(const struct analysis *analysis, const struct findi
 
 void find_straggler(const struct analysis *analysis, struct finding *finding)
 {
-    if (lone_worker(analysis) || is_mostly_collective(analysis))
+    if (lone_worker(analysis) || is_mostly_collective(analysis) ||
+        sees_part_of_ranks_work(analysis))
         return;
     struct standings by_time = compare_ranks(analysis, working_time);
     struct standings by_data = compare_ranks(analysis, traffic_bytes);

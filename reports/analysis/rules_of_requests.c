@@ -15,6 +15,7 @@ enum {
     MANY_LARGE_REQUESTS = 64,
     MANY_PIECES = 100,
     MUCH_REREAD = 1 << 20,
+    REREAD_ANYWHERE = 32 << 20, /* however much else is read */
     MUCH_READ_BY_SEVERAL = 256 << 20,
 };
 
@@ -35,7 +36,8 @@ static void testify_share(const struct analysis *analysis, const struct testimon
 {
     uint64_t count = testimony->sum.count, all = traffic_requests(&analysis->classes[PATH_APP]);
     testify(analysis, testimony,
-            format_string("%s of %s reads and writes (%.0f%%) %s.", grouped(count).text,
+            format_string("%s%s of %s reads and writes (%.0f%%) %s.",
+                          testimony->leaves_files_out ? "At least " : "", grouped(count).text,
                           grouped(all).text, 100.0 * (double)count / (double)all, what),
             finding);
     free(what);
@@ -58,9 +60,11 @@ static const char *advice_on_size(const struct analysis *analysis, const struct 
 {
     const struct io_sites *sites = &analysis->sites;
     if (file_is_collective(analysis, file))
-        return "Give each collective call more data, or raise MPI-IO's hint cb_buffer_size.";
+        return "Give each collective call more data. If it has much, raise MPI-IO's hint "
+               "cb_buffer_size.";
     if (file_goes_through(sites, file, THROUGH_HDF5))
-        return "Read or write more of a dataset in each call, and use larger chunks.";
+        return "Read or write more of a dataset in each call, along its last dimension. If it has "
+               "chunks, make them larger.";
     if (file_goes_through(sites, file, THROUGH_FORTRAN))
         return "Move whole arrays in one statement, or enlarge the runtime's buffer, as with "
                "GFORTRAN_FORMATTED_BUFFER_SIZE and GFORTRAN_UNFORMATTED_BUFFER_SIZE.";
@@ -232,7 +236,8 @@ static void testify_bytes(const struct analysis *analysis, struct finding *findi
     uint64_t longest = 0;
     for (size_t i = 0; i < analysis->rank_count; i++) {
         const struct traffic *own = &analysis->ranks[i].traffic;
-        longest = own->time_ns[direction] > longest ? own->time_ns[direction] : longest;
+        uint64_t elapsed = elapsed_in_calls(&analysis->ranks[i], own->time_ns[direction]);
+        longest = elapsed > longest ? elapsed : longest;
         if (own->flows[direction].bytes)
             rank_list_add(&finding->ranks, analysis->ranks[i].rank);
     }
@@ -259,8 +264,8 @@ void find_overlapping_writes(const struct analysis *analysis, struct finding *fi
 void find_reread_data(const struct analysis *analysis, struct finding *finding)
 {
     uint64_t quarter = analysis->classes[PATH_APP].flows[READING].bytes / 4;
-    testify_bytes(analysis, finding, READING, reread_of,
-                  quarter > MUCH_REREAD ? quarter : MUCH_REREAD,
+    uint64_t least = quarter < REREAD_ANYWHERE ? quarter : REREAD_ANYWHERE;
+    testify_bytes(analysis, finding, READING, reread_of, least > MUCH_REREAD ? least : MUCH_REREAD,
                   "read had been read before by the same rank");
     if (finding->evidence)
         return;

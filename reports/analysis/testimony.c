@@ -39,11 +39,34 @@ static void find_ranks(const struct analysis *analysis, struct testimony *testim
     }
 }
 
+uint64_t elapsed_in_calls(const struct rank_traffic *rank, uint64_t sum_ns)
+{
+    uint64_t all = traffic_time(&rank->traffic);
+    return all > rank->blocked_ns
+               ? (uint64_t)((double)sum_ns * ((double)rank->blocked_ns / (double)all))
+               : sum_ns;
+}
+
+/* A journal that is made again for each transaction is one file to its user. */
+static void weigh_by_name(struct testimony *testimony, struct int_map *by_name,
+                          const struct file *file)
+{
+    struct incidence own = file->traffic.symptoms[testimony->symptom];
+    struct incidence *sum = int_map_enter(by_name, text_hash(file->path), sizeof *sum);
+    sum->count += own.count;
+    sum->time_ns += own.time_ns;
+    if (testimony->worst && !is_worse(*sum, testimony->of_worst))
+        return;
+    testimony->worst = file;
+    testimony->of_worst = *sum;
+}
+
 struct testimony testimony_take(const struct analysis *analysis, enum symptom symptom,
                                 file_test *counts)
 {
     struct testimony testimony = {symptom, .worst_rank = analysis->ranks};
     struct rank_set users = {0};
+    struct int_map by_name = {0};
     for (size_t i = 0; i < analysis->met.count; i++) {
         const struct file *file = analysis->met.all[i];
         const struct traffic *traffic = &file->traffic;
@@ -61,9 +84,11 @@ struct testimony testimony_take(const struct analysis *analysis, enum symptom sy
             testimony.small_bytes += traffic->flows[direction].small_bytes;
             testimony.large_misaligned += traffic->flows[direction].large_misaligned;
         }
-        if (!testimony.worst || is_worse(own, testimony.worst->traffic.symptoms[symptom]))
-            testimony.worst = file;
+        weigh_by_name(&testimony, &by_name, file);
     }
+    int_map_clear(&by_name, free);
+    testimony.leaves_files_out =
+        testimony.sum.count < analysis->classes[PATH_APP].symptoms[symptom].count;
     find_ranks(analysis, &testimony, &users);
     rank_set_release(&users);
     struct interval common = interval_common(testimony.time, analysis->symptom_times[symptom]);
@@ -95,7 +120,9 @@ void testify_plainly(const struct analysis *analysis, const struct testimony *te
     double counted = all ? (double)testimony->sum.time_ns / (double)all : 0;
     uint64_t at_most = worst < testimony->sum.time_ns ? worst : testimony->sum.time_ns;
     finding->evidence = sentence;
-    finding->cost_ns = testimony->ranks.count == 1 ? at_most : (uint64_t)((double)worst * counted);
+    finding->cost_ns = elapsed_in_calls(
+        testimony->worst_rank,
+        testimony->ranks.count == 1 ? at_most : (uint64_t)((double)worst * counted));
     finding->time = testimony->time;
     finding->ranks = testimony->ranks;
     finding->file = testimony->worst;
@@ -117,7 +144,7 @@ void finding_name_file(const struct analysis *analysis, struct finding *finding,
 void testify(const struct analysis *analysis, const struct testimony *testimony, char *sentence,
              struct finding *finding)
 {
-    struct incidence own = testimony->worst->traffic.symptoms[testimony->symptom];
+    struct incidence own = testimony->of_worst;
     testify_plainly(analysis, testimony, NULL, finding);
     finding_name_file(
         analysis, finding, sentence, testimony->worst,

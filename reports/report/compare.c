@@ -38,6 +38,19 @@ static void add_millionths(struct table *table, uint64_t amount)
     table_add_share(table, (double)amount / 1e6);
 }
 
+static uint64_t touched_bytes(const struct analysis *analysis)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < analysis->listed[PATH_APP]; i++)
+        sum += analysis->files[i]->mapping.touched;
+    return sum;
+}
+
+static uint64_t mean_latency(const struct queueing *queueing)
+{
+    return queueing->completed ? queueing->latency_ns / queueing->completed : 0;
+}
+
 static void put_overall(struct reporter *reporter)
 {
     static const char *const titles[] = {"", "before", "after", "ratio", NULL};
@@ -68,6 +81,12 @@ static void put_overall(struct reporter *reporter)
         add_row(&table, label[3], rate_of(old->bytes, old->busy_ns),
                 rate_of(new->bytes, new->busy_ns), table_add_rate);
     }
+    add_row(&table, "touched in mappings (estimate)", touched_bytes(a), touched_bytes(b),
+            table_add_size);
+    add_row(&table, "mean latency of requests", mean_latency(&a->queueing),
+            mean_latency(&b->queueing), table_add_time);
+    add_row(&table, "greatest queue depth", a->queueing.greatest_depth, b->queueing.greatest_depth,
+            table_add_count);
     put_titled_table(reporter, "Time and traffic", &table, (struct row_links){0});
 }
 
@@ -102,7 +121,13 @@ static void put_findings_of(struct reporter *reporter, const char *title, int si
             continue;
         if (!shown++)
             reporter->markup->heading(reporter, title);
-        put_finding(reporter, comparison->analyses[side], &findings->items[i]);
+        struct finding finding = findings->items[i];
+        finding.advice = side == AFTER ? finding.advice : NULL;
+        put_finding(reporter, comparison->analyses[side], &finding);
+        for (size_t k = 0; !is_only_there && k < comparison->findings[BEFORE].count; k++)
+            if (comparison->findings[BEFORE].items[k].kind == finding.kind)
+                put_paragraph(reporter, TONE_PLAIN, "Before, it cost %s.",
+                              lasting(comparison->findings[BEFORE].items[k].cost_ns).text);
     }
 }
 

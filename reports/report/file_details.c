@@ -56,6 +56,9 @@ static void put_facts(struct reporter *reporter, const struct file *file)
     const struct traffic *traffic = &file->traffic;
     struct table facts = {0};
     table_add_fact(&facts, "used by", copy_string(rank_list_phrase(&file->ranks).text));
+    table_add_fact(&facts, "used",
+                   format_string("from %.3f s to %.3f s", (double)file->used.first / 1e9,
+                                 (double)file->used.last / 1e9));
     table_add_fact(&facts, "pattern", describe_pattern(file));
     table_add_fact(&facts, "common sizes", describe_sizes(&file->sizes));
     table_add_fact(&facts, "block size",

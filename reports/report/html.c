@@ -55,7 +55,8 @@ static void put_article(struct reporter *reporter, const struct finding *finding
                         const char *where)
 {
     struct buffer *text = &reporter->out.text;
-    put_string(text, "<article class=finding");
+    put_string(text,
+               finding->advice ? "<article class=finding" : "<article class=\"finding gone\"");
     if (reporter->timeline && finding->time.last)
         put_links(text, finding->file, finding->time);
     put_string(text, "><div>");
@@ -66,7 +67,8 @@ static void put_article(struct reporter *reporter, const struct finding *finding
     if (where)
         put_labelled(text, "Where", where);
     put_string(text, "</div>");
-    put_labelled(text, "Try", finding->advice);
+    if (finding->advice)
+        put_labelled(text, "Try", finding->advice);
     put_string(text, "</article>\n");
 }
 

@@ -82,7 +82,8 @@ void put_mapped_files(struct reporter *reporter)
     }
     put_titled_table(reporter, "Mapped files", &table, (struct row_links){.files = files});
     put_paragraph(reporter, TONE_PLAIN,
-                  "%sThese bytes, and the time of their page faults, are in no other figure.",
+                  "%sThese bytes, and the time of their page faults, are in no other figure. "
+                  "Scattered access counts as touching up to 2 MiB around each page.",
                   shown < count ? "Others are not shown. " : "");
     free(files);
 }

@@ -27,11 +27,26 @@ static void put_what_is_missing(struct reporter *reporter)
         put_paragraph(reporter, TONE_ALARM, "Missing: %s", missing->lines[i]);
 }
 
+static bool has_mapped_file(const struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->listed[PATH_APP]; i++)
+        if (analysis->files[i]->mapping.mapped)
+            return true;
+    return false;
+}
+
+static bool selects_nothing(const struct analysis *analysis)
+{
+    return !analysis->events && !selection_takes_all(&analysis->scope->selection);
+}
+
 static void put_share(struct reporter *reporter)
 {
     const struct analysis *analysis = reporter->analysis;
     const struct rank_traffic *most = analysis->ranks;
-    if (!most)
+    if (selects_nothing(analysis))
+        put_paragraph(reporter, TONE_ALARM, "No call matches the selection.");
+    if (!most || selects_nothing(analysis))
         return;
     for (size_t i = 1; i < analysis->rank_count; i++)
         most = analysis->ranks[i].blocked_ns > most->blocked_ns ? &analysis->ranks[i] : most;
@@ -42,6 +57,11 @@ static void put_share(struct reporter *reporter)
     if (analysis->rank_count > 1 && most->blocked_ns)
         put_format(&text, " for the mean rank, and %s for rank %s", lasting(most->blocked_ns).text,
                    rank_name(most->rank).text);
+    if (has_mapped_file(analysis))
+        put_string(&text, ". Page faults on its mapped files take more, which is unknown");
+    if (analysis->missed_requests)
+        put_format(&text, ". The time of %s of io_uring is unknown",
+                   counted(analysis->missed_requests, "request", "requests").text);
     put_paragraph(reporter, TONE_LEAD, "%.*s.", (int)text.size, text.data);
     buffer_release(&text);
 }
@@ -113,21 +133,14 @@ void put_finding(struct reporter *reporter, const struct analysis *analysis,
 {
     double share = (double)finding->cost_ns / ((double)interval_size(analysis->traced) + 1);
     char *cost = finding->cost_ns
-                     ? format_string("%s, %s of the run", lasting(finding->cost_ns).text,
+                     ? format_string("%s%s, %s of the run", lasting(finding->cost_ns).text,
+                                     finding->ranks.count > 1 ? " on the worst rank" : "",
                                      share_phrase(share).text)
                      : NULL;
     char *place = place_of(finding);
     reporter->markup->finding(reporter, finding, cost, place);
     free(cost);
     free(place);
-}
-
-static bool has_mapped_file(const struct analysis *analysis)
-{
-    for (size_t i = 0; i < analysis->listed[PATH_APP]; i++)
-        if (analysis->files[i]->mapping.mapped)
-            return true;
-    return false;
 }
 
 static void put_findings(struct reporter *reporter)
@@ -145,7 +158,7 @@ static void put_findings(struct reporter *reporter)
             put_finding(reporter, analysis, finding);
     }
     if (!shown && !traffic_requests(&analysis->classes[PATH_APP]) && !has_mapped_file(analysis) &&
-        !analysis->queueing.requests)
+        !analysis->queueing.requests && !analysis->missed_requests && !selects_nothing(analysis))
         put_paragraph(reporter, TONE_PLAIN,
                       "No I/O: the trace has no read or write of the app's own files.");
     else if (!shown)

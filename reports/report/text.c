@@ -60,7 +60,8 @@ static void put_finding_lines(struct reporter *reporter, const struct finding *f
     put_wrapped(text, "    Seen:  ", finding->evidence);
     if (where)
         put_wrapped(text, "    Where: ", where);
-    put_wrapped(text, "    Try:   ", finding->advice);
+    if (finding->advice)
+        put_wrapped(text, "    Try:   ", finding->advice);
 }
 
 static void put_columns(struct reporter *reporter, const struct table *table,

@@ -28,19 +28,20 @@ static uint64_t least_shown(const struct phases *phases, size_t rows)
 
 void put_phases(struct reporter *reporter)
 {
-    static const char *const titles[] = {"largest file", "phase",   "start",     "length",
-                                         "read",         "written", "bandwidth", "files",
-                                         "ranks",        "slowest", "its time",  NULL};
+    static const char *const titles[] = {"largest file", "phase",        "start",        "length",
+                                         "read",         "written",      "bandwidth",    "files",
+                                         "ranks",        "slowest rank", "its I/O time", NULL};
     const struct phases *phases = &reporter->analysis->phases;
     struct table table = {.titles = titles, .sortable = true};
     struct interval *times = NULL;
-    size_t shown = 0;
+    size_t shown = 0, computing = 0;
     uint64_t least = least_shown(phases, reporter->rows);
     for (size_t i = 0; i < phases->count && table_has_room(reporter, &table); i++) {
         const struct phase *phase = &phases->items[i];
         if (phase->io_ns < least)
             continue;
         ARRAY_APPEND(times, shown, phase->time);
+        computing += phase_bytes(phase) && phase->io_ns < (uint64_t)interval_size(phase->time);
         table_add_file(&table, reporter->run, phase->largest);
         table_add_count(&table, i + 1);
         table_add_moment(&table, phase->time.first);
@@ -54,6 +55,10 @@ void put_phases(struct reporter *reporter)
         table_add_time(&table, phase->slowest_ns);
     }
     put_titled_table(reporter, "Phases", &table, (struct row_links){.times = times});
+    if (computing)
+        put_paragraph(reporter, TONE_PLAIN,
+                      "%s mostly computing, so there the bandwidth is over the time in calls.",
+                      counted(computing, "phase is", "phases are").text);
     if (shown < phases->count)
         put_paragraph(reporter, TONE_PLAIN, "Not shown: %s.",
                       counted(phases->count - shown, "shorter phase", "shorter phases").text);
@@ -84,7 +89,8 @@ void put_io_sites(struct reporter *reporter)
     const struct traffic *app = &reporter->analysis->classes[PATH_APP];
     struct table table = {.titles = titles, .sortable = true};
     for (size_t i = 0; i < sites->line_count; i++)
-        if (table_has_room(reporter, &table) || is_prominent(&sites->lines[i], app))
+        if (llround(sites->lines[i].amounts[BY_CALLS]) &&
+            (table_has_room(reporter, &table) || is_prominent(&sites->lines[i], app)))
             add_site(&table, &sites->lines[i], app);
     if (sites->line_count && is_prominent(&sites->unexplained, app))
         add_site(&table, &sites->unexplained, app);

@@ -110,7 +110,7 @@ completions() {
     # shellcheck source=packaging/completion.bash
     source "$ROOT/packaging/completion.bash"
     assert_equal "$(completions lanltrace f)" "filter finish"
-    assert_equal "$(completions lanltrace --no-)" "--no-crash-stacks --no-skew --no-text"
+    assert_equal "$(completions lanltrace --no-)" "--no-crash-stacks --no-io-sites --no-skew --no-text"
     assert_equal "$(completions lanltrace --engine '')" "auto ptrace"
     assert_equal "$(completions lanltrace export run --format '')" "csv dxt jsonl perfetto text"
     assert_equal "$(completions lanltrace stacks run --t)" "--threads --timeout"

@@ -20,9 +20,11 @@ synced 128 64 $dirtied
 unmapped 128 48 0"
         assert_equal "$(lanltrace report "$engine.run" --format json |
             jq -c '[.totals.app.bytes_read, .totals.app.bytes_written, ([.files[].unmeasured_bytes] | add)]')" '[0,0,0]'
+        assert_equal "$(lanltrace report "$engine.run" --format json | jq -r '.files[] | select(.syncs == 1) | .path')" "$PWD/$engine/synced"
     done
     text=$(lanltrace report eager.run)
     assert_contains "$text" "touched (estimate)"
+    assert_contains "${text%%command*}" "Page faults"
     [[ $text != *"No I/O"* ]]
 }
 

@@ -99,6 +99,7 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
     assert_equal "$(report '.findings[0] | [.trivial, .rank_list, (.site | test("habits.c:[0-9]+$"))]')" '[false,"0-3",true]'
     trace_habit works_alone
     assert_equal "$(report '.findings[] | [.kind, .rank_list, (.path | ltrimstr($here))]')" '["serial-io","0","shared"]'
+    assert_equal "$(lanltrace report run --path shared --format json | jq -c .findings)" '[]'
     trace_habit searches_for_modules
     assert_equal "$(findings | sed -E 's/2,5[0-9]+/N/; s/, and all.*//')" "library-lookups: Rank 0 makes N look-ups of Python's modules and other software"
 }
@@ -125,6 +126,7 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
     written() { lanltrace report run --format json "$@" | jq -c '[.totals.app.bytes_read, .totals.app.bytes_written]'; }
     assert_equal "$(written --from "$(report '.phases[1].start_ns')ns" --to "$(report '.phases[2].start_ns')ns")" '[0,2097152]'
     assert_equal "$(written --path 'dump.[13]')$(written --ranks 1)" '[0,4194304][0,0]'
+    assert_equal "$(lanltrace report run --from 100 | head -1)" "No call matches the selection."
     assert_equal "$(written --app-path '^/etc/passwd$' --path passwd)" '[7,0]'
 }
 

@@ -82,6 +82,31 @@ static void a_slow_host_is_named(void **state)
           "10.0 MiB/s.\n");
 }
 
+static void threads_that_wait_together_cost_their_time_once(void **state)
+{
+    (void)state;
+    static const struct scope scope;
+    struct synthetic_run *made = synthetic_run_create(NULL);
+    struct synthetic_stream stream = synthetic_stream_start(made, 0, 1, "n0", 0);
+    for (int64_t i = 0; i < 2000; i++) {
+        struct record write = synthetic_transfer("write", "/scratch/out", i * 4096, 4096);
+        write.call.duration = 4 * MILLISECOND_NS;
+        synthetic_add(&stream, write);
+        stream.time += i % 4 == 3 ? 5 * MILLISECOND_NS : 0;
+    }
+    synthetic_stream_end(&stream);
+    synthetic_run_save(made);
+    struct run *run = run_open(made->directory, &(struct error){0});
+    struct analysis *analysis = analysis_create(run, &scope, &(struct progress_sink){0});
+    struct findings findings = findings_make(analysis);
+    assert_string_equal(findings.items[0].kind, "small-requests");
+    assert_int_equal((findings.items[0].cost_ns + 5 * MILLISECOND_NS) / (10 * MILLISECOND_NS), 200);
+    findings_release(&findings);
+    analysis_destroy(analysis);
+    run_close(run);
+    synthetic_run_remove(made);
+}
+
 static void a_skewed_wall_clock_is_named(void **state)
 {
     (void)state;
@@ -142,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_slow_rank_is_a_straggler),
         cmocka_unit_test(a_slow_host_is_named),
         cmocka_unit_test(phases_have_the_bandwidth_of_their_own_time),
+        cmocka_unit_test(threads_that_wait_together_cost_their_time_once),
         cmocka_unit_test(a_skewed_wall_clock_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

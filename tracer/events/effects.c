@@ -184,6 +184,8 @@ static void remap_enter(struct observer *observer, struct actor *actor)
 {
     urings_before_unmapping(observer, actor);
     mapped_files_before_change(observer, actor);
+    if (actor->raw.number == SYSCALL_msync)
+        mapped_files_name_synced(actor);
 }
 
 static void map_enter(struct observer *observer, struct actor *actor)

@@ -118,6 +118,20 @@ void mapped_files_before_change(struct observer *observer, struct actor *actor)
         add_credit(observer, raw->start, STOP_COST_NS);
 }
 
+void mapped_files_name_synced(struct actor *actor)
+{
+    const struct mapping_list *list = &actor->account->mappings;
+    struct call *call = &actor->call;
+    uint64_t start = actor->raw.arguments[0];
+    size_t at;
+    if (mapping_list_find(list, start, start + 1, &at) <= at)
+        return;
+    call->files[0] = open_file_retain(list->items[at].file);
+    call->retained |= 1;
+    call->entries[0].record.call.path = call->files[0]->name;
+    call->entries[0].record.call.file = open_file_id(call->files[0]);
+}
+
 void mapped_files_add(struct observer *observer, struct actor *actor)
 {
     const struct raw_call *raw = &actor->raw;

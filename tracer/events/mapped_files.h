@@ -21,3 +21,5 @@ void mapped_files_inherit(struct observer *observer, struct account *child,
                           const struct account *parent);
 /* It has ended or executed another program. */
 void mapped_files_forget(struct observer *observer, struct account *account);
+/* Gives an msync the file that is mapped at its address. */
+void mapped_files_name_synced(struct actor *actor);

@@ -5,7 +5,7 @@
 
 /* Of the calls so far, this many would be chosen. A share is then known to 4 points or so. */
 #define SAMPLES 100.0
-#define SAMPLES_AT_LEAST 10.0
+#define SAMPLES_AT_LEAST 30.0 /* with which no twentieth of the whole goes by without one */
 #define SAMPLES_BY_TIME 20.0
 #define CREDIT_MAX_NS (25 * MILLISECOND_NS)
 #define HALVING_DEBT_NS (5.0 * MILLISECOND_NS)
