@@ -209,8 +209,8 @@ void analysis_destroy(struct analysis *analysis)
     free((void *)analysis->met.fates);
     file_set_release(&analysis->met);
     io_sites_release(&analysis->sites);
-    groups_release(&analysis->directories);
-    groups_release(&analysis->patterns);
+    groups_clear(&analysis->directories);
+    groups_clear(&analysis->patterns);
     process_list_release(&analysis->processes);
     free(analysis->phases.items);
     library_use_release(&analysis->libraries);

@@ -73,7 +73,7 @@ static void start_burst(struct bursts *bursts)
 {
     if (bursts->count == bursts->limit)
         coarsen(bursts);
-    if (bursts->count % 16 == 0)
+    if (!bursts->items || bursts->count % 16 == 0)
         bursts->items = reallocate(bursts->items, (bursts->count + 16) * sizeof *bursts->items);
     bursts->items[bursts->count++] = (struct burst){0};
     bursts->number++;
@@ -164,14 +164,12 @@ void bursts_add(struct bursts *bursts, struct file *file, const struct deed *dee
         return;
     if (deed_is_request(deed) && deed->bytes) {
         add_request(bursts, file, deed);
-    } else if (deed->opens) {
-        add_open(bursts, file, deed);
     } else if (deed->closes && bursts->lead.largest == file) {
         drop_lead(bursts);
     } else if (belongs && !bursts->lead.time.last &&
                is_near(bursts, present(bursts), deed->span.first)) {
         extend(bursts, present(bursts), deed);
-    } else if (belongs && !deed->closes) {
+    } else if (deed->opens || (belongs && !deed->closes)) {
         add_open(bursts, file, deed);
     }
     bursts->has_closed |= deed->closes;

@@ -7,8 +7,8 @@
 #include "common/base/path_resolve.h"
 #include "reports/analysis/name_family.h"
 
-void groups_add(struct groups *groups, struct text name, uint64_t members,
-                const struct traffic *traffic)
+void groups_count(struct groups *groups, struct text name, uint64_t members,
+                  const struct traffic *traffic)
 {
     struct string_entry *entry = string_map_enter(&groups->by_name, name);
     if (!entry->value) {
@@ -35,7 +35,7 @@ void groups_finish(struct groups *groups)
         qsort(groups->sorted, groups->count, sizeof(struct group *), most_time_first);
 }
 
-void groups_release(struct groups *groups)
+void groups_clear(struct groups *groups)
 {
     string_map_clear(&groups->by_name, free);
     free(groups->sorted);
@@ -52,8 +52,8 @@ struct groups groups_by_directory(const struct file_set *files)
             continue;
         struct text path = file_shown_path(files->run, file, &scratch);
         bool is_own = file->is_directory || !path_is_absolute(path);
-        groups_add(&groups, is_own ? path : path_split(path).directory, file_count_of(file),
-                   &file->traffic);
+        groups_count(&groups, is_own ? path : path_split(path).directory, file_count_of(file),
+                     &file->traffic);
     }
     buffer_release(&scratch);
     groups_finish(&groups);
@@ -85,7 +85,7 @@ struct groups groups_by_pattern(const struct file_set *files)
             if (!adds)
                 int_map_put(&counts, key, (void *)(count + file_count_of(file)));
             else if (count > 1)
-                groups_add(&groups, pattern, file_count_of(file), &file->traffic);
+                groups_count(&groups, pattern, file_count_of(file), &file->traffic);
         }
     }
     int_map_clear(&counts, NULL);

@@ -16,10 +16,10 @@ struct groups { /* all zeros is none */
     size_t count;
 };
 
-void groups_add(struct groups *groups, struct text name, uint64_t members,
-                const struct traffic *traffic);
+void groups_count(struct groups *groups, struct text name, uint64_t members,
+                  const struct traffic *traffic);
 void groups_finish(struct groups *groups);
-void groups_release(struct groups *groups);
+void groups_clear(struct groups *groups);
 
 /* These two are finished. A pattern is such as "/scratch/dump.*.txt", and has several files. */
 struct groups groups_by_directory(const struct file_set *files);

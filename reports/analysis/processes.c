@@ -44,8 +44,8 @@ static void list_process(struct process_list *list, const struct process_traffic
 static void end_program(struct processes *processes, struct process_traffic *own)
 {
     if (traffic_calls(&own->traffic)) {
-        groups_add(&processes->ended.programs, text_of(own->program ? own->program : ""), 1,
-                   &own->traffic);
+        groups_count(&processes->ended.programs, text_of(own->program ? own->program : ""), 1,
+                     &own->traffic);
         list_process(&processes->ended, own);
     } else {
         free(own->program);
@@ -92,7 +92,7 @@ void process_list_merge(struct process_list *list, struct process_list *of_rank)
 {
     for (size_t i = 0; i < of_rank->programs.count; i++) {
         const struct group *program = of_rank->programs.sorted[i];
-        groups_add(&list->programs, program->name, program->members, &program->traffic);
+        groups_count(&list->programs, program->name, program->members, &program->traffic);
     }
     for (size_t i = 0; i < of_rank->count; i++)
         list_process(list, &of_rank->slowest[i]);
@@ -111,5 +111,5 @@ void process_list_release(struct process_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->slowest[i].program);
     free(list->slowest);
-    groups_release(&list->programs);
+    groups_clear(&list->programs);
 }

@@ -36,7 +36,7 @@ struct rank_reading {
 /* rank_reading.c: reads the rank whose first stream this is. */
 struct rank_reading *rank_read(const struct analysis *analysis, size_t first_stream,
                                struct progress_sink progress);
-struct file *reading_find_file(struct rank_reading *reading, const struct record *call);
+struct file *reading_find_file(struct rank_reading *reading, const struct record *record);
 
 /* rank_calls.c */
 void reading_add_call(struct rank_reading *reading, const struct event *event);

@@ -58,7 +58,7 @@ static struct standings compare_ranks(const struct analysis *analysis,
 {
     struct contestant *all = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < analysis->rank_count; i++) {
+    for (size_t i = 0; analysis->ranks && i < analysis->rank_count; i++) {
         const struct traffic *traffic = &analysis->ranks[i].traffic;
         if (traffic_bytes(traffic))
             ARRAY_APPEND(all, count, (struct contestant){(double)measure(traffic), i});

@@ -21,13 +21,14 @@ static bool matches(const char *pattern, const char *location)
 const char *site_own_location(const struct site *innermost)
 {
     const char *first_unknown = NULL;
-    for (const struct site *site = innermost; site; site = site->caller) {
+    const struct site *site = innermost;
+    do {
         if (matches("*:+([0-9])", site->location)) {
             if (!matches(LIBRARY_SOURCES, site->location))
                 return site->location;
         } else if (!first_unknown && !matches(LIBRARY_FUNCTIONS, site->location)) {
             first_unknown = site->location;
         }
-    }
+    } while ((site = site->caller));
     return first_unknown ? first_unknown : innermost->location;
 }

@@ -44,8 +44,9 @@ static int export_to_nowhere(const char *directory, struct error *error)
 static int report(const char *directory, const char *format, struct error *error)
 {
     struct run *run = run_open(directory, error);
-    return run ? report_run(run, report_format_find(format, error), 0, fopen("/dev/null", "w"),
-                            (struct progress_sink){0})
+    static const struct scope whole;
+    return run ? report_run(run, &whole, report_format_find(format, error), 0,
+                            fopen("/dev/null", "w"), (struct progress_sink){0})
                : -1;
 }
 

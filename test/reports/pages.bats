@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The report's page and the stacks' page, in a real browser.
+# shellcheck disable=SC1112 # a name has a typographic apostrophe
 # shellcheck disable=SC2016 # the scripts are for the browser
 load ../support/helpers
 load ../support/stacks
