@@ -33,7 +33,7 @@ PROGRAMS := $(patsubst launcher/main.c,$(BUILD)/bin/lanltrace,$(wildcard launche
 
 all: $(PROGRAMS)
 
-$(BUILD)/bin/lanltrace: $(BUILD)/launcher/main.o $(call archives,launcher aggregator reports skew filters common)
+$(BUILD)/bin/lanltrace: $(BUILD)/launcher/main.o $(call archives,launcher replay aggregator reports skew filters common)
 $(BUILD)/bin/lanltrace-tracer: $(BUILD)/tracer/main.o $(call archives,tracer filters common)
 $(PROGRAMS):
 	@mkdir -p $(@D)

@@ -7,9 +7,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "aggregator/listener.h"
 #include "aggregator/peers.h"
 #include "common/format/job.h"
+#include "common/wire/listener.h"
 
 enum {
     TICK_MS = 250,

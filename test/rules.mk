@@ -1,6 +1,6 @@
 # test/unit/NAME.c is a cmocka program, test/support/tools/NAME.c a test's helper that links our code,
 # test/workloads/NAME.c a program to trace, and test/workloads/mpi/NAME.c one for each MPI.
-ALL_ARCHIVES := $(call archives,launcher aggregator reports skew tracer filters common)
+ALL_ARCHIVES := $(call archives,launcher replay aggregator reports skew tracer filters common)
 built_from = $(patsubst %.c,$(BUILD)/%$(2),$(wildcard $(1)/*.c))
 UNIT_TESTS := $(call built_from,test/unit) $(call built_from,test/unit/arch/$(ARCH))
 TEST_TOOLS := $(call built_from,test/support/tools)

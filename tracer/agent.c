@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/base/paths.h"
+#include "common/launch/proc.h"
 #include "common/launch/settings.h"
-#include "tracer/inspect/proc.h"
 
 void agent_leave_environment(void)
 {

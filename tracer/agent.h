@@ -2,7 +2,7 @@
  * workers of MPI_Comm_spawn. The job's own ranks pass through it too. */
 #pragma once
 
-#include "tracer/inspect/placement.h"
+#include "common/launch/placement.h"
 
 /* Takes the agent out of the environment, which the job should not see it in. */
 void agent_leave_environment(void);

@@ -12,11 +12,11 @@
 #include "common/base/signals.h"
 #include "common/base/version.h"
 #include "common/launch/command_variables.h"
+#include "common/launch/proc.h"
 #include "common/launch/trace_options.h"
 #include "tracer/agent.h"
 #include "tracer/attach/attach.h"
 #include "tracer/follow/tracer.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/send/claim.h"
 #include "tracer/start.h"
 

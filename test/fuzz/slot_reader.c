@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
 #include "test/fuzz/checked_journal.h"
 #include "test/fuzz/input.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/library/logged_calls.h"
 #include "tracer/library/slot_reader.h"
 

@@ -15,8 +15,8 @@
 #include "common/base/memory.h"
 #include "common/format/job.h"
 #include "common/format/run_directory.h"
+#include "common/launch/placement.h"
 #include "common/launch/trace_options.h"
-#include "tracer/inspect/placement.h"
 
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
 

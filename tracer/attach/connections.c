@@ -8,7 +8,7 @@
 #include "common/base/int_map.h"
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum {
     FIELDS_BEFORE_INODE = 5 /* after the state */

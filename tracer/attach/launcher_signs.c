@@ -7,8 +7,8 @@
 #include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "common/base/whole_file.h"
+#include "common/launch/proc.h"
 #include "common/wire/attach_protocol.h"
-#include "tracer/inspect/proc.h"
 
 #define OPEN_MPI_ADDRESSES "orte_hnp_uri", "prte_hnp_uri"
 #define AGENT_SETTINGS "plm_rsh_agent plm_ssh_agent orte_rsh_agent"

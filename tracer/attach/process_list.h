@@ -1,9 +1,9 @@
 /* The processes of this host, as a tree. */
 #pragma once
 
+#include "common/launch/proc.h"
+#include "common/launch/process_stat.h"
 #include "common/launch/rank.h"
-#include "tracer/inspect/proc.h"
-#include "tracer/inspect/process_stat.h"
 
 struct listed_process {
     pid_t pid;

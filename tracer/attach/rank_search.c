@@ -10,12 +10,12 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/launch/placement.h"
+#include "common/launch/proc.h"
 #include "common/launch/rank.h"
 #include "common/wire/attach_protocol.h"
 #include "tracer/attach/connections.h"
 #include "tracer/attach/launcher_signs.h"
-#include "tracer/inspect/placement.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/inspect/program_kind.h"
 
 struct search {

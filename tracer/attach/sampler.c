@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
 #include "tracer/attach/interruption.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/stacks/capture.h"
 
 enum {

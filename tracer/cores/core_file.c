@@ -9,8 +9,8 @@
 
 #include "common/base/buffer.h"
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
 #include "tracer/cores/core_memory.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     NOTE_ALIGNMENT = 4,

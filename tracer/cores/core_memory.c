@@ -9,7 +9,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum { /* the bits of coredump_filter */
     KEEP_ANONYMOUS_PRIVATE = 1 << 0,

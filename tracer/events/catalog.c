@@ -5,11 +5,11 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/path_resolve.h"
+#include "common/launch/proc.h"
 #include "tracer/inspect/descriptors.h"
 #include "tracer/inspect/mount_table.h"
 #include "tracer/inspect/own_files.h"
 #include "tracer/inspect/places.h"
-#include "tracer/inspect/proc.h"
 
 #define DELETED_MARK " (deleted)"
 /* Stands for the directories of a path that is too long to keep. */

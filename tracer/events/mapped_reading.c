@@ -1,7 +1,7 @@
 #include "tracer/events/mapped_reading.h"
 
+#include "common/launch/proc.h"
 #include "tracer/inspect/mappings.h"
-#include "tracer/inspect/proc.h"
 
 struct usage {
     bool is_there, is_writable;

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/launch/proc.h"
 #include "tracer/inspect/app_memory.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     APP_MEMORY = -1, /* in place of a source file */

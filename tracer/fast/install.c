@@ -5,13 +5,13 @@
 #include <sys/prctl.h>
 
 #include "common/base/clock.h"
+#include "common/launch/proc.h"
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/fast_path.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/sites.h"
 #include "tracer/fast/thread_ring.h"
 #include "tracer/inspect/mappings.h"
-#include "tracer/inspect/proc.h"
 
 #define POOL_NAME "lanltrace"
 #define POOL_NAME_OFFSET (RECORDER_GUARDS_OFFSET - sizeof POOL_NAME)

@@ -1,8 +1,8 @@
 #include "tracer/fast/ring_clock.h"
 
 #include "common/base/clock.h"
+#include "common/launch/proc.h"
 #include "tracer/arch/registers.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     UNDISTURBED_TICKS = 1000,

@@ -3,11 +3,11 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "common/launch/proc.h"
 #include "tracer/events/effects.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     THREAD_FLAGS = CLONE_THREAD | CLONE_VM | CLONE_FILES | CLONE_FS,

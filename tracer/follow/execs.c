@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
 #include "tracer/events/effects.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/descriptors.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/inspect/process_status.h"
 #include "tracer/threads/launches.h"
 

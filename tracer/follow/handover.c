@@ -13,12 +13,12 @@
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
 #include "common/base/version.h"
+#include "common/launch/proc.h"
+#include "common/launch/process_stat.h"
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/own_files.h"
-#include "tracer/inspect/proc.h"
-#include "tracer/inspect/process_stat.h"
 
 enum {
     VARIABLES_MAX = 16384

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum {
     /* More calls than an MPI library makes on the launcher's socket before it writes there. */

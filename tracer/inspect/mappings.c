@@ -8,7 +8,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum {
     LOWEST_ADDRESS = 0x100000 /* well clear of vm.mmap_min_addr and of NULL plus an offset */

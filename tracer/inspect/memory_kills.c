@@ -6,7 +6,7 @@
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
 #include "common/format/record.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 static int64_t count_in(const char *path)
 {

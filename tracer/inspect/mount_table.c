@@ -7,7 +7,7 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum field {
     ID,

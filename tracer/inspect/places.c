@@ -6,8 +6,8 @@
 
 #include "common/base/memory.h"
 #include "common/base/path_resolve.h"
+#include "common/launch/proc.h"
 #include "tracer/inspect/own_files.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     LINKS_MAX = 40 /* as the kernel has it */

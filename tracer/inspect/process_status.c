@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/format/record.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum {
     STATUS_SIZE = 64 * 1024, /* a long list of groups comes before the fields that we need */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
 #include "tracer/inspect/mappings.h"
-#include "tracer/inspect/proc.h"
 
 bool process_uses_mpi(pid_t pid)
 {

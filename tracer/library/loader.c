@@ -11,10 +11,10 @@
 #include "common/base/memory.h"
 #include "common/base/whole_file.h"
 #include "common/elf/elf_file.h"
+#include "common/launch/proc.h"
 #include "tracer/fast/inject.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/mappings.h"
-#include "tracer/inspect/proc.h"
 #include "tracer/library/state.h"
 #include "tracer/stacks/symbol_list.h"
 

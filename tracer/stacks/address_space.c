@@ -5,8 +5,8 @@
 
 #include "common/base/memory.h"
 #include "common/elf/elf_file.h"
+#include "common/launch/proc.h"
 #include "tracer/inspect/app_memory.h"
-#include "tracer/inspect/proc.h"
 
 enum {
     BLOCK_SIZE = 4096,

@@ -7,11 +7,11 @@
 
 #include "common/base/paths.h"
 #include "common/base/whole_file.h"
+#include "common/launch/proc.h"
 #include "filters/arch/native.h"
 #include "filters/syscall.h"
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
-#include "tracer/inspect/proc.h"
 
 struct thread_view thread_view_of_registers(pid_t tid, const struct registers *registers,
                                             bool in_call)

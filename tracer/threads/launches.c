@@ -6,8 +6,8 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/rank_id.h"
-#include "tracer/inspect/proc.h"
-#include "tracer/inspect/process_stat.h"
+#include "common/launch/proc.h"
+#include "common/launch/process_stat.h"
 
 void launch_inherit(struct process *child, const struct process *parent)
 {

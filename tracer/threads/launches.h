@@ -1,7 +1,7 @@
 /* Launchers that run inside the rank, as mpirun does in a job script. */
 #pragma once
 
-#include "tracer/inspect/placement.h"
+#include "common/launch/placement.h"
 #include "tracer/threads/rank.h"
 
 /* Shared by the launcher's process and its descendants. */

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/launch/proc.h"
+#include "common/launch/process_stat.h"
 #include "tracer/events/effects.h"
 #include "tracer/inspect/descriptors.h"
-#include "tracer/inspect/proc.h"
-#include "tracer/inspect/process_stat.h"
 #include "tracer/threads/launches.h"
 
 struct thread *thread_find(const struct traced_rank *rank, pid_t tid)

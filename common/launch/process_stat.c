@@ -1,4 +1,4 @@
-#include "tracer/inspect/process_stat.h"
+#include "common/launch/process_stat.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 enum field { /* as proc(5) numbers them */
     FIELD_PARENT = 4,

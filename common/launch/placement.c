@@ -1,4 +1,4 @@
-#include "tracer/inspect/placement.h"
+#include "common/launch/placement.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
-#include "tracer/inspect/proc.h"
-#include "tracer/inspect/process_stat.h"
+#include "common/launch/proc.h"
+#include "common/launch/process_stat.h"
 
 enum {
     /* Scripts may stand between the launcher and the program. */

@@ -1,4 +1,5 @@
-/* Where the aggregator listens. Only peers that prove they have read the contact file get past. */
+/* Where the aggregator, or the first rank of a replay, listens. Only peers that prove they have
+ * read the contact file get past. */
 #pragma once
 
 #include "common/wire/dialer.h"

@@ -1,4 +1,4 @@
-#include "tracer/inspect/proc.h"
+#include "common/launch/proc.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "aggregator/listener.h"
+#include "common/wire/listener.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -190,7 +190,7 @@ struct listener *listener_open(uv_loop_t *loop, const char *run_directory, const
 
     int result = start_listening(listener, loopback_only);
     if (result < 0)
-        error_set(error, "cannot listen for tracers: %s", uv_strerror(result));
+        error_set(error, "cannot listen for the other ranks: %s", uv_strerror(result));
     else if (contact_publish(&listener->contact, run_directory, error) == 0)
         return listener;
     uv_close((uv_handle_t *)&listener->server, on_closed);
