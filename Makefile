@@ -14,7 +14,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 	-Wpointer-arith -Wundef -Wvla $(if $(STRICT),-Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(INCLUDES) -I$(BUILD) $(shell pkg-config --cflags $(PACKAGES))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CPU_LIBRARIES) -lstdc++ -lm -ldl -pthread
+LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) $(CPU_LIBRARIES) -lstdc++ -lm -lrt -ldl -pthread
 
 # Not linked into either program: the first two run inside the app, and mpicc builds the probe.
 STANDALONE := tracer/recorder/% tracer/interposer/% skew/probe/%

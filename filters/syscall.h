@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/buffer.h"
 #include "common/format/record.h"
 
 enum {
@@ -173,6 +174,12 @@ const struct syscall *syscall_row(int64_t number);
 int syscall_find_argument(const struct syscall *row, enum argument_type type, int from);
 /* The flags, as stored, with which a call of ROLE_OPEN opened its file. */
 int64_t call_open_flags(const struct call_record *call);
+/* The mode that such a call asked for, which counts only if it made the file. */
+int64_t call_open_mode(const struct call_record *call);
+/* How many bytes a transfer asked for, or UNKNOWN. */
+int64_t call_size_asked(const struct call_record *call);
+/* The second path of a rename or a link, in full; or absent. It may be in `scratch`. */
+struct text call_new_path(const struct call_record *call, struct buffer *scratch);
 
 static inline bool role_moves_data(int role)
 {

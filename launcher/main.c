@@ -25,6 +25,8 @@ static const struct subcommand {
      "put two runs side by side"},
     {"export", command_export, "RUN [--format jsonl|csv|text|perfetto|dxt] [-o FILE]",
      "print the calls of all ranks, on one clock"},
+    {"replay", command_replay, "RUN --into DIR [--fast]",
+     "make the job's file calls again, on other storage"},
     {"calls", command_calls, "RUN [--format text|ssv|json] [-o FILE]",
      "list the library and MPI calls by source line"},
     {"anonymize", command_anonymize, "RUN -o NEW", "make a copy of a run that can be published"},

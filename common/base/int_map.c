@@ -84,6 +84,14 @@ void *int_map_next(const struct int_map *map, size_t *cursor)
     return NULL;
 }
 
+void *int_map_next_key(const struct int_map *map, size_t *cursor, uint64_t *key)
+{
+    void *value = int_map_next(map, cursor);
+    if (value)
+        *key = map->slots[*cursor - 1].key;
+    return value;
+}
+
 void int_map_clear(struct int_map *map, void (*release)(void *value))
 {
     for (size_t i = 0; release && i < map->capacity; i++)

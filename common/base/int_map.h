@@ -18,6 +18,8 @@ void *int_map_enter(struct int_map *map, uint64_t key, size_t size);
 void *int_map_remove(struct int_map *map, uint64_t key);
 /* Visits every value, then returns NULL. Start with *cursor 0; do not change the map meanwhile. */
 void *int_map_next(const struct int_map *map, size_t *cursor);
+/* The same, and gives each key. */
+void *int_map_next_key(const struct int_map *map, size_t *cursor, uint64_t *key);
 #define INT_MAP_FOR_EACH(type, name, map)                                                          \
     for (size_t name##_cursor = 0, name##_once = 1; name##_once--;)                                \
         for (__typeof__(type) *(name); ((name) = int_map_next(map, &name##_cursor));)

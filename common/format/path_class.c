@@ -23,8 +23,10 @@ static const char *const mpi_patterns[] = {
     "/dev/shm/fi_shm_*", "/dev/infiniband/*", "/dev/hfi1*", "/dev/cxi*", "/dev/xpmem", "/dev/knem",
     NULL};
 
-/* Not storage, although they have paths. glibc makes each named semaphore as sem.XXXXXX. */
-static const char *const other_patterns[] = {"/dev/shm/sem.*", "/memfd:*", NULL};
+/* Not storage, although they have paths: glibc makes each named semaphore as sem.XXXXXX, and the
+ * ranks of a replay share their plan. */
+static const char *const other_patterns[] = {"/dev/shm/sem.*", "/memfd:*",
+                                             "*/.lanltrace-replay/@(plan|contact)", NULL};
 
 /* Data can live among the system's directories, and on a bare disk or tape. */
 static const char *const app_patterns[] = {

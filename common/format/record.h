@@ -78,6 +78,13 @@ enum call_flag {
     CALL_ENCLOSING_SHIFT = 8,
 };
 
+/* Places in the arguments of a CALL_REQUEST. */
+enum {
+    REQUEST_OPCODE = 3,
+    REQUEST_SIZE,
+    REQUEST_COMPLETION,
+};
+
 struct call_record {
     int64_t number;   /* a row of the syscall table, or see library_call.h */
     int64_t id;       /* a begin's own, which its end repeats; otherwise 0 */

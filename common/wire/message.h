@@ -42,6 +42,10 @@ enum message_type {
     MESSAGE_HOLD,     /* down: a rank has failed; for how many more ms the job is held */
     MESSAGE_LEAVING,  /* up: the rank waits to exit with a failure until the others are looked at */
     MESSAGE_PROGRESS, /* up: whether it runs MPI, whether that has progressed, and anything has */
+    /* Among the ranks of a replay, which MESSAGE_RELEASE ends, either way, with any failure. */
+    MESSAGE_PLAY,   /* down: the plan is ready */
+    MESSAGE_CUES,   /* either way; payload: see replay/player/board.h */
+    MESSAGE_PLAYED, /* up; payload: the rank's score */
     MESSAGE_TYPES,
 };
 

@@ -8,5 +8,6 @@
 static inline int syscall_from_native(int number);
 static inline int syscall_to_native(int number);
 static inline uint64_t open_flags_from_native(uint64_t flags);
+static inline uint64_t open_flags_to_native(uint64_t flags);
 
 #include "cpu_native.h"

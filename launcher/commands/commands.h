@@ -30,6 +30,7 @@ int command_finish(char **argv);
 int command_report(char **argv);
 int command_compare(char **argv);
 int command_export(char **argv);
+int command_replay(char **argv);
 int command_anonymize(char **argv);
 int command_stacks(char **argv);
 int command_ps(char **argv);

@@ -186,7 +186,8 @@ struct analysis *analysis_create(const struct run *run, const struct scope *scop
     add_remarks(analysis, &notes);
     analysis->missed_requests = notes.misses[MISS_POLLED].count + notes.misses[MISS_UNREAD].count;
     notes_release(&notes);
-    io_sites_finish(&analysis->sites, run);
+    if (!scope->skips_lines)
+        io_sites_finish(&analysis->sites, run);
     process_list_finish(&analysis->processes);
     find_busy_time(analysis);
     for (size_t i = 0; i < analysis->met.count; i++)

@@ -84,7 +84,7 @@ static struct file *fold_name(struct file_set *set, const struct call_record *ca
                               struct text path)
 {
     struct file *file =
-        enter_folded(set, (struct whereabouts){path, mounts_find(run_mounts(set->run), path)});
+        enter_folded(set, (struct whereabouts){path, mounts_find(run_mounts(set->run), path), 0});
     size_t known = set->folded_names.count;
     if (call->fd >= 0)
         int_map_put(&set->folded_names, hash_bytes(0, path.data, path.size), file);

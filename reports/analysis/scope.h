@@ -9,6 +9,7 @@ struct scope { /* all zeros is the usual */
     struct pattern
         *app_path;         /* files that match are the app's, whatever their names say; or NULL */
     bool lists_every_file; /* however many there are */
+    bool skips_lines;      /* which spares reading the programs' debug information */
 };
 
 /* Ranks aside. */

@@ -1,21 +1,8 @@
 #include "reports/export/row.h"
 
-#include "common/base/path_resolve.h"
 #include "filters/uring_operation.h"
 #include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
-
-static struct text second_path(const struct call_record *call, int index, struct buffer *scratch)
-{
-    bool has_dirfd = syscall_row(call->number)->arguments[index - 1] == ARG_DIRFD;
-    struct text directory = call->texts[has_dirfd ? index - 1 : WORKING_DIRECTORY_TEXT];
-    struct text name = call->texts[index];
-    if (call->texts[TRUE_NEW_PATH_TEXT].data)
-        return call->texts[TRUE_NEW_PATH_TEXT];
-    if (!name.size)
-        return (struct text){0};
-    return path_resolve(buffer_room(scratch, directory.size + name.size + 2), directory, name);
-}
 
 /* Member by member, for building a row and then copying it would stall the CPU at every event. */
 static void fill_from_call(struct row *row, const struct call_record *call, struct buffer *scratch)
@@ -38,7 +25,7 @@ static void fill_from_call(struct row *row, const struct call_record *call, stru
     row->has_path |= first >= 0;
     row->has_new_path = second >= 0;
     if (row->has_new_path)
-        row->new_path = second_path(call, second, scratch);
+        row->new_path = call_new_path(call, scratch);
 }
 
 static void fill_from_library_call(struct row *row, const struct call_record *call,

@@ -75,7 +75,8 @@ struct whereabouts run_file_origin(const struct run *run, uint32_t number, struc
     const struct known_file *file = &table->files[number - 1];
     const struct seen_place *place = file_table_place(table, file->place);
     struct text name = {table->tree.names.data + file->name_at, file->name_size};
-    return (struct whereabouts){place ? join(scratch, place->path, name) : name, file->mount};
+    return (struct whereabouts){place ? join(scratch, place->path, name) : name, file->mount,
+                                place ? place->store : 0};
 }
 
 struct whereabouts run_name_whereabouts(const struct run *run, const struct stream *stream,
@@ -84,9 +85,9 @@ struct whereabouts run_name_whereabouts(const struct run *run, const struct stre
     struct text path = call->call.path;
     const struct seen_place *place = place_of(table_of(run), stream, &call->call);
     if (!place)
-        return (struct whereabouts){path, mounts_find(&run->mounts, path)};
+        return (struct whereabouts){path, mounts_find(&run->mounts, path), 0};
     return (struct whereabouts){join(scratch, place->path, path_split(path).name),
-                                place->mount ? place->mount->mount : NULL};
+                                place->mount ? place->mount->mount : NULL, place->store};
 }
 
 struct text run_final_path(const struct run *run, uint32_t file, struct buffer *scratch)

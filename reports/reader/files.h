@@ -13,6 +13,7 @@ uint32_t run_file_of(const struct run *run, const struct stream *stream, const s
 struct whereabouts {
     struct text path;          /* with no symbolic link in it, as far as is known; may be absent */
     const struct mount *mount; /* on the host that used it; or NULL */
+    uint64_t store;            /* equal on every host for one file system; 0 if unknown */
 };
 
 /* Where a file was when it was first opened. The path may be in `scratch`, here and below. */

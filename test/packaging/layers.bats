@@ -3,7 +3,7 @@
 load ../support/helpers
 
 @test "each kind of breach is named" {
-    cp -r "$ROOT"/{Makefile,docs,common,filters,tracer,skew,reports,aggregator,launcher} .
+    cp -r "$ROOT"/{Makefile,docs,common,filters,tracer,skew,reports,aggregator,replay,launcher} .
     "$ROOT/.ci/layers" .
     echo '#include "reports/reader/private.h"' >>aggregator/store.c
     echo '#include "cpu.h"' >>common/base/error.c

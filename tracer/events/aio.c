@@ -12,9 +12,6 @@ enum {
     /* An app that reads completions from the kernel's ring never shows them to us. Past this many,
      * the oldest request is logged with unknown bytes. */
     WAITING_REQUESTS_MAX = 4096,
-    OPCODE_ARGUMENT = 3,
-    SIZE_ARGUMENT,
-    COMPLETION_ARGUMENT,
 };
 
 struct aio_request {
@@ -45,7 +42,7 @@ static void settle(void *observer, struct queued_request *queued, int64_t result
 {
     struct aio_request *request = (struct aio_request *)queued;
     struct call_record *record = &request->entry.record.call;
-    record->arguments[COMPLETION_ARGUMENT] = result;
+    record->arguments[REQUEST_COMPLETION] = result;
     record->latency = latency_of(request->start, seen_at);
     if (record->transfer != TRANSFER_NONE && result != UNKNOWN)
         record->bytes = result > 0 ? result : 0;
@@ -68,9 +65,9 @@ static void describe_request(struct call_record *record, const struct aio_block 
     bool appends = writes && ((file && file->appends) || (block->flags & RWF_APPEND));
     if ((reads || writes) && !appends && block->offset >= 0)
         record->offset = block->offset;
-    record->arguments[OPCODE_ARGUMENT] = opcode;
-    record->arguments[SIZE_ARGUMENT] = block->size;
-    record->arguments[COMPLETION_ARGUMENT] = UNKNOWN;
+    record->arguments[REQUEST_OPCODE] = opcode;
+    record->arguments[REQUEST_SIZE] = block->size;
+    record->arguments[REQUEST_COMPLETION] = UNKNOWN;
 }
 
 static uint64_t tag_of(const struct actor *actor, uint64_t address, uint64_t data)

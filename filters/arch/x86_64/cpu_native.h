@@ -13,3 +13,8 @@ static inline uint64_t open_flags_from_native(uint64_t flags)
 {
     return flags;
 }
+
+static inline uint64_t open_flags_to_native(uint64_t flags)
+{
+    return flags;
+}
