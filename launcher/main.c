@@ -23,7 +23,7 @@ static const struct subcommand {
      "say what the I/O cost, from which lines, and what to change"},
     {"compare", command_compare, "BEFORE AFTER [--format text|json|html] [-o FILE]",
      "put two runs side by side"},
-    {"export", command_export, "RUN [--format jsonl|csv|text|perfetto|dxt] [-o FILE]",
+    {"export", command_export, "RUN [--format jsonl|csv|text|perfetto|dxt|darshan|fio] [-o FILE]",
      "print the calls of all ranks, on one clock"},
     {"replay", command_replay, "RUN --into DIR [--fast]",
      "make the job's file calls again, on other storage"},

@@ -1,5 +1,6 @@
 #include "common/base/paths.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -40,4 +41,16 @@ char *path_find_program(const char *name, const char *search_path, const char *d
     free(entries);
     errno = exists ? EACCES : ENOENT;
     return found;
+}
+
+bool directory_holds_more_than(const char *path, const char *allowed)
+{
+    DIR *directory = opendir(path);
+    bool holds_more = false;
+    for (const struct dirent *entry; directory && !holds_more && (entry = readdir(directory));)
+        holds_more = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+                     (!allowed || strcmp(entry->d_name, allowed) != 0);
+    if (directory)
+        closedir(directory);
+    return holds_more;
 }

@@ -114,15 +114,6 @@ static void on_signal(uv_signal_t *handle, int number)
     finish(handle->data, failure.text);
 }
 
-/* The ranks of all worlds, laid end to end. */
-static uint64_t count_places(const struct run *run)
-{
-    struct run_size size = run_size(run);
-    uint64_t places =
-        size.streams ? run_rank_place(run, run_stream(run, size.streams - 1)->rank) + 1 : 1;
-    return size.job_size > places ? size.job_size : places;
-}
-
 static int open_run(struct leader *leader, struct error *error)
 {
     if (!leader->run)
@@ -133,7 +124,7 @@ static int open_run(struct leader *leader, struct error *error)
 static int make_plan(struct leader *leader, struct error *error)
 {
     const struct session *session = leader->session;
-    uint64_t places = count_places(leader->run);
+    uint64_t places = run_place_count(leader->run);
     if (session->is_launched && places != leader->ranks)
         return error_set(error,
                          "the run has %s, but the launcher has started %u; start one for each, or "
@@ -192,7 +183,7 @@ static int gather_ranks(struct leader *leader, struct error *error)
     /* Not every launcher says how many it has started. */
     if (!session->rank.count && open_run(leader, error) < 0)
         return -1;
-    leader->ranks = session->rank.count ? session->rank.count : count_places(leader->run);
+    leader->ranks = session->rank.count ? session->rank.count : run_place_count(leader->run);
     leader->roster = roster_open(&leader->loop, leader->target.control, leader->ranks,
                                  session->is_on_one_host, &handlers, leader, error);
     return leader->roster ? 0 : -1;

@@ -1,6 +1,5 @@
 #include "replay/ranks/target.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -12,20 +11,14 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/base/paths.h"
 #include "replay/plan/layout.h"
 
 const int ending_signals[ENDING_SIGNALS] = {SIGINT, SIGTERM, SIGHUP};
 
 bool target_is_used(const char *path)
 {
-    DIR *directory = opendir(path);
-    bool is_used = false;
-    for (const struct dirent *entry; directory && !is_used && (entry = readdir(directory));)
-        is_used = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-                  strcmp(entry->d_name, CONTROL_DIRECTORY) != 0;
-    if (directory)
-        closedir(directory);
-    return is_used;
+    return directory_holds_more_than(path, CONTROL_DIRECTORY);
 }
 
 static int claimed_fd;
@@ -57,13 +50,13 @@ int target_claim(struct target *target, const char *path, struct error *error)
     if ((target->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return error_set_errno(error, "cannot replay into %s", path);
     /* Of two replays that find it empty, only one can make the control directory. */
-    errno = EEXIST;
-    if (!target_is_used(path) && mkdirat(target->fd, CONTROL_DIRECTORY, 0700) == 0) {
+    bool is_used = target_is_used(path);
+    if (!is_used && mkdirat(target->fd, CONTROL_DIRECTORY, 0700) == 0) {
         target->control = format_string("%s/" CONTROL_DIRECTORY, path);
         tidy_on_signals(target->fd);
         return 0;
     }
-    if (errno == EEXIST)
+    if (is_used || errno == EEXIST)
         return error_set(error, "%s is not empty; a replay needs a new or empty directory", path);
     return error_set_errno(error, "cannot replay into %s", path);
 }

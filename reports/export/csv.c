@@ -6,6 +6,7 @@
 #include "filters/flags.h"
 #include "reports/export/exporter.h"
 #include "reports/text/library_line.h"
+#include "reports/text/structures.h"
 
 static void put_field(struct buffer *text, struct text field)
 {
@@ -90,8 +91,17 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_char(text, ',');
     put_string(text, row->request ? row->request : "");
     put_char(text, ',');
-    if (row->completed != UNKNOWN)
-        put_signed(text, row->completed);
+    put_number(text, row->completed);
+    if (row->open_flags != UNKNOWN)
+        put_open_flags(text, row->open_flags);
+    put_char(text, ',');
+    put_number(text, row->size);
+    put_number(text, row->range_offset);
+    put_number(text, row->length);
+    if (row->command != UNKNOWN)
+        put_names(text, argument_names(ARG_FCNTL_COMMAND), row->command);
+    put_char(text, ',');
+    put_cached_name(text, &exporter->names, exporter_program(exporter, event));
     put_char(text, '\n');
 }
 
@@ -101,6 +111,8 @@ void export_csv(struct exporter *exporter)
                                     "op,offset,bytes,new_path");
     if (run_sites(exporter->run)->has_library_calls)
         put_string(&exporter->out.text, ",peer,tag,source,source_tag,comm,site,within");
-    put_string(&exporter->out.text, ",file,world,request,completed_ns\n");
-    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
+    put_string(&exporter->out.text,
+               ",file,world,request,completed_ns,flags,size,range_offset,length,"
+               "command,program\n");
+    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS | PROGRAM_KINDS, put_event);
 }

@@ -2,6 +2,7 @@
 #include "filters/flags.h"
 #include "reports/export/exporter.h"
 #include "reports/text/library_line.h"
+#include "reports/text/structures.h"
 
 static inline void put_number(struct buffer *text, const char *key, int64_t value)
 {
@@ -34,6 +35,24 @@ static void put_library_members(struct exporter *exporter, struct buffer *text,
     }
     put_string(text, ",\"site\":");
     put_cached_name(text, &exporter->names, text_of(row->site));
+}
+
+static void put_details(struct buffer *text, const struct row *row)
+{
+    if (row->open_flags != UNKNOWN) {
+        put_string(text, ",\"flags\":\"");
+        put_open_flags(text, row->open_flags);
+        put_char(text, '"');
+    }
+    if (row->operation)
+        put_number(text, ",\"size\":", row->size);
+    put_if_known(text, ",\"range_offset\":", row->range_offset);
+    put_if_known(text, ",\"length\":", row->length);
+    if (row->command != UNKNOWN) {
+        put_string(text, ",\"command\":\"");
+        put_names(text, argument_names(ARG_FCNTL_COMMAND), row->command);
+        put_char(text, '"');
+    }
 }
 
 void put_json_row(struct exporter *exporter, struct buffer *text, const struct row *row)
@@ -93,10 +112,13 @@ static void put_event(struct exporter *exporter, struct buffer *text, const stru
     put_string(text, row->call);
     put_number(text, "\",\"start_ns\":", event->time);
     put_json_row(exporter, text, row);
+    put_details(text, row);
+    put_string(text, ",\"program\":");
+    put_cached_name(text, &exporter->names, exporter_program(exporter, event));
     put_string(text, "}\n");
 }
 
 void export_jsonl(struct exporter *exporter)
 {
-    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS, put_event);
+    export_events(exporter, IN_TIME_ORDER, EXPORTED_KINDS | PROGRAM_KINDS, put_event);
 }

@@ -4,6 +4,28 @@
 #include "reports/reader/files.h"
 #include "reports/reader/transfer.h"
 
+/* Where a call's range is among its arguments, from 1. */
+static const struct range_arguments {
+    uint8_t offset, length;
+} range_arguments[SYSCALL_LIMIT] = {
+    [SYSCALL_mmap] = {6, 2},      [SYSCALL_truncate] = {0, 2},  [SYSCALL_ftruncate] = {0, 2},
+    [SYSCALL_fallocate] = {3, 4}, [SYSCALL_fadvise64] = {2, 3}, [SYSCALL_sync_file_range] = {2, 3},
+    [SYSCALL_readahead] = {2, 3},
+};
+
+static void fill_details(struct row *row, const struct call_record *call, int role)
+{
+    const struct range_arguments *range = &range_arguments[syscall_row_number(call->number)];
+    if (range->offset)
+        row->range_offset = call->arguments[range->offset - 1];
+    if (range->length)
+        row->length = call->arguments[range->length - 1];
+    if (role == ROLE_OPEN)
+        row->open_flags = call_open_flags(call);
+    if (role == ROLE_FCNTL)
+        row->command = call->arguments[1];
+}
+
 /* Member by member, for building a row and then copying it would stall the CPU at every event. */
 static void fill_from_call(struct row *row, const struct call_record *call, struct buffer *scratch)
 {
@@ -18,8 +40,10 @@ static void fill_from_call(struct row *row, const struct call_record *call, stru
     row->fd = call->flags & CALL_USES_SLOT ? -1 : call->fd;
     if (call_is_transfer(call)) {
         row->operation = call->transfer == TRANSFER_READ ? "read" : "write";
+        row->size = call_size_asked(call);
         return;
     }
+    fill_details(row, call, syscall->role);
     int first = syscall_find_argument(syscall, ARG_PATH, 0);
     int second = first < 0 ? -1 : syscall_find_argument(syscall, ARG_PATH, first + 1);
     row->has_path |= first >= 0;
@@ -47,7 +71,11 @@ static void fill_from_library_call(struct row *row, const struct call_record *ca
 void row_fill(struct row *row, const struct run *run, const struct event *event,
               struct buffer *scratch)
 {
-    static const struct row empty;
+    static const struct row empty = {.open_flags = UNKNOWN,
+                                     .size = UNKNOWN,
+                                     .range_offset = UNKNOWN,
+                                     .length = UNKNOWN,
+                                     .command = UNKNOWN};
     *row = empty;
     if (event->record->kind != RECORD_CALL)
         return;

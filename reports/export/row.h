@@ -16,6 +16,8 @@ struct row {          /* numbers may be UNKNOWN, and paths absent */
     bool is_request;     /* of libaio or io_uring */
     const char *request; /* the name of one of io_uring, or NULL */
     int64_t completed;
+    /* What a modeller needs beside: each is UNKNOWN where it does not apply. */
+    int64_t open_flags, size, range_offset, length, command;
     const char *within; /* the logged library function around it, or NULL */
     /* Only a library call has these, and it has no operation. A receive's peer is its source. */
     const char *site;

@@ -41,7 +41,7 @@ void export_text(struct exporter *exporter)
 {
     struct last_line last = {0};
     exporter->state = &last;
-    put_missing_as_comments(exporter);
+    put_missing_as_comments(exporter->run, &exporter->out.text);
     export_events(exporter, IN_TIME_ORDER,
                   EXPORTED_KINDS | KIND(RECORD_SIGNAL) | KIND(RECORD_PROCESS_END), put_event);
     exporter->state = NULL;

@@ -325,3 +325,10 @@ int64_t run_time(const struct run *run, const struct stream *stream, int64_t hos
     int64_t time = clamp(host_time, stream->first_time, stream->last_time);
     return (int64_t)((uint64_t)host_clock_correct(stream->host->clock, time) - run->start);
 }
+
+uint64_t run_place_count(const struct run *run)
+{
+    size_t streams = run->size.streams;
+    uint64_t places = streams ? run_rank_place(run, run_stream(run, streams - 1)->rank) + 1 : 1;
+    return run->size.job_size > places ? run->size.job_size : places;
+}

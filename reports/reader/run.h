@@ -65,11 +65,29 @@ const struct clock_model *run_clocks(const struct run *run);
 const struct stream *run_stream(const struct run *run, size_t index);
 const struct host *run_host(const struct run *run, size_t index);
 
+/* NULL after the rank's last. */
+static inline const struct stream *stream_next_of_rank(const struct run *run,
+                                                       const struct stream *stream)
+{
+    return stream->ends_rank ? NULL : run_stream(run, stream->index + 1);
+}
+
+/* Its first; or NULL after the last rank. */
+static inline const struct stream *stream_of_next_rank(const struct run *run,
+                                                       const struct stream *stream)
+{
+    while (!stream->ends_rank)
+        stream = run_stream(run, stream->index + 1);
+    return run_stream(run, stream->index + 1);
+}
+
 size_t stream_frame_count(const struct stream *stream);
 /* In order of their start. */
 const struct world *run_world(const struct run *run, size_t number);
 /* For outputs that have only one number for a rank: the rank itself in world 0, and then on. */
 uint64_t run_rank_place(const struct run *run, uint32_t rank);
+/* One more than the last of those, with any ranks that left no records. */
+uint64_t run_place_count(const struct run *run);
 struct run_size run_size(const struct run *run);
 enum path_class run_path_class(const struct run *run, struct text path);
 /* The date of the run's start. No record is earlier. */

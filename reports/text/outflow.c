@@ -5,6 +5,8 @@
 void outflow_flush(struct outflow *outflow)
 {
     struct buffer *text = &outflow->text;
+    if (text->size && outflow->encode)
+        outflow->encode(text);
     if (text->size && !outflow->failure &&
         fwrite(text->data, 1, text->size, outflow->file) < text->size)
         outflow->failure = errno;

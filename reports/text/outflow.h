@@ -8,7 +8,8 @@
 struct outflow { /* all zeros but `file` at first */
     FILE *file;
     struct buffer text;
-    int failure; /* an errno value */
+    void (*encode)(struct buffer *piece); /* or NULL: changes each piece before it is written */
+    int failure;                          /* an errno value */
 };
 
 void outflow_flush(struct outflow *outflow);

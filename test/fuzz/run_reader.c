@@ -1,6 +1,6 @@
-/* Finishes and exports a run whose records are the input. Checksums and compression would stop a
- * fuzzer at the door, so the input is put through them: it is the records of one frame, as the
- * encoder would pack them. It is also stored as it is, among intact frames. */
+/* Finishes, exports and plans a run whose records are the input. Checksums and compression would
+ * stop a fuzzer at the door, so the input is put through them: it is the records of one frame, as
+ * the encoder would pack them. It is also stored as it is, among intact frames. */
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -8,6 +8,7 @@
 #include "reports/export/export.h"
 #include "reports/finish/finish.h"
 #include "reports/report/report.h"
+#include "test/support/plan_model.h"
 #include "test/support/synthetic_run.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -38,7 +39,7 @@ static void read_run(const char *directory, bool render_text)
 
     struct run *run = run_open(directory, &error);
     FILE *sink = fopen("/dev/null", "w");
-    static const char *const formats[] = {"jsonl", "csv", "text", "perfetto", "dxt"};
+    static const char *const formats[] = {"jsonl", "csv", "text", "perfetto", "dxt", "darshan"};
     for (size_t i = 0; run && i < COUNT_OF(formats); i++)
         if (export_run(run, export_format_find(formats[i], &error), &(struct selection){0}, sink,
                        (struct progress_sink){0}) < 0)
@@ -49,7 +50,11 @@ static void read_run(const char *directory, bool render_text)
         report_run(run, &whole, report_format_find(reports[i], &error), 0, sink,
                    (struct progress_sink){0});
     fclose(sink);
+    if (run)
+        export_run_into(run, export_format_find("fio", &error), &(struct selection){0}, directory,
+                        (struct progress_sink){0});
     run_close(run);
+    plan_model_play(directory, false, 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -112,7 +112,7 @@ completions() {
     assert_equal "$(completions lanltrace f)" "filter finish"
     assert_equal "$(completions lanltrace --no-)" "--no-crash-stacks --no-io-sites --no-skew --no-text"
     assert_equal "$(completions lanltrace --engine '')" "auto ptrace"
-    assert_equal "$(completions lanltrace export run --format '')" "csv dxt jsonl perfetto text"
+    assert_equal "$(completions lanltrace export run --format '')" "csv darshan dxt fio jsonl perfetto text"
     assert_equal "$(completions lanltrace stacks run --t)" "--threads --timeout"
     assert_equal "$(completions lanltrace-tracer --co)" "--count-calls"
     assert_equal "$(completions lanltrace mpirun --no-)" ""

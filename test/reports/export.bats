@@ -27,8 +27,8 @@ trace_names() {
 @test "CSV has a UTF-8 path verbatim, and any other as a C string" {
     trace_names
     assert_equal "$(lanltrace export run --format csv --call write |
-        sed -E "s|$PWD||; s/^0,[^,]*,[0-9]+,[0-9]+,write,[0-9]+,[0-9]+,2,,//; s/,[0-9]+,write,0,2,,[0-9]+,,,$//")" \
-        'rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,op,offset,bytes,new_path,file,world,request,completed_ns
+        sed -E "s|$PWD||; s/^0,[^,]*,[0-9]+,[0-9]+,write,[0-9]+,[0-9]+,2,,//; s/,[0-9]+,write,0,2,,[0-9]+,,,,,2,,,,[^,]*tee$//")" \
+        'rank,host,pid,tid,call,start_ns,duration_ns,ret,errno,path,fd,op,offset,bytes,new_path,file,world,request,completed_ns,flags,size,range_offset,length,command,program
 /plain
 "/a ""quote"", a comma"
 "/new
@@ -116,4 +116,62 @@ END
     lanltrace export "$ROOT/test/runs/format-1" --format text >merged
     sort -cs -k4,4 -b merged
     assert_equal "$(cut -d' ' -f1 merged | sort -u)" $'0\n1'
+}
+
+@test "scripts get the flags, sizes, lengths, commands and program" {
+    lanltrace -o run -- sh -c '"$0" details; :' "$WORKLOADS/replayed"
+    local expected="openat O_RDWR|O_CREAT|O_TRUNC    
+pwrite64  10   
+pread64  4096   
+readv  30   
+fallocate   100 200 
+ftruncate    8192 
+mmap   4096 1000 
+fcntl     F_SETLK
+truncate    5 "
+    assert_equal "$(events run 'select(.path == "\($here)/file")
+        | [.call, .flags, .size, .range_offset, .length, .command] | join(" ")')" "$expected"
+    assert_equal "$(lanltrace export run --format csv --path "^$PWD/file$" | tail -n +2 |
+        cut -d, -f5,20-24 | tr , ' ')" "$expected"
+    assert_equal "$(events run 'select(.path == "\($here)/file") | .program' | uniq)" "$WORKLOADS/replayed"
+    assert_equal "$(events run 'select(.call == "execve" and .path == "'"$WORKLOADS"'/replayed") | .program')" \
+        "$(realpath /bin/sh)"
+}
+
+@test "a Darshan log has a record for each name, shared if every rank used it" {
+    "$TOOLS/make_run" run 2 3 strided
+    lanltrace export run -o job.darshan
+    assert_equal "$(/usr/bin/python3 "$ROOT/test/support/read_darshan.py" job.darshan)" \
+        "version 3.41, 2 ranks, partial 0
+POSIX -1 /scratch/project/checkpoint.00000 writes=6 bytes_written=24576 max_byte_written=24575 seq_writes=5 write_1k_10k=6 stride=4096x4 access=4096x6
+DXT_POSIX 0 /scratch/project/checkpoint.00000 node0 writes=0+4096,8192+4096,16384+4096 reads=
+DXT_POSIX 1 /scratch/project/checkpoint.00000 node0 writes=4096+4096,12288+4096,20480+4096 reads=
+HEATMAP 0 heatmap:POSIX written=12288 read=0
+HEATMAP 1 heatmap:POSIX written=12288 read=0"
+    run -2 lanltrace export run --format darshan
+    assert_equal "$output" "lanltrace: a Darshan log needs a file: -o FILE"
+    assert_equal "$(lanltrace export run --format dxt | head -n 1)" "# darshan log version: 3.41"
+}
+
+@test "fio moves the bytes that the job moved, whatever its files were called" {
+    head -c 100000 /dev/urandom >'in: put'
+    lanltrace -o run -- sh -c 'dd if="in: put" of="out put" bs=30000 conv=fsync status=none; cat "out put" >/dev/null'
+    run -0 lanltrace export run --format fio -o kit
+    assert_contains "$output" "cannot hold the order between ranks"
+    assert_equal "$(cut -d' ' -f2- kit/rank-0.iolog | sed -E 's/[0-9]+-//' | grep -E 'add|out_put')" "data/in__put add
+data/out_put add
+data/out_put open
+data/out_put write 0 30000
+data/out_put write 30000 30000
+data/out_put write 60000 30000
+data/out_put write 90000 10000
+data/out_put sync 0 0
+data/out_put close
+data/out_put open
+data/out_put read 0 100000
+data/out_put close"
+    (cd kit && timeout 60 fio --output-format=json --output=../result job.fio)
+    assert_equal "$(jq -c '.jobs[-1] | [.error, .read.io_bytes, .write.io_bytes]' result)" "[0,200000,100000]"
+    run -1 lanltrace export run --format fio -o kit
+    assert_equal "$output" "lanltrace: kit is not empty; name a new or empty directory"
 }

@@ -106,7 +106,7 @@ comparable_lines() {
     done
     assert_equal "$(ls -A empty)" ""
     run -2 lanltrace export empty --format xml
-    assert_equal "$output" 'lanltrace: unknown format "xml"; the formats are: jsonl, csv, text, perfetto, dxt'
+    assert_equal "$output" 'lanltrace: unknown format "xml"; the formats are: jsonl, csv, text, perfetto, dxt, darshan, fio'
     run -2 lanltrace export empty --format
     assert_contains "$output" "--format needs a value"
 }

@@ -11,7 +11,7 @@ opens_whole() {
     mkdir run
     cp -r "$stored/records" run
     run --separate-stderr -0 lanltrace export run
-    assert_equal "$output$stderr" "$(<"$stored.jsonl")"
+    assert_equal "$(without_later_fields <<<"$output")$stderr" "$(<"$stored.jsonl")"
     lanltrace finish run
     for file in "$stored"/{SUMMARY,timing,*.trace}; do
         assert_equal "$(<"run/${file##*/}")" "$(<"$file")"

@@ -52,6 +52,11 @@ marked_line() {
     echo "${1##*/}:$(grep -nE "line:$2( |$)" "$ROOT/test/$1" | cut -d : -f 1)"
 }
 
+# The fields that stored runs were first exported without are the last of each line.
+without_later_fields() {
+    sed -E 's/,"(flags|size|range_offset|length|command|program)":.*/}/'
+}
+
 # events RUN JQ_PROGRAM: the program's output for each exported event; $here is this directory.
 # A failure is output too, because "$(events ...)" hides the status.
 events() {
