@@ -44,15 +44,34 @@ static const char *const system_patterns[] = {
     "*.so", "*.so.[0-9]*", "*/glibc-hwcaps", "*/lib*/tls", "*/lib/python[0-9]*",
     "*/lib64/python[0-9]*", "*/site-packages", "*/__pycache__", "*/pyvenv.cfg",
     /* Container runtimes, their images, and the places where they unpack those */
-    "*/@(bin|etc|libexec|var|var/lib)/@(apptainer|singularity)", "*/.@(apptainer|singularity)",
-    "/.singularity.d", "/image/root", "*/bin/unsquashfs", "*.sif", "*/rootfs-+([0-9])",
-    "*/@(bundle|build)-temp-+([0-9])", NULL};
+    "*/@(bin|etc|libexec|var|var/lib)/apptainer", "*/@(bin|etc|libexec|var|var/lib)/singularity",
+    "*/.apptainer", "*/.singularity", "/.singularity.d", "/image/root", "*/bin/unsquashfs", "*.sif",
+    "*/rootfs-+([0-9])", "*/@(bundle|build)-temp-+([0-9])", NULL};
+
+/* A cheap test that rules out most patterns: the longest run of plain letters must be there. */
+static bool may_match(const char *pattern, const char *path, size_t size)
+{
+    struct text longest = {pattern, 0};
+    if (*pattern == '/')
+        return path[1] == pattern[1];
+    while (*pattern) {
+        size_t plain = strcspn(pattern, "*[@+");
+        if (plain > longest.size)
+            longest = (struct text){pattern, plain};
+        pattern += plain;
+        if (*pattern)
+            pattern =
+                1 + (*pattern == '*' ? pattern : strchr(pattern, *pattern == '[' ? ']' : ')'));
+    }
+    return memmem(path, size, longest.data, longest.size);
+}
 
 /* A pattern also covers all that lies under a directory which it matches. */
 static bool matches(const char *const *patterns, const char *path)
 {
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, path, FNM_LEADING_DIR | FNM_EXTMATCH) == 0)
+    for (size_t size = strlen(path); *patterns; patterns++)
+        if (may_match(*patterns, path, size) &&
+            fnmatch(*patterns, path, FNM_LEADING_DIR | FNM_EXTMATCH) == 0)
             return true;
     return false;
 }

@@ -46,6 +46,7 @@ enum record_kind {
     RECORD_STORAGE,     /* the kernel's counts for a process, just before its end */
     RECORD_MISSED,      /* requests of io_uring, since the last such record */
     RECORD_SAMPLE,      /* the stack of a logged call, whose own record may come later */
+    RECORD_HELD,        /* the tracer kept the thread stopped for long, from about this time */
     RECORD_KINDS,
 };
 
@@ -286,6 +287,9 @@ struct record {
             int64_t number, bytes, duration, file; /* these and the path are the call's */
             struct text path;
         } sample;
+        struct {
+            int64_t duration;
+        } held;
     };
 };
 

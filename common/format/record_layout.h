@@ -108,6 +108,7 @@ static const struct other_field other_fields[RECORD_KINDS][OTHER_FIELDS_MAX] = {
                        NUMBER(mapped.settled)},
     [RECORD_STORAGE] = {NUMBER(storage.major_faults), NUMBER(storage.bytes_fetched),
                         NUMBER(storage.bytes_sent)},
+    [RECORD_HELD] = {NUMBER(held.duration)},
     [RECORD_MISSED] = {NUMBER(missed.kind), NUMBER(missed.count)},
     [RECORD_SAMPLE] = {NUMBER(sample.site), NUMBER(sample.weight), NUMBER(sample.number),
                        NUMBER(sample.bytes), NUMBER(sample.duration), NUMBER(sample.file),

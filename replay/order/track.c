@@ -43,6 +43,12 @@ void track_wait(struct track *track, struct mark mark, enum waiting waiting, int
                                    .flags = is_cause ? WAIT_IS_CAUSE : 0});
 }
 
+void track_discount(struct track *track, int64_t ns, int64_t until)
+{
+    if (until > track->ready)
+        track->ready = until - track->ready > ns ? track->ready + ns : until;
+}
+
 struct mark track_add(struct track *track, struct step *step, struct interval span)
 {
     bool computes = span.first > track->ready && !track->tracks->drops_computing;

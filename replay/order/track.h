@@ -42,6 +42,8 @@ enum waiting {
 struct track *track_create(struct tracks *tracks, uint32_t place, struct track *process);
 /* `now` is when the track's next step started. */
 void track_wait(struct track *track, struct mark mark, enum waiting waiting, int64_t now);
+/* So much of the time up to `until` was no computing of the job's. */
+void track_discount(struct track *track, int64_t ns, int64_t until);
 /* Sets the step's times from `span`. */
 struct mark track_add(struct track *track, struct step *step, struct interval span);
 struct mark track_add_moment(struct track *track, int64_t time);

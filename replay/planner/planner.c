@@ -12,7 +12,14 @@
 
 #define PLANNED_KINDS                                                                              \
     (KIND(RECORD_CALL) | WITH_LIBRARY_CALLS | KIND(RECORD_PROCESS_START) |                         \
-     KIND(RECORD_PROCESS_END) | KIND(RECORD_STORAGE))
+     KIND(RECORD_PROCESS_END) | KIND(RECORD_STORAGE) | KIND(RECORD_HELD))
+
+enum {
+    /* What it may cost to record a call, to ask what an open has opened, and to stop for ptrace. */
+    RECORDING_NS_MAX = 50,
+    PROBING_NS_MAX = 2000,
+    STOPPING_NS_MAX = 10000,
+};
 
 static void plan_event(struct planner *planner, const struct event *event)
 {
@@ -26,6 +33,8 @@ static void plan_event(struct planner *planner, const struct event *event)
     } else if (record->kind == RECORD_STORAGE) {
         planner->knows_fetches = true;
         planner->bytes_fetched += (double)quantity(record->storage.bytes_fetched);
+    } else if (record->kind == RECORD_HELD) {
+        process_note_held(process_of(planner, event), event);
     } else if (record_is_library_call(record)) {
         plan_library_call(process_of(planner, event), event);
     } else {
@@ -130,6 +139,9 @@ int plan_make(const struct plan_order *order, struct plan_facts *facts)
                               {writer, .drops_computing = order->drops_computing},
                               .messages = messages_create(),
                               .infers_meetings = !messages_are_known(order->run)};
+    bool is_fast = run_job(order->run)->fast_path;
+    planner.recording_cost[false] = is_fast ? RECORDING_NS_MAX : STOPPING_NS_MAX;
+    planner.recording_cost[true] = is_fast ? PROBING_NS_MAX : STOPPING_NS_MAX;
     names_start(&planner.names);
     /* The phases are the report's, and are found meanwhile. */
     run_file_count(order->run);

@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "replay/planner/state.h"
+#include "reports/reader/transfer.h"
 
 static uint64_t key_of(const struct stream *stream, int64_t number)
 {
@@ -65,6 +66,29 @@ void process_end(struct process *process, int64_t time)
         free(process);
 }
 
+void process_note_held(struct process *process, const struct event *event)
+{
+    const struct record *record = event->record;
+    int64_t duration = quantity(record->held.duration);
+    struct thread *thread = int_map_get(&process->threads, record->tid);
+    if (thread)
+        track_discount(thread->track, duration, quantity(quantity(event->time) + duration));
+    else if (record->tid == record->pid)
+        process->held = quantity(process->held + duration);
+}
+
+/* Recording a call lengthens the gap after it: by no more than the shortest such gap, and by no
+ * more than the planner first assumes. */
+static void discount_recording(struct thread *thread, int64_t time)
+{
+    struct track *track = thread->track;
+    int64_t *cost = &thread->process->planner->recording_cost[thread->has_just_opened];
+    int64_t gap = time - thread->attendee.last_call.end;
+    if (gap > 0 && gap < *cost)
+        *cost = gap;
+    track_discount(track, *cost, time);
+}
+
 static void destroy_thread(void *thread)
 {
     free(((struct thread *)thread)->free_slots);
@@ -121,6 +145,7 @@ static void start_thread(struct thread *thread, struct process *process, bool is
     crowd_release(&process->origin);
     if (!is_main && process->latest.end <= time)
         track_wait(track, process->latest, FOR_CAUSE, time);
+    track_discount(track, is_main ? process->held : 0, time);
     resume(thread, time);
     /* Players are started in the order of their tracks, each when an earlier one has made a step.
      * So a first step must not be put off until after later tracks have been made. */
@@ -139,6 +164,7 @@ struct track *call_begin(struct job_call *call)
 {
     if (!call->thread) {
         call->thread = thread_of(call->process, call->event->record, call->span.first);
+        discount_recording(call->thread, call->span.first);
         resume(call->thread, call->span.first);
     }
     return call->thread->track;
@@ -154,6 +180,7 @@ struct mark call_add_step(struct job_call *call)
                            (action >= DO_SYNC && action <= DO_TRUNCATE));
     if (call->thread->collective)
         crowd_add(call->thread->collective, &planner->tracks, mark, EVERYWHERE);
+    call->thread->has_just_opened = action == DO_OPEN && call->step.slot;
     planner->calls++;
     if (mark.end > planner->last_call_end)
         planner->last_call_end = mark.end;

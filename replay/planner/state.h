@@ -30,6 +30,7 @@ struct planner {
     uint64_t calls, threads, largest_transfer;
     double input_bytes_read, bytes_fetched;
     bool knows_fetches;
+    int64_t recording_cost[2]; /* after any call, and after an open */
     struct buffer path, new_path, scratch;
 };
 
@@ -46,6 +47,7 @@ struct process {
     struct crowd reaped; /* the last steps of children that have ended since that one */
     struct int_map collectives_entered;
     struct interval waits; /* its last wait for requests */
+    int64_t held;          /* by its tracer, before its first step */
     bool uses_mpi, has_ended;
 };
 
@@ -55,6 +57,7 @@ struct thread {
     struct attendee attendee;
     uint32_t *free_slots; /* that it closed, so it need wait for nobody to use them again */
     size_t free_slot_count, free_slot_room;
+    bool has_just_opened;
     uint32_t requests, untimed_requests; /* under way */
     struct crowd *collective;            /* that it is in, or NULL */
     struct crowd *begun_collective;      /* a nonblocking one, or NULL */
@@ -96,6 +99,7 @@ enum outcome {
 struct process *process_of(struct planner *planner, const struct event *event);
 void process_start(struct planner *planner, const struct event *event);
 void process_end(struct process *process, int64_t time);
+void process_note_held(struct process *process, const struct event *event);
 void processes_release(struct planner *planner);
 /* Makes a track for a thread that has none, with a first step at `time`. */
 struct thread *thread_of(struct process *process, const struct record *record, int64_t time);

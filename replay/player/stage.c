@@ -5,6 +5,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,6 +72,20 @@ static void on_readable(uv_poll_t *poll, int result, int events)
     stage->handlers->on_end(stage->context, status ? failure.text : NULL);
 }
 
+/* Other ranks wait for our answers, and a busy player may have our core. From Linux 6.12, a process
+ * that asks for short turns gets them sooner. */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } wish = {sizeof wish, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .runtime_ns = 100000};
+    syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
 struct stage *stage_start(uv_loop_t *loop, struct company company,
                           const struct stage_handlers *handlers, void *context, struct error *error)
 {
@@ -86,6 +102,7 @@ struct stage *stage_start(uv_loop_t *loop, struct company company,
     if (!director)
         direct(&company, parent);
     close(ends[1]);
+    ask_for_short_turns();
     struct stage *stage = allocate(sizeof *stage);
     *stage = (struct stage){.cue_fd = ends[0], company, director, handlers, context};
     uv_poll_init(loop, &stage->poll, stage->cue_fd);

@@ -124,6 +124,7 @@ static const struct rule {
     RULE(SAMPLE, sample.duration, KEEP),
     RULE(SAMPLE, sample.file, KEEP),
     RULE(SAMPLE, sample.path, AS_PATH),
+    RULE(HELD, held.duration, KEEP),
 #undef RULE
 };
 

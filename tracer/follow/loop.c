@@ -11,6 +11,7 @@
 #include "tracer/live/progress.h"
 
 #define TICK_NS (250 * MILLISECOND_NS)
+#define LONG_STOP_NS 30000
 #define LONG_CALL_NS (100 * MILLISECOND_NS)
 
 enum {
@@ -50,6 +51,7 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
                            thread->state == THREAD_SUSPENDED || tracer->recording.lockstep_until);
     fast_path_refresh_hints(tracer->rank.fast_path);
     stop_finder_expect(&tracer->finder, thread->actor.tid);
+    tracer->resumed_at = monotonic_ns();
     /* This fails only if the thread has been killed, which the loop hears of next. */
     ptrace(request, thread->actor.tid, NULL, (void *)(intptr_t)signal);
 }
@@ -86,10 +88,23 @@ static stop_handler *const handlers[] = {
     [STOP_DEATH] = on_death,
 };
 
+/* So that a replay need not take our time for the job's computing. */
+static void note_long_stop(struct tracer *tracer, pid_t tid, int64_t duration)
+{
+    const struct thread *thread = duration >= LONG_STOP_NS ? thread_find(&tracer->rank, tid) : NULL;
+    if (!thread || !thread->actor.account)
+        return;
+    struct record record =
+        account_record(thread->actor.account, RECORD_HELD, tid, tracer->recording.now);
+    record.held.duration = duration;
+    journal_add(tracer->recording.journal, &record);
+}
+
 static void dispatch(struct tracer *tracer, const struct stop *stop)
 {
     if (stop->kind == STOP_NONE || stop->kind == STOP_NO_THREADS)
         return;
+    int64_t seen_at = monotonic_ns();
     recording_drain(&tracer->recording);
     urings_look_around(tracer->rank.observer, tracer->recording.now, true);
     struct thread *thread = thread_find(&tracer->rank, stop->tid);
@@ -105,6 +120,8 @@ static void dispatch(struct tracer *tracer, const struct stop *stop)
                !on_handler_entry(tracer, thread, stop)) {
         handlers[stop->kind](tracer, thread, stop);
     }
+    if (!is_dying)
+        note_long_stop(tracer, stop->tid, tracer->resumed_at - seen_at);
 }
 
 /* The kernel always reports the same thread first, so a busy one could starve the others. */

@@ -9,6 +9,7 @@
 
 struct tracer {
     struct stop_finder finder;
+    int64_t resumed_at; /* when a thread was last let go */
     struct traced_rank rank;
     struct recording recording;
     struct live live;
