@@ -63,15 +63,21 @@ static void end_at(int64_t milliseconds)
     synthetic_run_save(run);
 }
 
-/* All in milliseconds: on the same storage, on slower, on one that takes no time, and with --fast.
- */
+/* To the microsecond, since a replay takes the cost of recording off each pause. */
+static void assert_end(bool is_fast, int64_t ns_a_byte, int64_t milliseconds)
+{
+    assert_int_equal((plan_model_play(run->directory, is_fast, ns_a_byte) + 500) / 1000,
+                     milliseconds * 1000);
+}
+
+/* In milliseconds: on the same storage, on slower, on one that takes no time, and with --fast. */
 static void assert_ends(int64_t same, int64_t slower, int64_t instant, int64_t fast)
 {
     end_at(same);
-    assert_int_equal(plan_model_play(run->directory, false, 1), same * MILLISECOND_NS);
-    assert_int_equal(plan_model_play(run->directory, false, SLOWER), slower * MILLISECOND_NS);
-    assert_int_equal(plan_model_play(run->directory, false, 0), instant * MILLISECOND_NS);
-    assert_int_equal(plan_model_play(run->directory, true, 1), fast * MILLISECOND_NS);
+    assert_end(false, 1, same);
+    assert_end(false, SLOWER, slower);
+    assert_end(false, 0, instant);
+    assert_end(true, 1, fast);
     synthetic_run_remove(run);
 }
 
@@ -140,6 +146,18 @@ static void a_parent_waits_for_its_child(void **state)
     assert_ends(100, 460, 60, 40);
 }
 
+static void a_long_stop_for_the_tracer_is_no_computing(void **state)
+{
+    (void)state;
+    start(1, false);
+    write_at(0, 10, 10);
+    add_at(0, 25000, (struct record){RECORD_HELD, .held = {30 * MILLISECOND_NS}});
+    write_at(0, 60, 10);
+    end_at(100);
+    assert_end(false, 1, 70);
+    synthetic_run_remove(run);
+}
+
 static struct text hostile_path(struct buffer *path, unsigned *seed)
 {
     static const struct text parts[] = {{"a", 1},
@@ -203,6 +221,7 @@ int main(void)
         cmocka_unit_test(a_steady_stream_holds_nobody_up),
         cmocka_unit_test(a_read_waits_for_its_write_without_losing_its_computing),
         cmocka_unit_test(a_parent_waits_for_its_child),
+        cmocka_unit_test(a_long_stop_for_the_tracer_is_no_computing),
         cmocka_unit_test(no_run_gives_a_way_out_or_a_deadlock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
