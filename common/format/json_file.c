@@ -18,8 +18,8 @@ int json_file_load(const char *run_directory, const char *name, json_t **root, s
     *root = exists ? json_load_file(path, 0, &problem) : NULL;
     int result = 0;
     if (exists && !*root)
-        result = error_set(error, "cannot read %s: %s; remove it to read the run without it", path,
-                           problem.text);
+        result = error_set(error, "cannot read %s: %s%s", path, problem.text,
+                           problem.line < 0 ? "" : "; remove it to read the run without it");
     free(path);
     return result;
 }

@@ -87,10 +87,13 @@ void content_make_input(struct contents *contents, struct content *content)
 
 void content_note_size(struct contents *contents, struct content *content, int64_t size)
 {
-    if (!content->may_be_input || size <= content->size)
+    /* Appends that race are not planned in the order in which they landed. */
+    if (!content->may_be_input || size <= content->size ||
+        (content->appended && content->is_measured))
         return;
     content_make_input(contents, content);
-    content->size = content->first_size = size;
+    content->size = size;
+    content->first_size = quantity(size - content->appended);
 }
 
 void content_grow(struct contents *contents, struct content *content, int64_t end, int64_t bytes)

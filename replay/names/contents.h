@@ -12,7 +12,9 @@ struct content {
     uint32_t first_place; /* of the rank that met it first */
     bool may_be_input;    /* it may be older than the job, and has not been cut since */
     bool is_input, is_read;
-    int64_t size, first_size, written, space;
+    bool is_measured; /* a call has told its whole size */
+    bool is_unnamed;  /* the job gave it no name, so its first one goes with its last descriptor */
+    int64_t size, first_size, written, appended, space;
     struct mark resized, extended;
     struct crowd writers, readers, end_readers, lockers;
 };

@@ -30,10 +30,13 @@ void track_wait(struct track *track, struct mark mark, enum waiting waiting, int
     bool is_cause = waiting == FOR_CAUSE ||
                     (waiting == FOR_INPUT && mark.end > track->ready && mark.end <= now &&
                      now - mark.end <= (now - track->ready) / HANDOFF_PART);
-    if (is_cause && mark.end > track->ready)
+    if (is_cause && mark.end > track->ready) {
+        int64_t waited = mark.end - track->ready;
+        track->discount -= waited < track->discount ? waited : track->discount;
         track->ready = mark.end;
-    else if ((uintptr_t)int_map_get(&track->awaited, mark.track) >= mark.count)
+    } else if ((uintptr_t)int_map_get(&track->awaited, mark.track) >= mark.count) {
         return;
+    }
     if (track->awaited.count == AWAITED_MAX)
         int_map_clear(&track->awaited, NULL);
     int_map_put(&track->awaited, mark.track, (void *)(uintptr_t)mark.count);
@@ -45,14 +48,16 @@ void track_wait(struct track *track, struct mark mark, enum waiting waiting, int
 
 void track_discount(struct track *track, int64_t ns, int64_t until)
 {
-    if (until > track->ready)
-        track->ready = until - track->ready > ns ? track->ready + ns : until;
+    int64_t room = until - track->ready - track->discount;
+    if (room > 0)
+        track->discount += room > ns ? ns : room;
 }
 
 struct mark track_add(struct track *track, struct step *step, struct interval span)
 {
-    bool computes = span.first > track->ready && !track->tracks->drops_computing;
-    step->think = computes ? span.first - track->ready : 0;
+    int64_t pause = span.first - track->ready - track->discount;
+    step->think = pause > 0 && !track->tracks->drops_computing ? pause : 0;
+    track->discount = 0;
     step->start = span.first;
     plan_writer_add(track->tracks->writer, &track->writer, step);
     track->ready = span.last > track->ready ? span.last : track->ready;

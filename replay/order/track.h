@@ -26,6 +26,7 @@ struct track {
     struct track_writer writer;
     struct mark last;
     int64_t ready;          /* what follows this time is computing */
+    int64_t discount;       /* of the time since then: the tracer took it */
     struct int_map awaited; /* the highest count so far, by track */
 };
 

@@ -125,8 +125,7 @@ static void translate_fcntl(struct step *step, const struct call_record *record)
                ((command >= F_GETLK && command <= F_SETLKW) ||
                 (command >= F_OFD_GETLK && command <= F_OFD_SETLKW))) {
         memcpy(&lock, record->texts[2].data, sizeof lock);
-        *step = (struct step){DO_LOCK_RANGE, .flags = command, .mode = lock.l_type,
-                              .offset = quantity(lock.l_start), .size = quantity(lock.l_len)};
+        *step = (struct step){DO_LOCK_RANGE, .flags = command, .mode = lock.l_type};
     }
 }
 

@@ -124,6 +124,8 @@ static enum outcome plan_write(struct job_call *call, struct opening *opening)
     track_wait(track, content->resized, FOR_ORDER, call->span.first);
     if (step->mode == AT_END) {
         content_note_size(&call->planner->contents, content, range.first);
+        content->is_measured |= record->offset != UNKNOWN;
+        content->appended = quantity(content->appended + step->size);
         track_wait(track, content->extended, FOR_ORDER, call->span.first);
     }
     if (content->end_readers.count)
@@ -137,6 +139,19 @@ static enum outcome plan_write(struct job_call *call, struct opening *opening)
     return PLANNED;
 }
 
+/* A range may count from the position or the end, and backwards. */
+static void locate_lock(struct job_call *call, const struct opening *opening)
+{
+    struct flock lock;
+    memcpy(&lock, call->record->texts[2].data, sizeof lock);
+    int64_t base = lock.l_whence == SEEK_CUR   ? opening->position
+                   : lock.l_whence == SEEK_END ? opening->content->size
+                                               : 0;
+    uint64_t back = lock.l_len < 0 ? -(uint64_t)lock.l_len : 0;
+    call->step.offset = quantity((int64_t)((uint64_t)base + lock.l_start - back));
+    call->step.size = quantity(back ? (int64_t)back : lock.l_len);
+}
+
 /* Locks are taken in the order in which the job got them, so each is free when its turn comes. */
 static enum outcome plan_lock(struct job_call *call, struct opening *opening)
 {
@@ -146,6 +161,8 @@ static enum outcome plan_lock(struct job_call *call, struct opening *opening)
     bool takes = !only_asks && (is_flock ? !(step->mode & LOCK_UN) : step->mode != F_UNLCK);
     if (takes && call->may_be_put_off)
         return PUT_OFF;
+    if (!is_flock)
+        locate_lock(call, opening);
     struct interval range = step->size ? (struct interval){step->offset, step->offset + step->size}
                                        : from(step->offset);
     opening_prepare(call, opening);
@@ -192,6 +209,7 @@ static enum outcome plan_other(struct job_call *call, struct opening *opening)
     opening_prepare(call, opening);
     struct content *content = opening->content;
     content_note_size(&call->planner->contents, content, size);
+    content->is_measured |= size >= 0;
     if (is_directory && content->name) {
         content->name->is_directory |= content->name->was_there;
         if (step->action == DO_LIST)

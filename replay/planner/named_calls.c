@@ -128,7 +128,9 @@ static enum outcome plan_unnamed_open(struct job_call *call)
     call->may_be_put_off = false;
     call->step.flags = (call->step.flags & ~STORED_O_DIRECTORY) | O_CREAT | O_EXCL;
     struct name *parent = names_find(&planner->names, directory, 0, true);
-    return plan_open(call, names_invent(&planner->names, parent, text_of("unnamed")));
+    plan_open(call, names_invent(&planner->names, parent, text_of("unnamed")));
+    opening_of(call)->content->is_unnamed = true;
+    return PLANNED;
 }
 
 static enum outcome plan_making(struct job_call *call, struct name *name)
@@ -146,6 +148,14 @@ static void plan_removal(struct job_call *call, struct name *name)
     add_step_on(call, name, true);
     content_remove_name(&call->planner->contents, name);
     names_clear(&call->planner->names, name);
+}
+
+void plan_end_of_unnamed(struct job_call *call, struct content *content)
+{
+    content->is_unnamed = false;
+    call->step = (struct step){.action = DO_REMOVE};
+    if (content->first_name->content == content)
+        plan_removal(call, content->first_name);
 }
 
 static void plan_rename(struct job_call *call, struct name *old, struct name *new)

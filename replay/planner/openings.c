@@ -50,6 +50,13 @@ static void add_close(struct job_call *call, struct opening *opening)
     free_slot(call->thread, opening->slot);
 }
 
+static bool is_last_of_unnamed(const struct opening *opening)
+{
+    const struct content *content = opening->content;
+    return content && content->is_unnamed &&
+           content->holders == 1U + !!content->name + !!content->other_name;
+}
+
 /* Without a call, the process's end closes it. */
 static void let_go(struct planner *planner, struct job_call *call, struct opening *opening)
 {
@@ -57,6 +64,12 @@ static void let_go(struct planner *planner, struct job_call *call, struct openin
         return;
     if (opening->slot && call)
         add_close(call, opening);
+    if (call && is_last_of_unnamed(opening)) {
+        struct job_call removal = *call;
+        removal.span.first = removal.span.last;
+        plan_end_of_unnamed(&removal, opening->content);
+        call->thread = removal.thread;
+    }
     if (opening->content)
         content_let_go(&planner->contents, opening->content);
     crowd_release(&opening->users);
@@ -211,6 +224,7 @@ void openings_close_all(struct process *process, int64_t time)
     struct job_call closing = {process->planner, process, process->recent_thread,
                                .span = {time, time}};
     INT_MAP_FOR_EACH (struct opening, opening, &process->openings)
-        let_go(process->planner, opening->has_locked ? &closing : NULL, opening);
+        let_go(process->planner,
+               opening->has_locked || is_last_of_unnamed(opening) ? &closing : NULL, opening);
     int_map_clear(&process->openings, NULL);
 }

@@ -144,6 +144,8 @@ void name_await(struct job_call *call, struct name *name, bool changes);
 void name_note_use(struct job_call *call, struct name *name, struct mark mark, bool changes);
 
 /* file_calls.c */
+/* Removes the name that a file of O_TMPFILE was given. */
+void plan_end_of_unnamed(struct job_call *call, struct content *content);
 enum outcome plan_file_call(struct job_call *call, struct opening *opening);
 /* Adds call->step, which leaves the file with that size. */
 struct mark call_add_resizing(struct job_call *call, struct content *content, int64_t size);

@@ -21,6 +21,7 @@
 enum {
     NAME_LETTERS_MAX = 48,
     LINE_SIZE_MAX = 3000,
+    BLOCK_SIZE = 4096,
     SIZE_BITS = 4, /* inputs are rounded up to these, so that few jobs can make them all */
 };
 
@@ -40,6 +41,7 @@ struct fio {
     uint64_t place;
     struct outflow log;   /* its file is NULL until the rank's first line */
     int64_t common_flags; /* of all the rank's transfers */
+    int64_t first_time;   /* fio does not wait before a log's first line */
     int failure;
 };
 
@@ -114,6 +116,7 @@ static void put_request(struct fio *fio, int64_t time, struct data_file *file, c
         if (!(fio->log.file = create(fio, name)))
             return;
         put_string(text, "fio version 3 iolog\n");
+        fio->first_time = quantity(time);
     }
     if (!file->is_added)
         put_line(fio, time, file, "add\n");
@@ -135,6 +138,9 @@ static void put_transfer(struct fio *fio, const struct event *event, struct data
     int64_t offset = call->offset == UNKNOWN ? file->position : quantity(call->offset);
     int64_t size = call->bytes < INT32_MAX ? call->bytes : INT32_MAX;
     bool reads = call->transfer == TRANSFER_READ;
+    /* A direct read may end short at the end of a file, but must ask for whole blocks. */
+    if (reads && file->flags & STORED_O_DIRECT && size < call_size_asked(call))
+        size = (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
     put_request(fio, event->time, file, reads ? "read " : "write ", offset, size);
     file->position = quantity(offset + size);
     fio->common_flags &= file->flags;
@@ -189,8 +195,10 @@ static void put_rank(struct fio *fio, const struct stream *stream)
     end_file(fio, &fio->log);
     bool is_first = !fio->jobs.size;
     int64_t flags = fio->common_flags;
-    put_format(&fio->jobs, "\n[rank-%" PRIu64 "]\nread_iolog=rank-%" PRIu64 ".iolog\n%s%s%s",
-               fio->place, fio->place, is_first ? "stonewall\n" : "",
+    put_format(&fio->jobs,
+               "\n[rank-%" PRIu64 "]\nread_iolog=rank-%" PRIu64 ".iolog\nstartdelay=%" PRId64
+               "ms\n%s%s%s",
+               fio->place, fio->place, fio->first_time / 1000000, is_first ? "stonewall\n" : "",
                flags & STORED_O_DIRECT ? "direct=1\n" : "",
                (flags & O_SYNC) == O_SYNC ? "sync=1\n"
                : flags & O_DSYNC          ? "sync=dsync\n"
@@ -207,7 +215,7 @@ static int by_input_size(const void *left, const void *right)
 
 static int64_t rounded_up(int64_t size)
 {
-    int64_t unit = 4096;
+    int64_t unit = BLOCK_SIZE;
     while (size / unit >= 1 << SIZE_BITS)
         unit *= 2;
     return (size + unit - 1) / unit * unit;

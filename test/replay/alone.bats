@@ -81,10 +81,27 @@ calls_on() {
     assert_equal "$(lanltrace report again --format json | jq .async.greatest_depth)" 4
 }
 
-@test "a file with no name gets a suffix" {
+@test "a file with no name has one only while it is open" {
     trace_job "$WORKLOADS/replayed" unnamed
-    lanltrace replay run --into copy
-    assert_equal "$(files_in "copy$PWD/job" | sed -E 's/~[0-9]+/~N/')" $'named 123\nunnamed~N 123'
+    run -0 lanltrace replay run --into copy
+    assert_contains "$output" "this needs 1.1 KiB in copy"
+    assert_equal "$(files_in "copy$PWD/job")" "named 123"
+}
+
+@test "a lock covers the job's bytes, and a question about one is what the job asked" {
+    replays_alike "$WORKLOADS/replayed" lock_ranges
+    assert_equal "$(lanltrace export again --format text | grep -o '/job/f>, F_.*}' | uniq -c | tr -s ' ')" \
+        " 1 /job/f>, F_SETLK, {l_type=F_WRLCK, l_whence=SEEK_SET, l_start=90, l_len=4}
+ 1 /job/f>, F_SETLK, {l_type=F_RDLCK, l_whence=SEEK_SET, l_start=75, l_len=5}
+ 50 /job/f>, F_GETLK, {l_type=F_WRLCK, l_whence=SEEK_SET, l_start=1, l_len=2}"
+}
+
+@test "appends that race make a file of the job's size" {
+    mkdir job
+    echo old >job/old
+    trace_job bash -c 'for file in new old; do (for i in 1 2 3 4; do seq 50000 & done; wait) >>$file; done'
+    lanltrace replay run --into copy --fast
+    assert_equal "$(files_in "copy$PWD/job")" $'new 1155576\nold 1155580'
 }
 
 @test "an anonymised run, and runs of format 1, are replayed too" {

@@ -175,3 +175,13 @@ data/out_put close"
     run -1 lanltrace export run --format fio -o kit
     assert_equal "$output" "lanltrace: kit is not empty; name a new or empty directory"
 }
+
+@test "fio starts a rank when the job did, and reads whole blocks directly" {
+    head -c 10000 /dev/zero >in
+    dd if=in iflag=direct of=/dev/null || skip "this file system has no O_DIRECT"
+    lanltrace -o run -- sh -c 'sleep 0.5; dd if=in of=/dev/null iflag=direct bs=4096'
+    lanltrace export run --format fio -o kit
+    [ "$(sed -n 's/^startdelay=\(.*\)ms/\1/p' kit/job.fio)" -ge 500 ]
+    (cd kit && timeout 60 fio --output-format=json --output=../result job.fio)
+    assert_equal "$(jq -c '.jobs[-1] | [.error, .read.io_bytes]' result)" "[0,12288]"
+}

@@ -170,6 +170,20 @@ static void unnamed(void)
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     CHECK(linkat(AT_FDCWD, path, AT_FDCWD, "named", AT_SYMLINK_FOLLOW) == 0);
+    for (int i = 0; i < 5; i++) {
+        put(fd = open(".", O_RDWR | O_TMPFILE, 0600), 1000);
+        close(fd);
+    }
+}
+
+static void lock_ranges(void)
+{
+    int fd = create_file("f");
+    put(fd, 100);
+    CHECK(fcntl(fd, F_SETLK, &(struct flock){F_WRLCK, SEEK_END, -10, 4, 0}) == 0);
+    CHECK(fcntl(fd, F_SETLK, &(struct flock){F_RDLCK, SEEK_CUR, -20, -5, 0}) == 0);
+    for (int i = 0; i < 50; i++)
+        CHECK(fcntl(fd, F_GETLK, &(struct flock){F_WRLCK, SEEK_SET, 1, 2, 0}) == 0);
 }
 
 static void long_pause(void)
@@ -180,4 +194,5 @@ static void long_pause(void)
 }
 
 SCENARIOS(SCENARIO(details), SCENARIO(offsets), SCENARIO(names), SCENARIO(inputs), SCENARIO(family),
-          SCENARIO(locks), SCENARIO(requests), SCENARIO(unnamed), SCENARIO(long_pause))
+          SCENARIO(locks), SCENARIO(requests), SCENARIO(unnamed), SCENARIO(lock_ranges),
+          SCENARIO(long_pause))
