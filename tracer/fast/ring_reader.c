@@ -119,7 +119,9 @@ static bool feed_entry(struct ring_feed *feed, struct ring_reader *reader)
 #pragma GCC unroll 6 /* a memset would be a slow `rep stos` */
         for (int i = 0; i < CALL_ARGUMENTS; i++)
             raw->memory[i] = (struct text){0};
-        if (reader->tail == reader->head)
+        if (rule->role == ROLE_FCNTL && raw->request.size)
+            raw->memory[2] = raw->request;
+        else if (reader->tail == reader->head)
             copy_live_inputs(reader);
         if (reader->damaged || (reader->tail < reader->head && !find_memory(reader, rule, raw)))
             return false;

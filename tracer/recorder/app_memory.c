@@ -136,6 +136,15 @@ void copy_pointed_at(const struct recorded_call *call)
     }
 }
 
+bool copy_lock_question(const struct recorded_call *call)
+{
+    int64_t size =
+        copy_argument(call->ring, part_begin(call->record), &call->arguments[2], ARG_FCNTL_VALUE);
+    if (size > 0)
+        part_end(call->record, REQUEST_BIT, size);
+    return size > 0;
+}
+
 bool copy_output(const struct recorded_call *call)
 {
     struct ring *ring = call->ring;

@@ -1,5 +1,6 @@
 /* The two halves of the recorder, before a call and after it. Either may be cut off at any
  * instruction, so all that counts is the one store that it returns. */
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -71,6 +72,12 @@ static bool is_watched_mapping(const struct recorded_call *call)
            address_filter_has(&watch->urings, arguments[0]);
 }
 
+static bool asks_about_lock(const struct recorded_call *call)
+{
+    int command = (int)call->arguments[1];
+    return call->rule->role == ROLE_FCNTL && (command == F_GETLK || command == F_OFD_GETLK);
+}
+
 __attribute__((noinline)) static struct commit before_any_call(struct ring *ring)
 {
     uint64_t number = row_number(saved_registers_of(ring)->number), head = ring->head;
@@ -99,6 +106,8 @@ __attribute__((noinline)) static struct commit before_any_call(struct ring *ring
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         record->arguments[i] = call.arguments[i];
     ring->has_read_pointers = false;
+    if (asks_about_lock(&call) && !copy_lock_question(&call))
+        return to_tracer;
     if (rule->role == ROLE_AIO_SUBMIT && !copy_requests(&call))
         return to_tracer;
     if (rule->role == ROLE_URING_ENTER && !uring_before(&call))
@@ -175,7 +184,7 @@ __attribute__((noinline)) static struct commit after_any_call(struct ring *ring)
     record->result = ring->result;
     if (!ended_as_untraced(&call))
         return to_tracer;
-    if (rule->role != ROLE_COPY && rule->memory_mask)
+    if (rule->role != ROLE_COPY && rule->memory_mask && !asks_about_lock(&call))
         copy_pointed_at(&call);
     if (rule->is_sampled && !ring->is_set_apart && !is_passed_over(ring, rule, record))
         return to_tracer;

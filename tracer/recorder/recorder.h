@@ -64,6 +64,8 @@ bool memory_is_there(struct ring *ring, uint64_t address, uint64_t size);
 /* Or UNKNOWN. */
 int64_t sum_iovec(struct ring *ring, uint64_t address, uint64_t count);
 void copy_pointed_at(const struct recorded_call *call);
+/* Before the call, which puts its answer in the same place. */
+bool copy_lock_question(const struct recorded_call *call);
 bool copy_output(const struct recorded_call *call);
 
 /* requests.c */
