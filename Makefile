@@ -56,4 +56,4 @@ clean:
 
 # Each folder's own rules: embedded files, installation, tests, benchmarks.
 include $(sort $(wildcard */rules.mk)) $(sort $(shell find test -mindepth 2 -name rules.mk))
--include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -path $(BUILD)/kernels -prune -o -type f -name '*.d' -print 2>/dev/null)

@@ -1,10 +1,10 @@
-# The recorder is a flat image for a fixed address. The user's CFLAGS must not reach it.
+# The recorder is a flat image. The user's CFLAGS must not reach it.
 IN_APP_FLAGS := -std=c11 -D_GNU_SOURCE $(INCLUDES) -O2 -fvisibility=hidden $(IN_APP_CPU_FLAGS) \
 	-fno-stack-protector -fno-strict-aliasing -U_FORTIFY_SOURCE
 RECORDER_FLAGS := $(IN_APP_FLAGS) -fpie -ffreestanding -fbuiltin -fno-asynchronous-unwind-tables \
-	-fno-jump-tables
-RECORDER_ADDRESS := $(shell sed -n 's/^.define RECORDER_ADDRESS //p' tracer/shared/ring.h)
+	-fno-jump-tables $(RECORDER_CPU_FLAGS)
 
+OBJCOPY ?= objcopy
 RECORDER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tracer/recorder/*.c))
 
 $(RECORDER_OBJECTS): $(BUILD)/%.o: %.c
@@ -13,10 +13,11 @@ $(RECORDER_OBJECTS): $(BUILD)/%.o: %.c
 
 $(BUILD)/tracer/recorder/entry.o: tracer/arch/$(ARCH)/recorder_entry.S
 	@mkdir -p $(@D)
-	$(CC) -I. -MMD -MP -c -o $@ $<
+	$(CC) $(INCLUDES) -MMD -MP -c -o $@ $<
 
 $(BUILD)/recorder.bin: tracer/recorder/recorder.ld $(BUILD)/tracer/recorder/entry.o $(RECORDER_OBJECTS)
-	$(LD) --oformat binary -Ttext=$(RECORDER_ADDRESS) -o $@ -T $^
+	$(LD) -Ttext=$(RECORDER_LINK_ADDRESS) -e $(RECORDER_LINK_ADDRESS) -o $(@:.bin=.elf) -T $^
+	$(OBJCOPY) -O binary $(@:.bin=.elf) $@
 
 $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: $(BUILD)/recorder.bin
 $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: SOURCE_FLAGS += -Wa,-I$(BUILD)

@@ -45,6 +45,6 @@ static inline bool register_is_known(const struct dwarf_registers *registers, ui
 
 static inline void register_set(struct dwarf_registers *registers, int number, uint64_t value)
 {
-    registers->known |= 1U << number;
+    registers->known |= UINT64_C(1) << number;
     registers->values[number] = value;
 }

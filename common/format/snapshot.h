@@ -8,7 +8,7 @@
 #include "common/format/queue_entry.h"
 
 enum {
-    DWARF_REGISTERS = 17, /* by DWARF number */
+    DWARF_REGISTERS = 33, /* by DWARF number, on the CPU that has most */
     NO_MODULE = -1,
     SNAPSHOT_FRAMES_MAX = 1024,      /* of one thread; a deeper stack loses its middle */
     SNAPSHOT_SIZE_MAX = 1024 * 1024, /* encoded */
@@ -37,7 +37,7 @@ struct code_module {
 };
 
 struct dwarf_registers {
-    uint32_t known; /* bit N: values[N] */
+    uint64_t known; /* bit N: values[N] */
     uint64_t values[DWARF_REGISTERS];
 };
 

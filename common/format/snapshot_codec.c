@@ -16,12 +16,14 @@ enum row_kind {
     ROW_QUEUE,
     ROW_SCRIPT_FRAME, /* of the last thread, after its native ones */
     ROW_ACTIVITY,
+    ROW_MORE_STATE, /* the registers that ROW_STATE has no room for */
     ROW_KINDS,
 };
 
 enum {
     END_ROW_ROOM = 2048,
-    ROW_FIELDS_MAX = 3 + DWARF_REGISTERS,
+    FIRST_REGISTERS = 17,
+    ROW_FIELDS_MAX = 3 + FIRST_REGISTERS,
 };
 
 /* The fields after the kind: n is a number, t a text, and ? a text or nil. */
@@ -34,6 +36,7 @@ static const char *const row_shapes[ROW_KINDS] = {
     [ROW_ACTIVITY] = "nnn??",
     [ROW_PIECE] = "nt",
     [ROW_STATE] = "nnnnnnnnnnnnnnnnnnnn",
+    [ROW_MORE_STATE] = "nnnnnnnnnnnnnnnn",
     [ROW_END] = "?",
     [ROW_QUEUE] = "n?nnnnnnnnn",
 };
@@ -81,11 +84,13 @@ static void put_thread(msgpack_sbuffer *out, const struct thread_stack *thread)
         const struct unwind_state *state = frame->state;
         if (!state)
             continue;
-        struct value fields[ROW_FIELDS_MAX] = {number(state->cfa), number(state->bias),
-                                               number(state->registers.known)};
+        struct value fields[3 + DWARF_REGISTERS] = {number(state->cfa), number(state->bias),
+                                                    number(state->registers.known)};
         for (int r = 0; r < DWARF_REGISTERS; r++)
             fields[3 + r] = number(state->registers.values[r]);
         put_row(out, ROW_STATE, fields);
+        if (state->registers.known >> FIRST_REGISTERS)
+            put_row(out, ROW_MORE_STATE, fields + ROW_FIELDS_MAX);
     }
     for (size_t i = 0; i < thread->script.count; i++) {
         const struct script_frame *frame = &thread->script.items[i];
@@ -247,9 +252,19 @@ static bool read_state(struct snapshot *snapshot, const struct value *fields)
     state->cfa = fields[0].number;
     state->bias = fields[1].number;
     state->registers.known = fields[2].number;
-    for (int r = 0; r < DWARF_REGISTERS; r++)
+    for (int r = 0; r < FIRST_REGISTERS; r++)
         state->registers.values[r] = fields[3 + r].number;
     return true;
+}
+
+static bool read_more_state(struct snapshot *snapshot, const struct value *fields)
+{
+    struct thread_stack *thread = last_thread(snapshot);
+    struct unwind_state *state =
+        thread && thread->frame_count ? thread->frames[thread->frame_count - 1].state : NULL;
+    for (int r = FIRST_REGISTERS; state && r < DWARF_REGISTERS; r++)
+        state->registers.values[r] = fields[r - FIRST_REGISTERS].number;
+    return state;
 }
 
 static bool read_piece(struct snapshot *snapshot, const struct value *fields)
@@ -283,15 +298,11 @@ static bool read_end(struct snapshot *snapshot, const struct value *fields)
 struct snapshot *snapshot_decode(struct text bytes)
 {
     static bool (*const readers[ROW_KINDS])(struct snapshot *, const struct value *) = {
-        [ROW_PROCESS] = read_process,
-        [ROW_MODULE] = read_module,
-        [ROW_THREAD] = read_thread,
-        [ROW_FRAME] = read_frame,
-        [ROW_STATE] = read_state,
-        [ROW_PIECE] = read_piece,
-        [ROW_END] = read_end,
-        [ROW_QUEUE] = read_queue_entry,
-        [ROW_SCRIPT_FRAME] = read_script_frame,
+        [ROW_PROCESS] = read_process,   [ROW_MODULE] = read_module,
+        [ROW_THREAD] = read_thread,     [ROW_FRAME] = read_frame,
+        [ROW_STATE] = read_state,       [ROW_MORE_STATE] = read_more_state,
+        [ROW_PIECE] = read_piece,       [ROW_END] = read_end,
+        [ROW_QUEUE] = read_queue_entry, [ROW_SCRIPT_FRAME] = read_script_frame,
         [ROW_ACTIVITY] = read_activity};
     struct snapshot *snapshot = allocate(sizeof *snapshot);
     struct value_list row;

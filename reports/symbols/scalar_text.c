@@ -1,6 +1,7 @@
 #include "reports/symbols/scalar_text.h"
 
 #include <dwarf.h>
+#include <math.h>
 
 #include "common/base/quote.h"
 #include "reports/symbols/debug_info.h"
@@ -17,14 +18,34 @@ static bool read_word(struct printer *printer, const struct object *object, uint
            location_read(printer->scope, object->location, word, object->size);
 }
 
-static bool put_real(struct printer *printer, struct location location, uint64_t size)
+/* It has x87's layout or IEEE's, by the CPU of the program, which need not be ours. */
+static long double long_double_of(const uint64_t words[2], const Dwarf_Die *type)
+{
+    enum {
+        EXPONENT_MASK = 0x7fff,
+        BIAS = 16383 + 63,
+    };
+    const Elf64_Ehdr *header = elf64_getehdr(dwarf_getelf(dwarf_cu_getdwarf(type->cu)));
+    bool is_x87 = header && header->e_machine == EM_X86_64;
+    uint16_t top = is_x87 ? words[1] : words[1] >> 48;
+    int exponent = top & EXPONENT_MASK;
+    uint64_t digits =
+        is_x87 ? words[0] : (uint64_t)(exponent > 0) << 63 | words[1] << 16 >> 1 | words[0] >> 49;
+    long double size = ldexpl(digits, (exponent ? exponent : 1) - BIAS);
+    if (exponent == EXPONENT_MASK)
+        size = digits << 1 ? NAN : INFINITY;
+    return top > EXPONENT_MASK ? -size : size;
+}
+
+static bool put_real(struct printer *printer, const Dwarf_Die *type, struct location location,
+                     uint64_t size)
 {
     union {
         float single;
         double twice;
-        long double extended;
+        uint64_t extended[2];
     } real;
-    if ((size != sizeof(float) && size != sizeof(double) && size != sizeof(long double)) ||
+    if ((size != sizeof(float) && size != sizeof(double) && size != sizeof real.extended) ||
         !location_read(printer->scope, location, &real, size))
         return false;
     if (size == sizeof(float))
@@ -32,16 +53,17 @@ static bool put_real(struct printer *printer, struct location location, uint64_t
     else if (size == sizeof(double))
         put_format(printer->out, "%.15g", real.twice);
     else
-        put_format(printer->out, "%.18Lg", real.extended);
+        put_format(printer->out, "%.18Lg", long_double_of(real.extended, type));
     return true;
 }
 
-static bool put_complex(struct printer *printer, struct location location, uint64_t part)
+static bool put_complex(struct printer *printer, const Dwarf_Die *type, struct location location,
+                        uint64_t part)
 {
     put_char(printer->out, '(');
-    bool is_known = put_real(printer, location, part);
+    bool is_known = put_real(printer, type, location, part);
     put_string(printer->out, ", ");
-    is_known &= put_real(printer, location_displaced(location, part), part);
+    is_known &= put_real(printer, type, location_displaced(location, part), part);
     put_char(printer->out, ')');
     return is_known;
 }
@@ -55,9 +77,9 @@ bool put_base(struct printer *printer, struct object *object)
     if (is_real && part > sizeof(double) && !(name && strstr(name, "long double")))
         return false; /* quadruple precision has the same size, and another layout */
     if (encoding == DW_ATE_complex_float)
-        return put_complex(printer, object->location, part);
+        return put_complex(printer, &object->type, object->location, part);
     if (is_real)
-        return put_real(printer, object->location, part);
+        return put_real(printer, &object->type, object->location, part);
     if (!read_word(printer, object, &word))
         return false;
     if (encoding == DW_ATE_boolean)

@@ -40,6 +40,16 @@ wait_until() {
     return 1
 }
 
+# on_cpu FOR_X86_64 FOR_AARCH64: the second lacks the oldest calls, such as open, poll and pause.
+on_cpu() {
+    if [ "$(uname -m)" = x86_64 ]; then echo "$1"; else echo "$2"; fi
+}
+
+# only_on CPU
+only_on() {
+    [ "$(uname -m)" = "$1" ] || skip "this is for $1"
+}
+
 # write_script PATH BODY
 write_script() {
     mkdir -p "$(dirname "$1")"

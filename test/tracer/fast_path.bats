@@ -105,11 +105,11 @@ writes_are_all_logged() {
 @test "code that cannot be put back is reported, and the app runs on" {
     trace_with auto -- "$WORKLOADS/intruders" hides_and_sandboxes_itself
     assert_equal "$(stat -c %s auto/f) $(events auto.run 'select(.call == "write") | .bytes' | uniq -c | xargs)" "2400 300 8"
-    assert_contains "$(cat auto.run/SUMMARY)" "the program's code cannot be put back"
+    assert_contains "$(cat auto.run/SUMMARY)" "$(on_cpu "the program's code cannot be put back" "feature of the CPU")"
 }
 
 @test "the fast path gives way, and says so, to an app that needs what it uses" {
-    for case in "uses_gs:feature of the CPU" "takes_address:recorder's mappings" "sandboxes_itself:seccomp filter of its own"; do
+    for case in "uses_shadow_stack:feature of the CPU" "takes_address:recorder's mappings" "sandboxes_itself:seccomp filter of its own"; do
         rm -rf auto* eager*
         writes_are_all_logged intruders "${case%%:*}" 1 auto eager_uncounted
         assert_contains "$(cat auto.run/SUMMARY)" "${case#*:}"
@@ -123,8 +123,18 @@ writes_are_all_logged() {
     assert_equal "$(local_events auto | grep '^write' | tail -n 100)" "$(seq -f 'write f write %g 8' 800 8 1592)"
 }
 
-@test "an app may set gs with no system call" {
-    "$WORKLOADS/intruders" writes_gs || skip "this CPU or kernel has no wrgsbase"
-    writes_are_all_logged intruders writes_gs 1 auto eager_uncounted
+@test "a call with no room below the stack is made and logged" {
+    writes_are_all_logged intruders fills_stack 1 auto eager_uncounted
+}
+
+@test "an app may ask for gs" {
+    only_on x86_64
+    writes_are_all_logged intruders uses_gs 1 auto eager_uncounted
+    assert_contains "$(cat auto.run/SUMMARY)" "feature of the CPU"
+}
+
+@test "an app may set the register that leads to its ring, with no system call" {
+    "$WORKLOADS/intruders" sets_thread_register || skip "this CPU or kernel has no wrgsbase"
+    writes_are_all_logged intruders sets_thread_register 1 auto eager_uncounted
     assert_contains "$(cat auto.run/SUMMARY)" "feature of the CPU"
 }

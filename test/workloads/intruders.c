@@ -1,5 +1,4 @@
 /* Programs that touch what the fast path relies on. Each writes its files 8 bytes at a time. */
-#include <asm/prctl.h>
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,7 +7,10 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
+#include "cpu.h"
+#include "test/workloads/arch/this_cpu.h"
 #include "test/workloads/scenario.h"
 #include "tracer/shared/fd_hint.h"
 #include "tracer/shared/ring.h"
@@ -39,10 +41,11 @@ static void loads_library(void)
 
 static void generates_code(void)
 {
-    static const char code[] = "\xb8\x01\0\0\0\x0f\x05\xc3"; /* mov $1, %eax; syscall; ret */
+    static const char code[] = WRITE_CODE;
     write_some();
     char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(page + 1000, code, sizeof code);
+    __builtin___clear_cache(page, page + 4096);
     CHECK(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
     long (*generated_write)(int, const void *, long);
     *(void **)&generated_write = page + 1000;
@@ -58,7 +61,8 @@ static void hooks_libc(void)
     char before[128];
     memcpy(before, code, sizeof before);
     write_some();
-    CHECK(mprotect(code - (uintptr_t)code % 4096, 8192, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    CHECK(mprotect(code - (uintptr_t)code % getpagesize(), 2UL * getpagesize(),
+                   PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
     write_some();
     CHECK(memcmp(before, code, sizeof before) == 0);
 }
@@ -69,7 +73,8 @@ static atomic_int forks;
 
 static void protect_write(int protection)
 {
-    CHECK(mprotect(write_code - (uintptr_t)write_code % 4096, 8192, protection) == 0);
+    CHECK(mprotect(write_code - (uintptr_t)write_code % getpagesize(), 2UL * getpagesize(),
+                   protection) == 0);
 }
 
 static void unprotect_and_compare(void)
@@ -147,17 +152,51 @@ static void hooks_libc_in_fork_storm(void)
         CHECK(pthread_join(forkers[i], NULL) == 0);
 }
 
-static void writes_gs(void)
+/* As a run-time system does that gives its own light threads their own storage. */
+static void sets_thread_register(void)
 {
-    static uint64_t own[512];
-    uint64_t base = 0;
+    static uint64_t own[1024];
+    uint64_t *middle = own + 512, former;
     write_some();
-    __asm__ volatile("wrgsbase %0" : : "r"(own));
-    write_some();
-    __asm__ volatile("rdgsbase %0" : "=r"(base));
-    CHECK(base == (uint64_t)own && !own[0] && memcmp(own, own + 1, sizeof own - sizeof *own) == 0);
+    for (int i = 0; i < 100; i++) {
+        former = get_thread_register();
+        set_thread_register((uint64_t)middle);
+        CHECK(write_from_here(fd, "12345678", 8) == 8 && get_thread_register() == (uint64_t)middle);
+        if (RINGS_HAVE_KEYS) /* it is the C library's too */
+            set_thread_register(former);
+        CHECK(write(fd, "12345678", 8) == 8);
+    }
+    CHECK(!own[0] && memcmp(own, own + 1, sizeof own - sizeof *own) == 0);
 }
 
+static void uses_shadow_stack(void)
+{
+    write_some();
+    ask_for_shadow_stack();
+    write_some();
+}
+
+/* With no room below its stack pointer. */
+static void write_at_stack_end(void)
+{
+    for (int i = 0; i < 100; i++)
+        write_from_here(fd, "12345678", 8);
+}
+
+static void fills_stack(void)
+{
+    size_t page = getpagesize();
+    char *guard = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ucontext_t outer, inner;
+    write_some();
+    CHECK(mprotect(guard, page, PROT_NONE) == 0 && getcontext(&inner) == 0);
+    inner.uc_stack = (stack_t){.ss_sp = guard + page, .ss_size = 96};
+    inner.uc_link = &outer;
+    makecontext(&inner, write_at_stack_end, 0);
+    CHECK(swapcontext(&outer, &inner) == 0 && lseek(fd, 0, SEEK_CUR) == 1600);
+}
+
+#ifdef __x86_64__
 static void uses_gs(void)
 {
     write_some();
@@ -174,6 +213,11 @@ static void uses_gs(void)
         _exit(0);
     await_success(child);
 }
+
+#define OWN_SCENARIOS , SCENARIO(uses_gs)
+#else
+#define OWN_SCENARIOS
+#endif
 
 static void takes_address(void)
 {
@@ -217,6 +261,7 @@ static void overwrites_ring(void)
 }
 
 SCENARIOS(SCENARIO(loads_library), SCENARIO(generates_code), SCENARIO(hooks_libc),
-          SCENARIO(uses_gs), SCENARIO(writes_gs), SCENARIO(takes_address),
-          SCENARIO(sandboxes_itself), SCENARIO(overwrites_ring), SCENARIO(hooks_libc_while_forking),
-          SCENARIO(hooks_libc_in_fork_storm), SCENARIO(hides_and_sandboxes_itself))
+          SCENARIO(uses_shadow_stack), SCENARIO(sets_thread_register), SCENARIO(fills_stack),
+          SCENARIO(takes_address), SCENARIO(sandboxes_itself), SCENARIO(overwrites_ring),
+          SCENARIO(hooks_libc_while_forking), SCENARIO(hooks_libc_in_fork_storm),
+          SCENARIO(hides_and_sandboxes_itself) OWN_SCENARIOS)

@@ -114,8 +114,8 @@ static void bad_pointers(void)
 static void shared_site(void)
 {
     for (int i = 0; i < 3; i++) {
-        long fd = syscall(SYS_open, "s", O_WRONLY | O_CREAT, 0644);
-        expect("open s");
+        long fd = syscall(SYS_openat, AT_FDCWD, "s", O_WRONLY | O_CREAT, 0644);
+        expect("openat s");
         EXPECT(syscall(SYS_write, fd, "abc", 3), "write s write 0 3");
         long child = syscall(SYS_clone, SIGCHLD | CLONE_UNTRACED, 0, 0, 0, 0);
         if (child == 0) {

@@ -2,6 +2,8 @@
 #include <execinfo.h>
 #include <setjmp.h>
 
+#define WITH_MACHINE_STATE
+#include "test/workloads/arch/this_cpu.h"
 #include "test/workloads/scenario.h"
 
 enum {
@@ -16,8 +18,9 @@ static sigjmp_buf loop_start;
 /* One shot at a time, so that the main loop runs however slow delivery is. */
 static void arm(void)
 {
+    long period = signals_seen % 2 ? PERIOD_US : PERIOD_US + signals_seen; /* for slow machines */
     if (signals_seen < SIGNALS_WANTED)
-        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = PERIOD_US}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = period}, NULL);
 }
 
 static void write_in_handler(int signal)
@@ -79,41 +82,12 @@ static void handler_unwinds(void)
     main_file = create_file("main");
     handle_signal(SIGALRM, check_backtrace, 0);
     arm();
-    while (signals_seen < SIGNALS_WANTED)
+    for (int round = 0; signals_seen < SIGNALS_WANTED || round < SIGNALS_WANTED * 2; round++)
         CHECK(write(main_file, "m", 1) == 1 && read(main_file, frames, 1) == 0);
 }
 
-struct machine_state {
-    uint64_t registers[12];
-    uint64_t red_zone[16];
-    uint64_t vector;
-    uint64_t flags;
-};
-
-/* Loads the state, makes lseek(rdi, rsi, rdx) from both kinds of site, and stores it again. */
-void seek_with_state(const struct machine_state *in, struct machine_state *out);
-__asm__(".text\n.balign 512\n.fill 256, 1, 0x90\n"
-        "seek_with_state:\n"
-        ".irp r, rbx, rbp, r12, r13, r14, r15, rsi\n push %\\r\n.endr\n"
-        "mov %rdi, %rax\n pushq 232(%rax)\n popfq\n movq 224(%rax), %xmm0\n"
-        ".set i, 0\n.rept 16\n mov 96+i(%rax), %rcx\n mov %rcx, -128+i(%rsp)\n.set i, i+8\n.endr\n"
-        ".set i, 0\n.irp r, rdi, rsi, rdx, r10, r8, r9, rbx, rbp, r12, r13, r14, r15\n"
-        " mov i(%rax), %\\r\n.set i, i+8\n.endr\n"
-        "mov $8, %eax\n syscall\n"
-        "mov $8, %ecx\n mov %ecx, %eax\n syscall\n .byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n"
-        "mov (%rsp), %rax\n"
-        ".set i, 0\n.irp r, rdi, rsi, rdx, r10, r8, r9, rbx, rbp, r12, r13, r14, r15\n"
-        " mov %\\r, i(%rax)\n.set i, i+8\n.endr\n"
-        ".set i, 0\n.rept 16\n mov -128+i(%rsp), %rcx\n mov %rcx, 96+i(%rax)\n.set i, i+8\n.endr\n"
-        "movq %xmm0, 224(%rax)\n pushfq\n popq 232(%rax)\n cld\n"
-        ".irp r, rsi, r15, r14, r13, r12, rbp, rbx\n pop %\\r\n.endr\n ret\n");
-
 static void registers_survive(void)
 {
-    enum {
-        ALWAYS_SET = 0x202,
-        ARITHMETIC_AND_DIRECTION = 0xcd5
-    };
     main_file = create_file("main");
     handler_file = create_file("handler");
     handle_signal(SIGALRM, write_in_handler, 0);
@@ -127,7 +101,7 @@ static void registers_survive(void)
         in.registers[0] = main_file;
         in.registers[1] = 1;
         in.registers[2] = SEEK_CUR;
-        in.flags = ALWAYS_SET | (in.flags & ARITHMETIC_AND_DIRECTION);
+        in.flags = possible_flags(in.flags);
         seek_with_state(&in, &out);
         CHECK(memcmp(&in, &out, sizeof in) == 0);
     }

@@ -8,6 +8,8 @@
 struct text recorder_code(void);
 /* The return addresses of the calls that the seccomp program must let through. */
 void recorder_call_range(uint64_t *start, uint64_t *end);
+/* The instruction with which it makes the app's call. */
+uint64_t recorder_call_address(void);
 /* For ring.entry. */
 uint64_t recorder_entry(bool force_stop);
 
@@ -15,8 +17,10 @@ uint64_t recorder_entry(bool force_stop);
 void recorder_set_ring(struct registers *registers, uint64_t ring_address);
 /* False once the app has put a value of its own there. */
 bool recorder_has_register(const struct registers *registers);
-/* Where stubs must go if the app can do that unseen; else 0. */
-uint64_t recorder_checked_entry(void);
+/* Where RINGS_HAVE_KEYS, no register is ours: a table in the app leads from a value of the thread's
+ * own to its ring. The second returns false if that thread's memory cannot be reached. */
+uint64_t recorder_key(const struct registers *registers);
+bool recorder_forget_key(pid_t tid, uint64_t key);
 /* Gives the register that points at the ring back to the app. */
 void recorder_clear_ring(struct registers *registers);
 /* Whether this call asks for something that the recorder's use of the CPU rules out. */

@@ -41,8 +41,8 @@ bool site_code_plan(struct site_code *code, const struct code_window *window, in
 
 /* Fits a plan to the same code at another address, in the same place of its page. */
 void site_code_move(struct site_code *code, uint64_t return_address, uint64_t stub_address);
-/* Whether the thread's call came from this site's stub. */
-bool site_code_is_stub_call(const struct site_code *code, const struct registers *registers);
+/* The stub's own syscall instruction, for calls that the recorder declines. */
+uint64_t site_code_stub_call(const struct site_code *code);
 /* Moves a thread that is in the site's stub or relay to the same point of the original code.
  * Returns false if it is in neither. */
 bool site_code_leave(const struct site_code *code, struct registers *registers);

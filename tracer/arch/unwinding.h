@@ -1,13 +1,17 @@
 /* What unwinding needs to know of the CPU. */
 #pragma once
 
-#include "common/format/snapshot.h"
+#include "common/elf/dwarf_expression.h"
 #include "tracer/arch/registers.h"
 
 struct dwarf_registers dwarf_registers_of(const struct registers *registers);
 /* All that /proc gives for a blocked thread. `arguments` is NULL outside a system call. */
 struct dwarf_registers dwarf_registers_of_blocked(uint64_t stack, uint64_t address,
                                                   const uint64_t arguments[CALL_ARGUMENTS]);
+
+/* If the scope's frame is one that the kernel made for a handler, and its rules are not to be
+ * trusted: gives the registers that the signal found. */
+bool unwind_signal_frame(const struct expression_scope *scope, struct dwarf_registers *interrupted);
 
 /* Where a call or jump leads. */
 struct branch {

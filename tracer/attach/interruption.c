@@ -30,6 +30,7 @@ bool interruption_begin(struct interruption *interruption, pid_t tid)
         errno = ESRCH;
         return false;
     }
+    registers_see_call(&interruption->registers);
     interruption->signal = is_event_stop(status) ? 0 : WSTOPSIG(status);
     return true;
 }
@@ -91,7 +92,8 @@ bool interruption_end(struct interruption *interruption)
     if (call < 0 || registers_show_foreign_call(registers))
         return let_go(interruption);
     /* The kernel then makes the call again, unless a handler runs. A close has done its work. */
-    if (registers_result(registers) == -EINTR && syscall_row(call)->role != ROLE_CLOSE)
+    if (registers_result(registers) == -EINTR && syscall_row(call)->role != ROLE_CLOSE &&
+        !(RESTARTS_ARE_HIDDEN && has_real_signal(interruption)))
         registers_set_result(registers, -ERESTARTNOHAND);
     return go_on_or_let_go(interruption);
 }

@@ -15,6 +15,7 @@
 enum {
     NOTE_ALIGNMENT = 4,
     AUXILIARY_VECTOR_MAX = 4096,
+    SIGNED_BITS_NOTE = 0x406, /* NT_ARM_PAC_MASK, without which a debugger cannot unwind */
 };
 
 static size_t padding(size_t size, size_t alignment)
@@ -24,7 +25,10 @@ static size_t padding(size_t size, size_t alignment)
 
 static void put_note(struct buffer *out, uint32_t type, const void *bytes, size_t size)
 {
-    static const char name[8] = "CORE", zeros[NOTE_ALIGNMENT];
+    static const char zeros[NOTE_ALIGNMENT];
+    char name[8] = "CORE";
+    if (type == SIGNED_BITS_NOTE)
+        strcpy(name, "LINUX");
     put_bytes(out, &(Elf64_Nhdr){strlen(name) + 1, size, type}, sizeof(Elf64_Nhdr));
     put_bytes(out, name, sizeof name);
     put_bytes(out, bytes, size);
@@ -44,6 +48,10 @@ static void put_thread(struct buffer *out, const struct core_thread *thread, int
     put_note(out, NT_PRSTATUS, &status, sizeof status);
     if (has_floating)
         put_note(out, NT_PRFPREG, &floating, sizeof floating);
+    uint64_t masks[2];
+    if (ptrace(PTRACE_GETREGSET, thread->tid, (void *)SIGNED_BITS_NOTE,
+               &(struct iovec){masks, sizeof masks}) == 0)
+        put_note(out, SIGNED_BITS_NOTE, masks, sizeof masks);
 }
 
 static void put_process(struct buffer *out, pid_t pid, pid_t tid)

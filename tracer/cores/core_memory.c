@@ -21,9 +21,10 @@ enum { /* the bits of coredump_filter */
     KEEP_HUGE_SHARED = 1 << 6,
 };
 
+#define BATCH_SIZE (BATCH_PAGES * CORE_PAGE_SIZE)
+
 enum {
     BATCH_PAGES = 256,
-    BATCH_SIZE = BATCH_PAGES * CORE_PAGE_SIZE,
     PAGEMAP_IN_USE_SHIFT = 62, /* two bits: present, swapped */
 };
 
@@ -112,7 +113,7 @@ static void read_pages(const struct source *source, uint64_t address, size_t siz
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(source->memory, source->batch + done, size - done, address + done);
         if (got <= 0)
-            memset(source->batch + done, 0, got = CORE_PAGE_SIZE);
+            memset(source->batch + done, 0, got = getpagesize());
         done += got;
     }
 }

@@ -4,14 +4,12 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 #include "tracer/inspect/mappings.h"
 
-enum {
-    CORE_PAGE_SIZE = 4096
-};
+#define CORE_PAGE_SIZE ((size_t)getpagesize())
 
 struct segment {
     uint64_t start, end, file_offset;

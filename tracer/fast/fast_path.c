@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "tracer/fast/install.h"
 #include "tracer/fast/recorder_rules.h"
+#include "tracer/fast/ring_pointer.h"
 #include "tracer/fast/sites.h"
 #include "tracer/fast/thread_ring.h"
 #include "tracer/fast/vacate.h"
@@ -92,10 +93,10 @@ void fast_thread_inherit(struct fast_thread *child, const struct fast_thread *pa
     }
 }
 
-void fast_thread_keep_ring(const struct fast_thread *thread, struct registers *registers)
+void fast_thread_keep_ring(struct fast_thread *thread, struct registers *registers)
 {
     if (thread->space && thread->space->pool && !thread->gave_up_register)
-        recorder_set_ring(registers, thread->reader ? slot_address(thread->ring_slot) : 0);
+        ring_pointer_set(thread, registers);
 }
 
 void fast_thread_end(struct fast_thread *thread)
@@ -108,6 +109,7 @@ void fast_thread_exec(struct fast_thread *thread)
 {
     fast_thread_end(thread);
     thread->stops = 0;
+    thread->key = thread->has_key = false;
     thread->ringless_for_good = thread->gave_up_register = thread->has_tried_to_vacate = false;
     if (!thread->fast_path->feed.observer->policy->fast_path)
         return;
@@ -140,8 +142,7 @@ static void yield_register(struct fast_thread *thread)
 {
     thread_ring_detach(thread);
     thread->gave_up_register = thread->ringless_for_good = true;
-    install_report_failure(thread,
-                           "the program uses a feature of the CPU that the recorder relies on");
+    install_report_failure(thread, CPU_FEATURE_IS_TAKEN);
 }
 
 bool fast_thread_enter_call(struct fast_thread *thread, struct registers *registers, bool must_stop)
@@ -155,13 +156,16 @@ bool fast_thread_enter_call(struct fast_thread *thread, struct registers *regist
     }
     if (space->pool && !thread->gave_up_register && !recorder_has_register(registers))
         yield_register(thread);
+    if (space->state == SPACE_READY && !ring_pointer_follow_key(thread, registers))
+        install_retire(thread, CPU_FEATURE_IS_TAKEN);
     int number = syscall_row_number(registers_number(registers));
     const struct recorder_rule *rule = &thread->fast_path->rules[number];
     const struct ring_reader *reader = thread->reader;
     bool was_filled = reader && reader->tail > reader->capacity / 2;
     bool had_no_room = reader && reader->tail + rule->room > reader->ring->limit;
     bool changed = thread_ring_reset(thread, registers);
-    const struct site_code *code = sites_find_stub_call(space, registers);
+    const struct site_code *code =
+        sites_find_stub_call(space, registers_address(registers) - SYSCALL_INSTRUCTION_SIZE);
     if (code)
         changed |= site_code_leave(code, registers);
     if (thread->vacates_until) {
@@ -226,7 +230,6 @@ static void adopt_counted_call(struct fast_thread *thread, const struct register
     uint64_t start = thread->reader->ring->counted_start;
     raw->number = syscall_row_number(registers_number(registers));
     raw->start = start ? ring_clock_convert(clock, start) : clock->now.time;
-    registers_arguments(registers, raw->arguments);
 }
 
 enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
@@ -246,6 +249,8 @@ enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
     } else if (where == AFTER_CALL && !thread->actor->call.is_open) {
         adopt_counted_call(thread, registers);
     }
+    if (where == AFTER_CALL) /* a record may have only the first few */
+        registers_arguments(registers, thread->actor->raw.arguments);
     if (where == AFTER_CALL && reader->ring->sampled_end)
         thread->call_end =
             ring_clock_convert(&thread->fast_path->feed.clock, reader->ring->sampled_end);
@@ -268,4 +273,23 @@ void fast_thread_distrust_ring(struct fast_thread *thread, struct registers *reg
     if (thread->reader)
         thread->reader->damaged = true;
     thread_ring_reset(thread, registers);
+}
+
+bool fast_thread_is_at_call(const struct fast_thread *thread, const struct registers *registers)
+{
+    uint64_t address = registers_address(registers);
+    return thread->space && thread->space->rewritten_count > 0 &&
+           (address == recorder_call_address() || sites_find_stub_call(thread->space, address));
+}
+
+bool fast_thread_skip_recorder(const struct fast_thread *thread, struct registers *registers)
+{
+    for (size_t i = 0; thread->space && i < thread->space->rewritten_count; i++) {
+        const struct site_code *code = &thread->space->rewritten[i];
+        if (code->stub_address == registers_address(registers)) {
+            registers_set_address(registers, site_code_stub_call(code));
+            return true;
+        }
+    }
+    return false;
 }

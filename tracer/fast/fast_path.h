@@ -32,7 +32,7 @@ bool fast_thread_enter_call(struct fast_thread *thread, struct registers *regist
 /* After a stopped call's exit has been observed. */
 void fast_thread_leave_call(struct fast_thread *thread, struct registers *registers);
 /* Makes registers that were saved earlier point at the ring that the thread has now. */
-void fast_thread_keep_ring(const struct fast_thread *thread, struct registers *registers);
+void fast_thread_keep_ring(struct fast_thread *thread, struct registers *registers);
 /* Makes the thread's next call stop, or lets its calls be recorded again. */
 void fast_thread_force_stop(struct fast_thread *thread, bool force);
 
@@ -45,3 +45,8 @@ enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
 void fast_thread_see_app(const struct fast_thread *thread, struct registers *registers);
 /* The recorder has faulted before a call, so the app must have overwritten the ring. */
 void fast_thread_distrust_ring(struct fast_thread *thread, struct registers *registers);
+/* Whether its next instruction is the one with which the recorder, or a stub, makes its call. */
+bool fast_thread_is_at_call(const struct fast_thread *thread, const struct registers *registers);
+/* After a fault on data: if a stub has found no room below the stack, sends the thread on to make
+ * its call without the recorder. */
+bool fast_thread_skip_recorder(const struct fast_thread *thread, struct registers *registers);

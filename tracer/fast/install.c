@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/launch/proc.h"
@@ -27,10 +28,10 @@ static const char *map_code(struct fast_thread *thread, struct registers *regist
 {
     pid_t tid = thread->actor->tid;
     const uint64_t arguments[CALL_ARGUMENTS] = {
-        RECORDER_ADDRESS, RECORDER_SIZE, PROT_READ | PROT_EXEC,
+        RECORDER_ADDRESS, RECORDER_MAPPED_SIZE, PROT_READ | PROT_EXEC,
         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1};
     int64_t result = inject_call(tid, registers, SYSCALL_mmap, arguments);
-    if (result != RECORDER_ADDRESS)
+    if ((uint64_t)result != RECORDER_ADDRESS)
         return result == -EEXIST ? "the recorder's address is taken"
                                  : "the recorder cannot be mapped";
     char image[RECORDER_SIZE] = {0};
@@ -59,7 +60,7 @@ static const char *map_pool(struct fast_thread *thread, struct registers *regist
                                                 PROT_READ | PROT_WRITE,
                                                 MAP_SHARED | MAP_FIXED_NOREPLACE, space->pool_fd};
     char path[PROC_PATH_SIZE];
-    if (inject_call(tid, registers, SYSCALL_mmap, arguments) == POOL_ADDRESS) {
+    if ((uint64_t)inject_call(tid, registers, SYSCALL_mmap, arguments) == POOL_ADDRESS) {
         space->mapped_units = FIRST_UNITS;
         space->pool = pool_open(proc_path(path, tid, "fd/%d", space->pool_fd), POOL_UNIT_SIZE);
     }
@@ -105,7 +106,7 @@ bool install_retire(struct fast_thread *thread, const char *reason)
 static bool guard_range(struct fast_thread *thread, uint64_t start, uint64_t size)
 {
     const struct space *space = thread->space;
-    uint64_t end = (start + size + PAGE_SIZE - 1) & PAGE_MASK;
+    uint64_t end = (start + size + getpagesize() - 1) & -getpagesize();
     uint64_t pool_end = POOL_ADDRESS + space->mapped_units * POOL_UNIT_SIZE;
     if ((start < pool_end && end > RECORDER_ADDRESS) || sites_have_stubs_in(space, start, end))
         return install_retire(thread, "the program changed the recorder's mappings");
@@ -135,8 +136,7 @@ bool install_guard(struct fast_thread *thread, struct registers *registers)
         return install_retire(thread, "the program has a seccomp filter of its own");
     }
     if (recorder_conflicts_with(number, arguments) && !thread->gave_up_register) {
-        if (!install_retire(thread,
-                            "the program uses a feature of the CPU that the recorder relies on"))
+        if (!install_retire(thread, CPU_FEATURE_IS_TAKEN))
             return false;
         thread_ring_detach(thread);
         recorder_clear_ring(registers);

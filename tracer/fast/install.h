@@ -4,6 +4,8 @@
 #include "tracer/arch/registers.h"
 #include "tracer/fast/space.h"
 
+#define CPU_FEATURE_IS_TAKEN "the program uses a feature of the CPU that the recorder relies on"
+
 /* Takes the next step, in place of the call that the thread is entering. */
 void install_step(struct fast_thread *thread, struct registers *registers);
 /* Puts all code back. Returns false if that cannot be done yet. */

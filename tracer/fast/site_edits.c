@@ -31,6 +31,8 @@ enum edit_outcome edits_map_stubs(struct fast_thread *thread, struct registers *
     struct space *space = thread->space;
     uint64_t page = mappings_free_page_below(mappings, region);
     if (!page || !is_in_reach(page, registers_address(registers)))
+        page = mappings_free_page_above(mappings, region);
+    if (!page || !is_in_reach(page, registers_address(registers)))
         return EDIT_REFUSED;
     if (space_is_being_copied(space))
         return EDIT_BUSY;

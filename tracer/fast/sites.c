@@ -173,8 +173,10 @@ static bool add_range(struct fast_thread *thread, struct registers *registers)
         range.has_known_plans = !region->is_writable && has_plans(range.sites);
     }
     ARRAY_APPEND(space->code, space->code_count, range);
+    /* Where branches are short, the app would soon take all the room that is in reach. */
+    bool wants_stubs = range.has_known_plans || (range.sites && STUB_REACH < INT32_MAX / 2);
     bool is_cancelled =
-        range.has_known_plans && !edits_free_stub(space, address) &&
+        wants_stubs && !edits_free_stub(space, address) &&
         edits_map_stubs(thread, registers, &mappings, region) == EDIT_CALL_CANCELLED;
     mappings_release(&mappings);
     return is_cancelled;
@@ -243,11 +245,10 @@ bool sites_count_stop(struct fast_thread *thread, struct registers *registers)
     return outcome == EDIT_CALL_CANCELLED;
 }
 
-const struct site_code *sites_find_stub_call(const struct space *space,
-                                             const struct registers *registers)
+const struct site_code *sites_find_stub_call(const struct space *space, uint64_t address)
 {
     for (size_t i = 0; i < space->rewritten_count; i++)
-        if (site_code_is_stub_call(&space->rewritten[i], registers))
+        if (site_code_stub_call(&space->rewritten[i]) == address)
             return &space->rewritten[i];
     return NULL;
 }

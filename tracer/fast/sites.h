@@ -7,9 +7,8 @@
 /* Counts a stop at the original code, and rewrites the site once it is hot. Returns true if the
  * call has been cancelled, for the thread to make it again. */
 bool sites_count_stop(struct fast_thread *thread, struct registers *registers);
-/* The site whose stub made the call at which the thread is stopped, or NULL. */
-const struct site_code *sites_find_stub_call(const struct space *space,
-                                             const struct registers *registers);
+/* The site whose stub has its syscall instruction there, or NULL. */
+const struct site_code *sites_find_stub_call(const struct space *space, uint64_t address);
 /* Moves a thread that is in a stub or relay back to its site. Returns false if it is in none. */
 bool sites_leave(const struct space *space, struct registers *registers);
 

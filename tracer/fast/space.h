@@ -56,6 +56,8 @@ struct fast_thread {
     struct ring_reader *reader;
     struct pool_slot *ring_slot, *hint_slot;
     struct fd_table *files;
+    uint64_t key; /* these three: see ring_pointer.h */
+    bool has_key, is_listed;
     bool ringless_for_good;
     bool gave_up_register; /* the one that points at the ring is the app's now */
     int64_t vacates_until; /* while it waits to make a call again without our memory in the way */

@@ -6,6 +6,7 @@
 #include "tracer/arch/recorder_image.h"
 #include "tracer/fast/inject.h"
 #include "tracer/fast/install.h"
+#include "tracer/fast/ring_pointer.h"
 #include "tracer/fast/watched_rings.h"
 #include "tracer/inspect/descriptors.h"
 
@@ -46,7 +47,8 @@ static enum attach_outcome grow_pool(struct fast_thread *thread, struct register
     size_t units = needed_units + needed_units / 4;
     const uint64_t arguments[CALL_ARGUMENTS] = {POOL_ADDRESS, space->mapped_units * POOL_UNIT_SIZE,
                                                 units * POOL_UNIT_SIZE};
-    if (inject_call(thread->actor->tid, registers, SYSCALL_mremap, arguments) == POOL_ADDRESS)
+    if ((uint64_t)inject_call(thread->actor->tid, registers, SYSCALL_mremap, arguments) ==
+        POOL_ADDRESS)
         space->mapped_units = units;
     else
         refuse(thread);
@@ -105,7 +107,7 @@ enum attach_outcome thread_ring_attach(struct fast_thread *thread, struct regist
     if (slot && end <= space->mapped_units) {
         thread_ring_detach(thread);
         start_reading(thread, slot, hints);
-        recorder_set_ring(registers, slot_address(slot));
+        ring_pointer_set(thread, registers);
         return RING_ATTACHED;
     }
     pool_slot_release(slot);
@@ -159,6 +161,7 @@ void thread_ring_detach(struct fast_thread *thread)
     struct ring_reader *reader = thread->reader;
     if (!reader)
         return;
+    ring_pointer_withdraw(thread);
     ring_reader_take_counts(&fast_path->feed, reader);
     if (reader->entered)
         observer_abandon(fast_path->feed.observer, thread->actor);

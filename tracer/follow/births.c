@@ -14,7 +14,8 @@ enum {
 };
 
 /* Returns true if they are in `registers`. */
-static bool write_flags(pid_t tid, int number, struct registers *registers, uint64_t flags)
+static bool write_flags(pid_t tid, int number, struct registers *registers, uint64_t flags,
+                        bool is_entry)
 {
     uint64_t arguments[CALL_ARGUMENTS];
     registers_arguments(registers, arguments);
@@ -23,7 +24,8 @@ static bool write_flags(pid_t tid, int number, struct registers *registers, uint
         return false;
     }
     arguments[0] = flags;
-    registers_set_call(registers, registers_number(registers), arguments);
+    (is_entry ? registers_set_call : registers_restore_call)(registers, registers_number(registers),
+                                                             arguments);
     return true;
 }
 
@@ -44,14 +46,14 @@ void birth_prepare(struct thread *parent, struct registers *registers)
     parent->fast.is_forking = !(birth->flags & CLONE_VM);
     /* Without a tracer, every call that the filter stops would fail in the child. */
     if ((birth->flags & CLONE_UNTRACED) &&
-        write_flags(tid, raw->number, registers, birth->flags & ~CLONE_UNTRACED))
+        write_flags(tid, raw->number, registers, birth->flags & ~CLONE_UNTRACED, true))
         registers_set(tid, registers);
 }
 
 static bool restore_flags(pid_t tid, const struct birth *birth, struct registers *registers)
 {
     return (birth->flags & CLONE_UNTRACED) &&
-           write_flags(tid, birth->number, registers, birth->flags);
+           write_flags(tid, birth->number, registers, birth->flags, false);
 }
 
 bool birth_conclude(struct thread *parent, struct registers *registers)

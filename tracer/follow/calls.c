@@ -2,6 +2,7 @@
 
 #include "tracer/events/passed_files.h"
 #include "tracer/fast/vacate.h"
+#include "tracer/follow/reentry.h"
 #include "tracer/follow/resumption.h"
 #include "tracer/follow/tracer.h"
 
@@ -64,6 +65,7 @@ void on_call_entry(struct tracer *tracer, struct thread *thread, const struct st
     struct registers registers;
     if (!registers_get(stop->tid, &registers))
         return;
+    thread->reentry.stage = REENTRY_NONE;
     bool is_resumed = thread->state == THREAD_SUSPENDED;
     enum handover_outcome outcome;
     if (registers_show_foreign_call(&registers)) {
@@ -138,10 +140,19 @@ static void withdraw_call(struct tracer *tracer, struct thread *thread)
         observer_count(tracer->rank.observer, actor->account, actor->raw.number, -1);
 }
 
+/* With --uncaptured off, a site that makes any call brings others than we want to the recorder. */
+static bool would_stop_again(const struct tracer *tracer, const struct thread *thread)
+{
+    return thread->state == THREAD_IN_CALL || thread->actor.call.is_open ||
+           tracer->rank.observer->policy->count_uncaptured ||
+           syscall_row(thread->actor.raw.number)->traits & TRAIT_FRAGILE;
+}
+
 static bool end_or_suspend(struct tracer *tracer, struct thread *thread,
                            struct registers *registers)
 {
     bool changed = thread->resumption.is_active;
+    registers_recall_first(registers, thread->actor.raw.arguments[0]);
     if (thread->birth.is_expected)
         changed |= birth_conclude(thread, registers);
     if (vacate_for_call(&thread->fast, registers_result(registers))) {
@@ -149,7 +160,7 @@ static bool end_or_suspend(struct tracer *tracer, struct thread *thread,
         registers_rewind(registers);
         return true;
     }
-    if (resumption_suspend(&tracer->rank, thread, registers)) {
+    if (would_stop_again(tracer, thread) && resumption_suspend(&tracer->rank, thread, registers)) {
         thread->state = THREAD_SUSPENDED;
         return changed || thread->resumption.is_ours;
     }
@@ -169,7 +180,9 @@ void on_call_exit(struct tracer *tracer, struct thread *thread, const struct sto
     struct registers registers;
     if (!registers_get(stop->tid, &registers))
         return;
-    if (thread->state == THREAD_IN_CALL) {
+    if (thread->reentry.stage != REENTRY_NONE) {
+        reentry_continue(tracer, thread, &registers);
+    } else if (thread->state == THREAD_IN_CALL) {
         if (call_returned(tracer, thread, &registers))
             registers_set(stop->tid, &registers);
         fast_thread_leave_call(&thread->fast, &registers);

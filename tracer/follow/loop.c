@@ -7,6 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "tracer/fast/thread_ring.h"
+#include "tracer/follow/reentry.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/live/progress.h"
 
@@ -45,6 +46,9 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal)
     else if (thread->state == THREAD_ENTERING_HANDLER)
         request = PTRACE_SINGLESTEP;
     thread->fast.is_watched = request != PTRACE_CONT || thread->state == THREAD_EXITING;
+    if (thread->reentry.stage != REENTRY_NONE)
+        request = PTRACE_SYSCALL;
+    thread->resumption.resumes += thread->state == THREAD_SUSPENDED;
     if (tracer->recording.lockstep_until)
         lockstep_store(&tracer->recording);
     fast_thread_force_stop(&thread->fast,
@@ -68,6 +72,10 @@ static void on_interrupt(struct tracer *tracer, struct thread *thread, const str
     struct registers registers;
     if (thread->fast.reader && thread->fast.space->is_being_vacated &&
         registers_get(stop->tid, &registers)) {
+        if (reentry_is_needed(thread, &registers)) {
+            reentry_begin(tracer, thread, 0);
+            return;
+        }
         if (fast_thread_return_to_app(&thread->fast, &registers) == AFTER_CALL)
             call_returned(tracer, thread, &registers);
         thread_ring_reset(&thread->fast, &registers);

@@ -57,7 +57,7 @@ bool resumption_suspend(const struct traced_rank *rank, struct thread *thread,
     const struct raw_call *raw = &thread->actor.raw;
     int64_t result = registers_result(registers);
     if (resumption->is_active) {
-        registers_set_call(registers, raw->number, raw->arguments);
+        registers_restore_call(registers, raw->number, raw->arguments);
     } else {
         resumption->done = resumption->piece_size = 0;
         resumption->attempt_start = raw->start;
@@ -73,6 +73,7 @@ bool resumption_suspend(const struct traced_rank *rank, struct thread *thread,
         return false;
 
     resumption->is_active = true;
+    resumption->resumes = 0;
     resumption->is_ours = !result_is_restart(registers_result(registers));
     resumption->at_exit = *registers;
     if (resumption->is_ours)

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 
+#include "tracer/follow/reentry.h"
 #include "tracer/follow/tracer.h"
 #include "tracer/inspect/process_status.h"
 
@@ -24,9 +25,9 @@ static bool interrupt_suspended_call(struct tracer *tracer, struct thread *threa
         (effect == SIGNAL_STOPS && !resumption->is_ours))
         return false;
     /* The thread may be on its way back into the call: the signal must still find it inside. */
-    *registers = resumption->at_exit;
+    registers_return_to(registers, &resumption->at_exit);
     fast_thread_keep_ring(&thread->fast, registers);
-    int64_t result = registers_result(registers);
+    int64_t result = registers_result(&resumption->at_exit);
     if (result == -ERESTARTSYS && thread->actor.call.is_open && thread->actor.call.is_logged)
         thread->state = THREAD_ENTERING_HANDLER; /* only its frame shows if it has SA_RESTART */
     else
@@ -43,6 +44,12 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
         ptrace(PTRACE_GETSIGINFO, stop->tid, NULL, &info) != 0)
         return;
     bool is_fault = (stop->signal == SIGSEGV || stop->signal == SIGBUS) && info.si_code > 0;
+    if (is_fault && (uint64_t)info.si_addr != registers_address(&registers) &&
+        fast_thread_skip_recorder(&thread->fast, &registers)) {
+        registers_set(stop->tid, &registers);
+        thread_resume(tracer, thread, 0);
+        return;
+    }
     bool is_ours = is_fault &&
                    registers_address(&registers) - RECORDER_ADDRESS < RECORDER_CODE_SIZE &&
                    thread->fast.reader;
@@ -53,7 +60,13 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
     if (effect == SIGNAL_IS_IGNORED)
         thread->process->disturbed_at = tracer->recording.now;
 
-    enum recorder_stage where = fast_thread_return_to_app(&thread->fast, &registers);
+    bool stays = effect != SIGNAL_KILLS && reentry_is_needed(thread, &registers);
+    if (stays && effect == SIGNAL_RUNS_HANDLER) {
+        reentry_begin(tracer, thread, stop->signal);
+        return;
+    }
+    enum recorder_stage where =
+        stays ? IN_APP : fast_thread_return_to_app(&thread->fast, &registers);
     if (where == AFTER_CALL)
         call_returned(tracer, thread, &registers);
     else if (is_ours)

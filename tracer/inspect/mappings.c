@@ -73,6 +73,14 @@ uint64_t mappings_free_page_below(const struct mappings *mappings, const struct 
     return region->start > LOWEST_ADDRESS ? region->start - getpagesize() : 0;
 }
 
+uint64_t mappings_free_page_above(const struct mappings *mappings, const struct region *region)
+{
+    const struct region *last = mappings->regions + mappings->count - 1;
+    while (region < last && region[1].start == region->end)
+        region++;
+    return region < last && region->path[0] == '/' ? region->end : 0;
+}
+
 bool mapping_read_file(pid_t tid, const struct region *region, uint64_t address, void *bytes,
                        size_t size)
 {

@@ -26,6 +26,8 @@ void mappings_release(struct mappings *mappings);
 const struct region *mappings_find(const struct mappings *mappings, uint64_t address);
 /* The nearest free page below the region, or 0. */
 uint64_t mappings_free_page_below(const struct mappings *mappings, const struct region *region);
+/* The same above it, unless a heap may grow there. */
+uint64_t mappings_free_page_above(const struct mappings *mappings, const struct region *region);
 
 /* What the region's file has at `address`. */
 bool mapping_read_file(pid_t tid, const struct region *region, uint64_t address, void *bytes,

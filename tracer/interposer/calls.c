@@ -275,7 +275,8 @@ static uint64_t behind_stub(uint64_t address)
 __attribute__((cold)) static struct onward resolve(struct saved_call *saved, uint32_t index)
 {
     struct stubbed_function *resolver = &interposer_state.functions[index];
-    resolver[1].target = ((uint64_t(*)(void))resolver->target)();
+    resolver[1].target = ((uint64_t(*)(uint64_t, uint64_t))resolver->target)(saved->arguments[0],
+                                                                             saved->arguments[1]);
     return return_at_once(saved, (uint64_t)interposer_stubs + (index + 1) * FUNCTION_STUB_SIZE);
 }
 
@@ -299,7 +300,8 @@ struct onward interposer_enter(struct saved_call *saved, uint32_t index)
         become_idle(level);
     }
     if (function->treatment == TREAT_LONGJMP)
-        jump_out(saved, jump_buffer_stack_pointer((const uint64_t *)saved->arguments[0]));
+        jump_out(saved, jump_buffer_stack_pointer((const uint64_t *)saved->arguments[0],
+                                                  interposer_state.settings.pointer_guard));
     return onward;
 }
 

@@ -46,7 +46,7 @@ static inline uint64_t step_to_caller(struct native_frame *frame, const struct f
     frame->stack_pointer = base + rule->frame_size;
     if (rule->frame_pointer_at)
         frame->frame_pointer = word_at(frame->stack_pointer + rule->frame_pointer_at);
-    return word_at(frame->stack_pointer + rule->return_address_at);
+    return plain_return_address(word_at(frame->stack_pointer + rule->return_address_at));
 }
 
 /* Never 0, which is that of the site itself. */

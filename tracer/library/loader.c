@@ -74,7 +74,7 @@ static uint64_t find_entry(pid_t tid, const struct loaded_module *program, int64
 static uint64_t find_clock(pid_t tid)
 {
     void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    uint64_t own = vdso ? (uint64_t)dlsym(vdso, "__vdso_clock_gettime") : 0;
+    uint64_t own = vdso ? (uint64_t)dlsym(vdso, VDSO_CLOCK_NAME) : 0;
     return own ? own - getauxval(AT_SYSINFO_EHDR) + auxiliary_value(tid, AT_SYSINFO_EHDR) : 0;
 }
 
@@ -92,6 +92,8 @@ static const char *study_linker(struct interposer *interposer, struct address_sp
     interposer->debug_value = linker->bias + symbol_list_value(&symbols, "_r_debug");
 
     interposer->settings.imports[IMPORT_clock_gettime] = find_clock(tid);
+    uint64_t *guard = &interposer->settings.pointer_guard; /* glibc takes the second random word */
+    app_memory_read(tid, auxiliary_value(tid, AT_RANDOM) + sizeof *guard, guard, sizeof *guard);
     return NULL;
 }
 

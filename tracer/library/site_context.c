@@ -84,7 +84,7 @@ static bool find_rule(Dwarf_Frame *rules, struct frame_rule *rule)
     rule->from_frame_pointer = base == FRAME_POINTER;
     rule->frame_size = (int32_t)cfa->number2;
     return find_saved(rules, FRAME_POINTER, &rule->frame_pointer_at) &&
-           find_saved(rules, PROGRAM_COUNTER, &rule->return_address_at) && rule->return_address_at;
+           find_saved(rules, RETURN_ADDRESS, &rule->return_address_at) && rule->return_address_at;
 }
 
 /* Beyond main, and inside the interposer, no frame tells a user anything. */

@@ -17,10 +17,12 @@ enum outcome {
     BUSY,
 };
 
-/* Between its attempts, a call that was resumed goes by other names. */
+/* Between its attempts, a call that was resumed goes by other names. At its exit, its
+ * result may stand in the place of an argument. */
 static void name_resumed_call(const struct thread *thread, struct thread_view *view)
 {
-    if (view->call == NOT_IN_CALL || !thread->resumption.is_active)
+    if (view->call == NOT_IN_CALL ||
+        (!thread->resumption.is_active && thread->state != THREAD_IN_CALL))
         return;
     view->call = thread->actor.raw.number;
     memcpy(view->arguments, thread->actor.raw.arguments, sizeof view->arguments);
@@ -39,7 +41,8 @@ static void leave_recorder(const struct thread *thread, struct thread_view *view
         view->registers = dwarf_registers_of(&registers);
 }
 
-static enum outcome try_thread(struct capture *capture, const struct thread *thread)
+static enum outcome try_thread(struct capture *capture, const struct thread *thread,
+                               bool is_last_try)
 {
     pid_t tid = thread->actor.tid;
     struct thread_view view;
@@ -63,17 +66,21 @@ static enum outcome try_thread(struct capture *capture, const struct thread *thr
         return BUSY;
     leave_recorder(thread, &view);
     name_resumed_call(thread, &view);
+    /* /proc does not give the register that holds a return address. */
+    view.may_be_stopped = !PUSHED_BY_CALL && !is_last_try;
     return capture_add_blocked(capture, &view) ? SAMPLED : BUSY;
 }
 
 /* Returns false if it has gone. */
 static bool sample_thread(struct capture *capture, struct thread *thread, struct pause *pause)
 {
-    enum outcome outcome = try_thread(capture, thread);
+    enum outcome outcome = try_thread(capture, thread, false);
     if (outcome == BUSY)
         thread_request_stop(thread);
     while (outcome == BUSY && pause_wait(pause))
-        outcome = try_thread(capture, thread);
+        outcome = try_thread(capture, thread, false);
+    if (outcome == BUSY)
+        outcome = try_thread(capture, thread, true);
     if (outcome == BUSY)
         capture_note_trouble(capture, "a thread is busy in the kernel, or gets no time on a core");
     return outcome != GONE;

@@ -2,12 +2,12 @@
  * The recorder only appends. The tracer empties a ring while its thread is stopped. */
 #pragma once
 
-#define RECORDER_ADDRESS 0x550000000000
+#include "cpu_memory.h"
+
 #define RECORDER_CODE_SIZE 0x5000
 #define RECORDER_SIZE 0x7000 /* the code, then the rules */
 #define RECORDER_GUARDS_OFFSET (RECORDER_CODE_SIZE - 0x200)
-#define POOL_ADDRESS (RECORDER_ADDRESS + 0x10000)
-#define POOL_UNIT_SIZE 0x8000
+#define POOL_ADDRESS (RECORDER_ADDRESS + POOL_OFFSET)
 
 /* Offsets in struct ring, for the assembler. */
 #define RING_ENTRY 0
@@ -67,7 +67,7 @@ struct ring_record {
 };
 
 enum {
-    RING_STACK_WORDS = 128,
+    RING_STACK_WORDS = 160,
     RING_DIRECTORIES = 256,
     RING_READABLE_PAGES = 32,
     OUTCOME_BIT = 1 << CALL_ARGUMENTS,
@@ -75,7 +75,7 @@ enum {
     GUARDS_MAX = (RECORDER_CODE_SIZE - RECORDER_GUARDS_OFFSET) / sizeof(struct guarded_range),
     /* In units of the pool. */
     SMALL_RING_UNITS = 1,
-    LARGE_RING_UNITS = 8,
+    LARGE_RING_UNITS = 0x40000 / POOL_UNIT_SIZE,
 };
 
 struct ring {
@@ -113,7 +113,7 @@ struct ring {
     struct ring_directory {
         uint16_t hash, plain_opens;
     } directories[RING_DIRECTORIES];
-    uint64_t stack[RING_STACK_WORDS];
+    _Alignas(16) uint64_t stack[RING_STACK_WORDS];
     uint64_t counts[SYSCALL_LIMIT];
     char records[];
 };

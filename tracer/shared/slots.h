@@ -239,6 +239,7 @@ enum import {
 
 /* Written by the tracer. */
 struct interposer_settings {
+    uint64_t pointer_guard;
     uint64_t anchor; /* the first page of the file of slots */
     uint64_t imports[IMPORT_COUNT];
     bool uses_cycles;

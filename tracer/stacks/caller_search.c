@@ -45,7 +45,7 @@ static void read_prologue(struct search *search, uint64_t address, int base)
         if (own_base == base)
             search->body_start = start + bias;
         if (own_base == STACK_POINTER && !next_uses_base &&
-            dwarf_frame_cfa(rules, &cfa, &count) == 0 && cfa->number2 == WORD_SIZE)
+            dwarf_frame_cfa(rules, &cfa, &count) == 0 && cfa->number2 == PUSHED_BY_CALL)
             search->entry = start + bias;
         next_uses_base = own_base == base;
         address = start + bias - 1;
@@ -139,7 +139,7 @@ enum frame_finding caller_search(struct address_space *space, Dwarf_Frame *rules
         uint64_t above;
         if (base == FRAME_POINTER &&
             !(address_space_read(space, value + WORD_SIZE, &above, sizeof above) &&
-              address_space_module(space, above)))
+              address_space_module(space, plain_return_address(above))))
             continue;
         struct unwind_cursor trial = *cursor, caller;
         register_set(&trial.frame.registers, base, value);

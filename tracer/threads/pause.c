@@ -26,6 +26,10 @@ bool thread_app_registers(const struct thread *thread, struct registers *registe
     if (!thread_is_stopped(thread) || !registers_get(thread->actor.tid, registers))
         return false;
     fast_thread_see_app(&thread->fast, registers);
+    if (thread->state == THREAD_SUSPENDED && !thread->resumption.is_ours)
+        *registers = thread->resumption.at_exit;
+    else
+        registers_see_call(registers);
     return true;
 }
 

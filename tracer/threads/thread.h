@@ -43,7 +43,18 @@ struct resumption {
     int64_t done;       /* bytes or events so far */
     int64_t piece_size; /* what the present attempt asks for, once some are done */
     int64_t attempt_start;
+    int resumes;              /* since its last interruption */
     struct registers at_exit; /* the app's, as if the call had ended at its last interruption */
+};
+
+/* See tracer/follow/reentry.h. */
+struct reentry {
+    enum {
+        REENTRY_NONE,
+        REENTRY_AWAITS_ENTRY,
+        REENTRY_AWAITS_EXIT,
+    } stage;
+    uint64_t blocked; /* the app's own mask of signals */
 };
 
 /* What a clone in progress was asked for. */
@@ -68,6 +79,7 @@ struct thread {
     enum thread_state state;
     bool is_job_stopped;
     struct resumption resumption;
+    struct reentry reentry;
     struct birth birth;
     struct birth born_of;
     struct stop first_stop;       /* while unclaimed */

@@ -5,7 +5,7 @@ test-programs: $(call for_both_mpis,messages stripped_messages stuck ring ring_f
 	$(addprefix $(CALLS)/,libcallee.so callers callers.no_plt callers.no_pie callers.asan thrower sessions.mpich)
 CALLS_FLAGS = $(STACK_FLAGS) -g
 with_callee = -L$(CALLS) -lcallee -Wl,-rpath,'$$ORIGIN' -lm
-calls_flags.no_plt := -fno-plt -fcf-protection -Wl,-z,now
+calls_flags.no_plt := -fno-plt $(if $(filter x86_64,$(ARCH)),-fcf-protection) -Wl,-z,now
 calls_flags.no_pie := -fno-pie -no-pie
 calls_flags.asan := -fsanitize=address
 

@@ -12,10 +12,15 @@
 /* From the function's own frame, by a libc function that saves no register. */
 #define WAIT()                                                                                     \
     while (forever)                                                                                \
-    syscall(waiting_call, &(uint64_t){0}, NULL, NULL, sizeof(uint64_t))
+    syscall(waiting_call, &(uint64_t){0}, NULL, NULL,                                              \
+            waiting_call == SYS_ppoll ? 0 : sizeof(uint64_t))
 
 static volatile int forever = 1;
+#ifdef SYS_pause
 static long waiting_call = SYS_pause;
+#else
+static long waiting_call = SYS_ppoll;
+#endif
 
 static int own_rank(void)
 {

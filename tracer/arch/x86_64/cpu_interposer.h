@@ -49,10 +49,8 @@ static inline bool thread_storage_is_ready(void)
     return offset != 0;
 }
 
-/* glibc keeps it mangled with the thread's pointer guard. */
-static inline uint64_t jump_buffer_stack_pointer(const uint64_t *buffer)
+/* glibc keeps it mangled with the process's pointer guard. */
+static inline uint64_t jump_buffer_stack_pointer(const uint64_t *buffer, uint64_t guard)
 {
-    uint64_t pointer = buffer[6];
-    __asm__("ror $17, %0; xor %%fs:0x30, %0" : "+r"(pointer));
-    return pointer;
+    return (buffer[6] >> 17 | buffer[6] << 47) ^ guard;
 }

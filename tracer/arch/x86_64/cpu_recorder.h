@@ -30,3 +30,6 @@ static inline void recorder_copy(void *to, const void *from, uint64_t size)
 {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
+
+/* Where stubs must go if the app can set gs unseen; else 0. */
+uint64_t recorder_checked_entry(void);

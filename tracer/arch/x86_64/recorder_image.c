@@ -29,6 +29,11 @@ void recorder_call_range(uint64_t *start, uint64_t *end)
     *end = labels->result_saved;
 }
 
+uint64_t recorder_call_address(void)
+{
+    return labels->call;
+}
+
 uint64_t recorder_entry(bool force_stop)
 {
     return force_stop ? labels->bounce : labels->enter;
@@ -37,6 +42,18 @@ uint64_t recorder_entry(bool force_stop)
 void recorder_set_ring(struct registers *registers, uint64_t ring_address)
 {
     registers->cpu.gs_base = ring_address ? ring_address : RECORDER_ADDRESS;
+}
+
+uint64_t recorder_key(const struct registers *registers)
+{
+    (void)registers;
+    return 0;
+}
+
+bool recorder_forget_key(pid_t tid, uint64_t key)
+{
+    (void)tid, (void)key;
+    return true;
 }
 
 bool recorder_has_register(const struct registers *registers)

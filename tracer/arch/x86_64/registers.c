@@ -55,6 +55,17 @@ void registers_set_call(struct registers *registers, int number,
     cpu->r9 = arguments[5];
 }
 
+void registers_restore_call(struct registers *registers, int number,
+                            const uint64_t arguments[CALL_ARGUMENTS])
+{
+    registers_set_call(registers, number, arguments);
+}
+
+void registers_recall_first(struct registers *registers, uint64_t first_argument)
+{
+    (void)registers, (void)first_argument;
+}
+
 int64_t registers_result(const struct registers *registers)
 {
     return (int64_t)registers->cpu.rax;
@@ -85,6 +96,16 @@ void registers_rewind(struct registers *registers)
     registers->cpu.rax = registers->cpu.orig_rax;
     registers->cpu.rip -= SYSCALL_INSTRUCTION_SIZE;
     registers_cancel_call(registers);
+}
+
+void registers_see_call(struct registers *registers)
+{
+    (void)registers;
+}
+
+void registers_return_to(struct registers *registers, const struct registers *at_exit)
+{
+    *registers = *at_exit;
 }
 
 uint64_t registers_scratch(const struct registers *registers, size_t size)

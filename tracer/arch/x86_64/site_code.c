@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "tracer/arch/recorder_image.h"
+#include "tracer/arch/recorder_entry.h"
 #include "tracer/shared/ring.h"
 
 enum {
@@ -216,9 +216,9 @@ void site_code_move(struct site_code *code, uint64_t return_address, uint64_t st
     write_long_jump(code->stub + STUB_RETURN, stub_address + STUB_RETURN, return_address);
 }
 
-bool site_code_is_stub_call(const struct site_code *code, const struct registers *registers)
+uint64_t site_code_stub_call(const struct site_code *code)
 {
-    return registers->cpu.rip == code->stub_address + STUB_RETURN;
+    return code->stub_address + STUB_CALL;
 }
 
 bool site_code_leave(const struct site_code *code, struct registers *registers)

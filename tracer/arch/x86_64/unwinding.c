@@ -12,7 +12,7 @@ struct instruction {
 struct dwarf_registers dwarf_registers_of(const struct registers *registers)
 {
     const struct user_regs_struct *cpu = &registers->cpu;
-    return (struct dwarf_registers){(1U << DWARF_REGISTERS) - 1,
+    return (struct dwarf_registers){(2U << PROGRAM_COUNTER) - 1,
                                     {cpu->rax, cpu->rdx, cpu->rcx, cpu->rbx, cpu->rsi, cpu->rdi,
                                      cpu->rbp, cpu->rsp, cpu->r8, cpu->r9, cpu->r10, cpu->r11,
                                      cpu->r12, cpu->r13, cpu->r14, cpu->r15, cpu->rip}};
@@ -28,6 +28,13 @@ struct dwarf_registers dwarf_registers_of_blocked(uint64_t stack, uint64_t addre
     for (int i = 0; arguments && i < CALL_ARGUMENTS; i++)
         register_set(&registers, argument_registers[i], arguments[i]);
     return registers;
+}
+
+/* The C library has rules for it. */
+bool unwind_signal_frame(const struct expression_scope *scope, struct dwarf_registers *interrupted)
+{
+    (void)scope, (void)interrupted;
+    return false;
 }
 
 static bool decode(struct instruction *instruction, const uint8_t *code, size_t size)
