@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
@@ -82,8 +83,9 @@ static ssize_t export_rules(const struct stop_policy *policy, struct sock_filter
                             size_t capacity)
 {
     scmp_filter_ctx filter = seccomp_init(policy->count_uncaptured ? STOP : SCMP_ACT_ALLOW);
-    int file = memfd_create("filter", MFD_CLOEXEC);
-    ssize_t status = filter && file >= 0 ? 0 : -errno;
+    int ends[2] = {-1, -1};
+    ssize_t status =
+        filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : -errno;
     /* 32-bit calls stop too, so that the run can say that it missed them. */
     if (status == 0)
         status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, STOP);
@@ -94,12 +96,12 @@ static ssize_t export_rules(const struct stop_policy *policy, struct sock_filter
         if (status == 0)
             status = add_rule(filter, policy, number);
     if (status == 0)
-        status = seccomp_export_bpf(filter, file);
+        status = seccomp_export_bpf(filter, ends[0]);
     if (status == 0)
-        status = pread(file, instructions, capacity * sizeof *instructions, 0);
+        status = read(ends[1], instructions, capacity * sizeof *instructions);
     seccomp_release(filter);
-    if (file >= 0)
-        close(file);
+    for (int i = 0; i < 2 && ends[i] >= 0; i++)
+        close(ends[i]);
     return status < 0 ? status : status / (ssize_t)sizeof *instructions;
 }
 

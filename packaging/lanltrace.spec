@@ -5,13 +5,15 @@ Summary:        Trace the I/O, stacks and MPI calls of parallel jobs
 License:        BSD-3-Clause
 # From `make dist`.
 Source0:        %{name}-%{version}.tar.gz
-ExclusiveArch:  x86_64
+ExclusiveArch:  x86_64 aarch64
 
 BuildRequires:  gcc gcc-c++ make pkgconfig
 BuildRequires:  pkgconfig(libseccomp) pkgconfig(libpcre2-8) pkgconfig(libuv) pkgconfig(libzstd)
 BuildRequires:  pkgconfig(libdeflate) pkgconfig(jansson) pkgconfig(nettle) pkgconfig(libdw) >= 0.171
 BuildRequires:  msgpack-devel
+%ifarch x86_64
 BuildRequires:  zydis-devel >= 4
+%endif
 
 %description
 Put lanltrace before an mpirun, mpiexec or srun command to record the I/O of

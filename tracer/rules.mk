@@ -4,7 +4,7 @@ IN_APP_FLAGS := -std=c11 -D_GNU_SOURCE $(INCLUDES) -O2 -fvisibility=hidden $(IN_
 RECORDER_FLAGS := $(IN_APP_FLAGS) -fpie -ffreestanding -fbuiltin -fno-asynchronous-unwind-tables \
 	-fno-jump-tables $(RECORDER_CPU_FLAGS)
 
-OBJCOPY ?= objcopy
+tool_of_compiler = $(shell $(CC) -print-prog-name=$(1))
 RECORDER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tracer/recorder/*.c))
 
 $(RECORDER_OBJECTS): $(BUILD)/%.o: %.c
@@ -16,8 +16,8 @@ $(BUILD)/tracer/recorder/entry.o: tracer/arch/$(ARCH)/recorder_entry.S
 	$(CC) $(INCLUDES) -MMD -MP -c -o $@ $<
 
 $(BUILD)/recorder.bin: tracer/recorder/recorder.ld $(BUILD)/tracer/recorder/entry.o $(RECORDER_OBJECTS)
-	$(LD) -Ttext=$(RECORDER_LINK_ADDRESS) -e $(RECORDER_LINK_ADDRESS) -o $(@:.bin=.elf) -T $^
-	$(OBJCOPY) -O binary $(@:.bin=.elf) $@
+	$(call tool_of_compiler,ld) -Ttext=$(RECORDER_LINK_ADDRESS) -e $(RECORDER_LINK_ADDRESS) -o $(@:.bin=.elf) -T $^
+	$(call tool_of_compiler,objcopy) -O binary $(@:.bin=.elf) $@
 
 $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: $(BUILD)/recorder.bin
 $(BUILD)/tracer/arch/$(ARCH)/recorder_image.o: SOURCE_FLAGS += -Wa,-I$(BUILD)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -45,7 +46,7 @@ int draft_create(const char *path, mode_t mode, char **draft)
 {
     /* Unique across hosts, unless their clocks agree to the nanosecond. */
     *draft = format_string("%.*s.lanltrace-draft.%d.%" PRIx64, (int)(basename(path) - path), path,
-                           gettid(), clock_ns(CLOCK_REALTIME));
+                           (pid_t)syscall(SYS_gettid), clock_ns(CLOCK_REALTIME));
     int fd = open(*draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0) {
         free(*draft);

@@ -130,6 +130,6 @@ enum verdict examine_clock(struct examination *examination)
         return CONCLUDE(examination, VERDICT_OK, "the source is %s", *source ? source : "hidden");
     return CONCLUDE(examination, VERDICT_WARNING,
                     "the source is %s, which is slow to read, and each call reads it twice\n"
-                    "look in dmesg for why the kernel gave up tsc",
+                    "look in dmesg for why the kernel gave up a faster one",
                     source);
 }

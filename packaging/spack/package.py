@@ -16,7 +16,8 @@ class Lanltrace(MakefilePackage):
 
     version("0.1.0")
 
-    requires("platform=linux target=x86_64:")
+    requires("platform=linux")
+    requires("target=x86_64:", "target=aarch64:")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")  # for the demangler in its library
@@ -30,8 +31,8 @@ class Lanltrace(MakefilePackage):
     depends_on("pcre2@10.30:")
     depends_on("libdeflate")
     depends_on("zstd@1.3.4:")
-    depends_on("zycore-c")
-    depends_on("zydis@4")
+    depends_on("zycore-c", when="target=x86_64:")
+    depends_on("zydis@4", when="target=x86_64:")
 
     @property
     def install_targets(self) -> list[str]:

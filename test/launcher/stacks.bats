@@ -16,6 +16,7 @@ shows_from() {
 
 # await_from FUNCTION EXPECTED OPTIONS...
 await_from() {
+    set -- "$1" "$(with_own_calls "$2")" "${@:3}"
     wait_until shows_from "$@" || assert_equal "$TREE" "$2"
 }
 
@@ -25,7 +26,7 @@ at() {
 
 both_threads_of_both_ranks_rest() {
     local rank
-    [ "$(for rank in 0 1; do tree_of_job --threads --ranks "$rank"; done | grep -c 'blocked in pause')" = 4 ]
+    [ "$(for rank in 0 1; do tree_of_job --threads --ranks "$rank"; done | grep -c "blocked in $(with_own_calls pause)")" = 4 ]
 }
 
 check_hang() {
@@ -59,7 +60,7 @@ check_hang() {
         run -0 lanltrace stacks "$JOB" -o stacks "${options[try % 2]}"
         assert_contains "$output" '[0-6] (7 processes)'
     done
-    assert_contains "$output" 'blocked in epoll_wait on anon_inode:[eventpoll]'
+    assert_contains "$output" "blocked in $(with_own_calls epoll_wait) on anon_inode:[eventpoll]"
     assert_contains "$output" 'blocked in write on pipe:'
     exec 4<>gate
     echo >&4
@@ -173,10 +174,11 @@ littered_frames() {
         wait_until has_sleepers 12
         assert_equal "$(littered_frames 0)" "$known"$'\n'"$known"
         # Without a stop, a frame of varying size that was called by pointer cannot be placed.
-        assert_equal "$(littered_frames 6)" "$known
+        # On aarch64, nor can the caller of a function that has no frame at all.
+        assert_equal "$(littered_frames 6)" "$(on_cpu "$known
 littered fixed_array
 (callers unknown) sized_at_run_time
-(callers unknown) realigned"
+(callers unknown) realigned" "$(printf '(callers unknown)\n%.0s' {1..6})")"
         end_job
     done
 }
@@ -227,7 +229,7 @@ littered fixed_array
       _Bool is_last = true  [3]
       void *nothing = NULL
   pause
-      blocked in pause'
+      blocked in '"$(with_own_calls pause)"
 }
 
 @test "a variable in a register is read, and its rank is in the same call afterwards" {
@@ -237,7 +239,7 @@ littered fixed_array
       int kept = 41  [1]
       int kept = 42  [2]
       int kept = ... (2 more)'
-    assert_equal "$(tree_of_job | tail -1)" '      blocked in poll'
+    assert_equal "$(tree_of_job | tail -1)" "      blocked in $(with_own_calls poll)"
 }
 
 @test "an argument that optimised code has dropped comes from its call, but not through a tail call" {
@@ -268,7 +270,7 @@ littered fixed_array
     start_ranks 2 "$PROGRAMS/places.nodebug" opening : -n 1 "$PROGRAMS/cxx_names"
     wait_until has_sleepers 2
     await_text 'blocked in openat on ./a <b>&"c"\n'
-    await_text pause
+    await_text '  pause'
     lanltrace stacks "$JOB"
     run -0 --separate-stderr lanltrace stacks "$JOB" --detail function
     local files=STAT_results/places.nodebug.0001/places.nodebug

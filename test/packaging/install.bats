@@ -52,7 +52,7 @@ traces_a_job() {
     make -s -C source dist
     tar -xf "source/build/lanltrace-$VERSION.tar.gz"
     without_mpi make -s -C "lanltrace-$VERSION" deb >log 2>&1 || { tail -n 40 log && false; }
-    mv "lanltrace-$VERSION/build/deb/lanltrace_${VERSION}_amd64.deb" package.deb
+    mv "lanltrace-$VERSION/build/deb/lanltrace_${VERSION}_$(dpkg --print-architecture).deb" package.deb
     rm -r "lanltrace-$VERSION"
     lintian --fail-on error,warning package.deb
     mkdir root

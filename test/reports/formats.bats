@@ -11,7 +11,7 @@ opens_whole() {
     mkdir run
     cp -r "$stored/records" run
     run --separate-stderr -0 lanltrace export run
-    assert_equal "$(without_later_fields <<<"$output")$stderr" "$(<"$stored.jsonl")"
+    assert_equal "$(without_later_fields <<<"$output")$stderr" "$(without_later_fields <"$stored.jsonl")"
     lanltrace finish run
     for file in "$stored"/{SUMMARY,timing,*.trace}; do
         assert_equal "$(<"run/${file##*/}")" "$(<"$file")"
@@ -27,6 +27,18 @@ opens_whole() {
 @test "format 1, from three hosts whose clocks differ" { opens_whole format-1-hosts; }
 @test "format 2" { opens_whole format-2; }
 @test "format 2, with renamed files and inner worlds" { opens_whole format-2-worlds; }
+
+@test "format 2 from aarch64, with its flags and library calls, and its replay" {
+    opens_whole format-2-aarch64
+    assert_equal "$(lanltrace export run)" "$(<"$ROOT/test/runs/format-2-aarch64.jsonl")"
+    assert_contains "$(cat run/*.trace)" '"data", O_RDONLY|O_NOFOLLOW|O_DIRECTORY) = '
+    assert_equal "$(events run 'select(.bytes == 100) | [.call, .peer, .tag, .site] | join(" ")' | sort)" \
+        "$(printf 'MPI_Sendrecv_replace %s 7 /tmp/example/exchange.c:19\n' 0 1)"
+    lanltrace -o again -- lanltrace replay run --into elsewhere --fast
+    local moved='select(.op and (.path | endswith("/data/shared"))) | "\(.op) \(.offset) \(.bytes)"'
+    assert_equal "$(events again "$moved" | sort)" "$(events run "$moved" | sort)"
+    assert_equal "$(stat -c %s elsewhere/tmp/example/data/shared)" 163840
+}
 
 @test "format 1, of a job that crashed" {
     mkdir crashed

@@ -34,7 +34,7 @@ check_stated_events() {
         echo "engine $engine"
         trace_with "$engine" -- "$WORKLOADS/$1" "$2"
         [ -s "$engine.stdout" ]
-        assert_equal "$(local_events "$engine")" "$(cat "$engine.stdout")"
+        assert_equal "$(local_events "$engine")" "$(with_own_calls "$(cat "$engine.stdout")")"
     done
     [ "$(route_count eager "fast path")" -gt 0 ]
 }

@@ -40,7 +40,18 @@ wait_until() {
     return 1
 }
 
-# on_cpu FOR_X86_64 FOR_AARCH64: the second lacks the oldest calls, such as open, poll and pause.
+# with_own_calls TEXT: aarch64 lacks the oldest calls, so its C library makes others in their place.
+# A call is the first word of a line, or follows "blocked in".
+with_own_calls() {
+    local script
+    for script in $(on_cpu "" 'access/faccessat creat/openat dup2/dup3 epoll_wait/epoll_pwait pause/ppoll poll/ppoll
+        mkdir/mkdirat rename/renameat symlink/symlinkat link/linkat unlink/unlinkat'); do
+        set -- "$(sed -E "s/(^|blocked in )${script%/*}( |$)/\1${script#*/}\2/" <<<"$1")"
+    done
+    echo "$1"
+}
+
+# on_cpu FOR_X86_64 FOR_AARCH64
 on_cpu() {
     if [ "$(uname -m)" = x86_64 ]; then echo "$1"; else echo "$2"; fi
 }

@@ -35,6 +35,7 @@ shows_tree() {
 # await_tree EXPECTED OPTIONS...: waits for the ranks to get there.
 await_tree() {
     local deadline=$((SECONDS + 30))
+    set -- "$(with_own_calls "$1")" "${@:2}"
     until shows_tree "$@" || ((SECONDS > deadline)); do
         sleep 0.1
     done
@@ -49,6 +50,7 @@ shows_text() {
 
 # await_text PART OPTIONS...
 await_text() {
+    set -- "$(with_own_calls "$1")" "${@:2}"
     wait_until shows_text "$@" || assert_contains "$TREE" "$1"
 }
 

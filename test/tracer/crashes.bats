@@ -112,9 +112,11 @@ segv () at $(line segv)
 }
 
 @test "one program alone, in the plain mode too, and behind a handler that exits" {
+    local way
+    way=$(on_cpu divide segv) # aarch64 lets a program divide by zero
     for engine in auto ptrace; do
-        run -136 lanltrace --engine "$engine" --uncaptured off -o "$engine" -- "$FAILING.mpich" divide
-        assert_contains "$output" "  divide@$(line divide)"
+        run "-$(on_cpu 136 139)" lanltrace --engine "$engine" --uncaptured off -o "$engine" -- "$FAILING.mpich" "$way"
+        assert_contains "$output" "  $way@$(line "$way")"
     done
     run -3 lanltrace -o run -- "$FAILING.mpich" segv_then_exit
     assert_equal "$(cause)" "rank 0 got SIGSEGV (Segmentation fault) at address 0x10"

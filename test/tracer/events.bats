@@ -79,7 +79,7 @@ strace_calls() {
         rm -rf ptrace* eager*
         for engine in ptrace eager; do
             trace_with "$engine" --path "/$engine/" -- "$WORKLOADS/${scenario%/*}" "${scenario#*/}"
-            sed -E "s/^[0-9]+ +[0-9.]+ //; s/ <[0-9.]+>$//; s/0x7[0-9a-f]{11}|pipe:.[0-9]+/ANY/; s|/$engine|/DIR|g" \
+            sed -E "s/^[0-9]+ +[0-9.]+ //; s/ <[0-9.]+>$//; s/0x[7f][0-9a-f]{11}|pipe:.[0-9]+/ANY/; s|/$engine|/DIR|g" \
                 "$engine.run"/*.trace >"$engine.txt"
         done
         grep -q '/DIR/' ptrace.txt
@@ -97,7 +97,7 @@ strace_calls() {
 @test "--path keeps the calls on matching files and counts the rest" {
     for engine in ptrace eager; do
         trace_with "$engine" --path "$engine/b\$" -- "$WORKLOADS/offsets" duplicates
-        assert_equal "$(events "$engine.run" .call | xargs)" "openat dup2 write"
+        assert_equal "$(events "$engine.run" .call | xargs)" "openat $(with_own_calls dup2) write"
         assert_equal "$(uncaptured_count "$engine" dup3)" 1
     done
     trace_with auto --path '/g$' -- "$WORKLOADS/paths" directories

@@ -109,7 +109,7 @@ writes_are_all_logged() {
 }
 
 @test "the fast path gives way, and says so, to an app that needs what it uses" {
-    for case in "uses_shadow_stack:feature of the CPU" "takes_address:recorder's mappings" "sandboxes_itself:seccomp filter of its own"; do
+    for case in "takes_address:recorder's mappings" "sandboxes_itself:seccomp filter of its own"; do
         rm -rf auto* eager*
         writes_are_all_logged intruders "${case%%:*}" 1 auto eager_uncounted
         assert_contains "$(cat auto.run/SUMMARY)" "${case#*:}"

@@ -43,7 +43,9 @@ static void duplicates(void)
     expect("dup a");
     EXPECT(write(a, data, 10), "write a write 0 10");
     EXPECT(write(copy, data, 10), "write a write 10 10");
+#ifdef SYS_dup2
     EXPECT(dup2(a, a), "dup2 a");
+#endif
     EXPECT(dup3(a, a, 0), "dup3 a EINVAL");
     EXPECT(dup2(b, copy), "dup2 b");
     EXPECT(write(copy, data, 3), "write b write 0 3");

@@ -5,7 +5,7 @@
 #include "tracer/arch/registers.h"
 
 enum {
-    UNDISTURBED_TICKS = 1000,
+    UNDISTURBED_NS = 500,
     SAMPLE_TRIES = 8,
 };
 
@@ -21,7 +21,7 @@ static struct clock_pair take_pair(bool uses_cycles)
         uint64_t before = read_cycles_in_order();
         pair.time = monotonic_ns();
         pair.ticks = read_cycles_in_order();
-        if (pair.ticks - before < UNDISTURBED_TICKS)
+        if (pair.ticks - before < cycles_in(UNDISTURBED_NS))
             break;
     }
     return pair;

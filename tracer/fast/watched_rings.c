@@ -6,8 +6,8 @@ enum {
     ALWAYS_WATCHED = 8,
     /* Looking at a ring this often costs as much as the stop with which its thread comes back. */
     IDLE_DRAINS = 256,
-    /* The recorder stores its phase and then loads the limit, with no fence. These many stops later
-     * it has either seen our 0, or we see its phase. */
+    /* The recorder stores its phase and then loads the limit, on some CPUs with no fence. These
+     * many stops later it has either seen our 0, or we see its phase. */
     SETTLING_DRAINS = 8,
 };
 

@@ -1,6 +1,9 @@
 #include "tracer/follow/reentry.h"
 
+#include <signal.h>
 #include <sys/ptrace.h>
+
+#include "tracer/inspect/process_status.h"
 
 bool reentry_is_needed(const struct thread *thread, const struct registers *registers)
 {
@@ -15,20 +18,28 @@ bool reentry_is_needed(const struct thread *thread, const struct registers *regi
            (resumption->resumes > 1 || registers_address(registers) != call);
 }
 
+#define ALL_SIGNALS (~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP)))
+
+static uint64_t blocked_signals(pid_t tid)
+{
+    uint64_t signals = 0;
+    ptrace(PTRACE_GETSIGMASK, tid, sizeof signals, &signals);
+    return signals;
+}
+
 static void block_signals(pid_t tid, uint64_t signals)
 {
     ptrace(PTRACE_SETSIGMASK, tid, sizeof signals, &signals);
 }
 
-/* The kernel queues a signal again if it finds it blocked after the stop. */
+/* The kernel queues a signal again if it finds it blocked after the stop. Before Linux 5.1, it then
+ * replaces our mask with the one that a call such as ppoll had put aside. */
 void reentry_begin(struct tracer *tracer, struct thread *thread, int signal)
 {
-    struct reentry *reentry = &thread->reentry;
-    if (reentry->stage == REENTRY_NONE) {
-        ptrace(PTRACE_GETSIGMASK, thread->actor.tid, sizeof reentry->blocked, &reentry->blocked);
-        block_signals(thread->actor.tid, UINT64_MAX);
-        reentry->stage = REENTRY_AWAITS_ENTRY;
-    }
+    uint64_t blocked = blocked_signals(thread->actor.tid);
+    if (thread->reentry.stage == REENTRY_NONE || blocked != ALL_SIGNALS)
+        thread->reentry = (struct reentry){REENTRY_AWAITS_ENTRY, blocked};
+    block_signals(thread->actor.tid, ALL_SIGNALS);
     thread_resume(tracer, thread, signal);
 }
 
@@ -36,7 +47,8 @@ void reentry_continue(struct tracer *tracer, struct thread *thread, struct regis
 {
     pid_t tid = thread->actor.tid;
     if (thread->reentry.stage == REENTRY_AWAITS_ENTRY) {
-        block_signals(tid, thread->reentry.blocked);
+        if (blocked_signals(tid) == ALL_SIGNALS)
+            block_signals(tid, thread->reentry.blocked);
         thread->reentry.stage = REENTRY_AWAITS_EXIT;
         if (thread->fast.reader && thread->fast.space->is_being_vacated)
             ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);

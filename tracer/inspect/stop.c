@@ -1,6 +1,7 @@
 #include "tracer/inspect/stop.h"
 
 #include <errno.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>

@@ -239,7 +239,8 @@ static inline int64_t begin_call(struct slot *slot, struct saved_call *saved, ui
         begin_inner_call(slot, call, saved);
     else
         begin_own_call(slot, call, saved, site);
-    slot->depth++;
+    /* Release: the tracer reads the open calls of a thread that runs. */
+    __atomic_store_n(&slot->depth, slot->depth + 1, __ATOMIC_RELEASE);
     kept_call_of(saved)->call = *call;
     kept_call_of(saved)->address = address;
     if (function->treatment == TREAT_ENTRY || function->treatment == TREAT_LONGJMP) {

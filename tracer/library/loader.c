@@ -118,6 +118,11 @@ static const char *add_needed_entry(struct interposer *interposer, const char *p
 
 const char *loader_name_interposer(struct interposer *interposer, const char *path, pid_t tid)
 {
+    /* Once it is named, a program that cannot have it would not start. */
+    int trial = memfd_create("trial", MFD_CLOEXEC);
+    if (trial < 0)
+        return "memfd_create is not allowed, perhaps by vm.memfd_noexec";
+    close(trial);
     struct address_space *space = address_space_create(tid);
     const char *failure = study_linker(interposer, space, tid);
     if (!failure)

@@ -6,8 +6,8 @@
 #include "tracer/shared/unused_fd.h"
 
 enum {
-    /* About 10 us. Whoever moves a shared position this soon after us has raced with us. */
-    BACK_TO_BACK_TICKS = 20000
+    /* Whoever moves a shared position this soon after us has raced with us. */
+    BACK_TO_BACK_NS = 10000
 };
 
 int64_t position_of(uint64_t fd)
@@ -92,7 +92,7 @@ static bool follows_at_once(const struct recorded_call *call)
 {
     const struct ring *ring = call->ring;
     return ring->last_asked.fd == call->arguments[0] && ring->last_asked.head == ring->head &&
-           call->record->start - ring->last_asked.end < BACK_TO_BACK_TICKS;
+           call->record->start - ring->last_asked.end < cycles_in(BACK_TO_BACK_NS);
 }
 
 void positions_before(const struct recorded_call *call)

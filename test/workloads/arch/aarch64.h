@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #define WRITE_CODE "\x08\x08\x80\xd2\x01\0\0\xd4\xc0\x03\x5f\xd6" /* mov x8, #64; svc #0; ret */
+#define WRITE_CODE_SITE 4
 
 static inline long write_from_here(int fd, const void *bytes, long size)
 {

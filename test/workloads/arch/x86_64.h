@@ -4,6 +4,7 @@
 #include <asm/prctl.h>
 
 #define WRITE_CODE "\xb8\x01\0\0\0\x0f\x05\xc3" /* mov $1, %eax; syscall; ret */
+#define WRITE_CODE_SITE 5
 
 static inline long write_from_here(int fd, const void *bytes, long size)
 {

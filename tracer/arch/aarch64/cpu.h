@@ -70,6 +70,14 @@ static inline uint64_t read_cycles_in_order(void)
     return cycles;
 }
 
+/* Roughly. The counter runs at anything from 25 MHz to 1 GHz. */
+static inline uint64_t cycles_in(uint64_t ns)
+{
+    uint64_t hertz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
+    return (hertz * ns >> 30) + 1;
+}
+
 /* A saved return address may be signed in its top bits. Older CPUs take xpaclri for a nop. */
 static inline uint64_t plain_return_address(uint64_t saved)
 {

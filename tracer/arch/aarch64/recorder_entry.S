@@ -143,8 +143,11 @@ call:
     svc #0
     str x0, [x17, #RING_RESULT]
 result_saved:
-    mov w9, #PHASE_RETURNED /* it is believed only of a thread that is off its CPU */
-    str w9, [x17, #RING_PHASE]
+    /* The pair keeps the ring's limit from being read before the phase shows: see watched_rings.c. */
+    mov w9, #PHASE_RETURNED
+    add x10, x17, #RING_PHASE
+    stlr w9, [x10]
+    ldar w9, [x10]
     mov x1, x0
     mov x0, x17
     bl recorder_after

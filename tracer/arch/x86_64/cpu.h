@@ -54,3 +54,9 @@ static inline uint64_t plain_return_address(uint64_t saved)
 {
     return saved;
 }
+
+/* Roughly. */
+static inline uint64_t cycles_in(uint64_t ns)
+{
+    return 2 * ns;
+}

@@ -1,0 +1,4 @@
+BENCHMARKS += bench-instructions
+
+bench-instructions:
+	$(BUILD)/test/bench/instructions
