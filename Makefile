@@ -2,7 +2,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # The include path chooses the CPU: that of the compiler, named as `uname -m` has it.
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-INCLUDES := -I. -Ifilters/arch/$(ARCH) -Itracer/arch/$(ARCH)
+INCLUDES := -I. -Ifilters/arch/$(ARCH) -Itracer/shared/arch/$(ARCH) -Itracer/arch/$(ARCH)
 ifeq ($(wildcard tracer/arch/$(ARCH)/cpu.mk),)
 $(error lanltrace has no port to this compiler's CPU, "$(ARCH)": see tracer/arch/)
 endif

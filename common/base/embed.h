@@ -5,5 +5,5 @@
 #define EMBED_FILE(name, path)                                                                     \
     __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n.incbin \"" path "\"\n" #name           \
             "_end:\n.byte 0\n.popsection");                                                        \
-    __attribute__((visibility("hidden"))) extern const char name[],                                \
-        name##_end[] /* NOLINT(bugprone-macro-parentheses) */
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                               \
+    __attribute__((visibility("hidden"))) extern const char name[], name##_end[]

@@ -42,7 +42,7 @@ static struct mark make_directories(struct planner *planner, struct track *track
 static void add_for_inputs(struct planner *planner, struct track **tracks, uint32_t count,
                            enum action action)
 {
-    for (size_t i = 0; i < planner->contents.input_count; i++) {
+    for (size_t i = 0; count && i < planner->contents.input_count; i++) {
         const struct content *input = planner->contents.inputs[i];
         if (!input->first_name->is_directory && (action == DO_FILL || input->is_read))
             add(tracks[input->first_place % count],

@@ -1,6 +1,6 @@
 # Optional: the guests are emulated, and take about an hour. They need an x86-64 host.
 GUEST := BUILD=$(BUILD) test/kernels/guest
-GUEST_SUITES ?= unit cpu events files fast_path unchanged kernels calls mpi_calls python launcher/stacks \
+GUEST_SUITES ?= portability site_code cpu events files fast_path unchanged kernels calls mpi_calls python launcher/stacks \
 	traced_stacks crashes endings formats alone
 IN_GUEST := env TEST_TIME_LIMIT=1500 test/run
 

@@ -1,11 +1,17 @@
 #!/usr/bin/env bats
 # A little of each thing that depends on the CPU, short enough for an emulated one.
+# shellcheck disable=SC2016,SC2034 # bash expands the first, and engines.bash reads the second
 load ../support/helpers
 load ../support/engines
 
 @test "handlers end and restart calls alike under ptrace and in the recorder" {
     ENGINES=(ptrace eager)
     check_stated_events wakeups handlers
+}
+
+@test "a signal for the process interrupts its first thread, and keeps its sender and value" {
+    "$WORKLOADS/wakeups" among_idle_threads
+    trace_with eager -- "$WORKLOADS/wakeups" among_idle_threads
 }
 
 @test "library calls are logged, and a fault is unwound to its caller" {

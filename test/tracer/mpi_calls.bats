@@ -21,7 +21,7 @@ line() {
 
 # arguments RANK: each run of equal calls once.
 arguments() {
-    events run "select(.rank == $1 and .site) | del(.rank, .host, .pid, .tid, .start_ns, .duration_ns, .site, .file)"' |
+    events run "select(.rank == $1 and .site) | del(.rank, .host, .pid, .tid, .start_ns, .duration_ns, .site, .file, .program)"' |
         to_entries | map("\(.key)=\(.value)") | join(" ") | ltrimstr("call=") | sub($here; "")' |
         sed -E 's/comm-[0-9a-f]{8}/NEW/' | uniq
 }
@@ -149,6 +149,6 @@ for _ in range(10):
 
 @test "a stored run of format 1 with library calls still opens" {
     stored=$ROOT/test/runs/format-1-calls
-    assert_equal "$(lanltrace export "$stored")" "$(cat "$stored.jsonl")"
+    assert_equal "$(lanltrace export "$stored" | without_later_fields)" "$(cat "$stored.jsonl")"
     assert_equal "$(lanltrace calls "$stored" --format ssv)" "$(cat "$stored.ssv")"
 }

@@ -296,6 +296,7 @@ static void names_stay_distinct_in_json(void **state)
     name_cache_release(&names);
 }
 
+#define END ",\"program\":null}\n"
 #define WHO "{\"rank\":0,\"host\":\"n1\",\"pid\":100,\"tid\":100,"
 
 static void jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown(void **state)
@@ -321,18 +322,18 @@ static void jsonl_leaves_out_what_does_not_apply_and_nulls_what_is_unknown(void 
                      5);
     fclose(file);
     assert_string_equal(
-        text,
-        WHO "\"call\":\"sync\",\"start_ns\":2000,\"duration_ns\":2000,\"ret\":0}\n" WHO
-            "\"call\":\"openat\",\"start_ns\":3000,\"duration_ns\":2000,\"ret\":-1,"
-            "\"errno\":\"ENOENT\",\"path\":\"/w/f\",\"file\":null}\n" WHO
-            "\"call\":\"unlink\",\"start_ns\":4000,\"duration_ns\":2000,\"ret\":-1,"
-            "\"errno\":\"EFAULT\",\"path\":null,\"file\":null}\n" WHO
-            "\"call\":\"write\",\"start_ns\":5000,\"duration_ns\":2000,\"ret\":7,"
-            "\"path\":\"/"
-            "f\",\"file\":null,\"fd\":3,\"op\":\"write\",\"offset\":5368709120,\"bytes\":7}\n" WHO
-            "\"call\":\"read\",\"start_ns\":6000,\"duration_ns\":null,\"ret\":null,"
-            "\"path\":\"pipe:[9]\",\"file\":null,\"fd\":3,\"op\":\"read\",\"offset\":null,"
-            "\"bytes\":null}\n");
+        text, WHO
+        "\"call\":\"sync\",\"start_ns\":2000,\"duration_ns\":2000,\"ret\":0" END WHO
+        "\"call\":\"openat\",\"start_ns\":3000,\"duration_ns\":2000,\"ret\":-1,"
+        "\"errno\":\"ENOENT\",\"path\":\"/w/f\",\"file\":null,\"flags\":\"O_RDONLY\"" END WHO
+        "\"call\":\"unlink\",\"start_ns\":4000,\"duration_ns\":2000,\"ret\":-1,"
+        "\"errno\":\"EFAULT\",\"path\":null,\"file\":null" END WHO
+        "\"call\":\"write\",\"start_ns\":5000,\"duration_ns\":2000,\"ret\":7,"
+        "\"path\":\"/"
+        "f\",\"file\":null,\"fd\":3,\"op\":\"write\",\"offset\":5368709120,\"bytes\":7,\"size\":"
+        "7" END WHO "\"call\":\"read\",\"start_ns\":6000,\"duration_ns\":null,\"ret\":null,"
+        "\"path\":\"pipe:[9]\",\"file\":null,\"fd\":3,\"op\":\"read\",\"offset\":null,"
+        "\"bytes\":null,\"size\":7" END);
     free(text);
     run_close(run);
     synthetic_run_remove(built);

@@ -44,7 +44,7 @@ static void use_paths(void)
     int directory = open("d", O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     close(openat(directory, ODD_NAME, O_WRONLY | O_CREAT | O_DSYNC, 0));
     renameat2(directory, ODD_NAME, AT_FDCWD, "g", RENAME_NOREPLACE);
-    access("g", F_OK);
+    (void)!access("g", F_OK);
     syscall(SYS_faccessat, AT_FDCWD, "none", R_OK | X_OK);
     (void)!symlink("g", "link");
     fstatat(AT_FDCWD, "link", &(struct stat){0}, AT_SYMLINK_NOFOLLOW);

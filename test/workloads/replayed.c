@@ -70,7 +70,7 @@ static void offsets(void)
 
 static void names(void)
 {
-    CHECK(mkdir("work", 0755) == 0 && mkdir("work", 0755) < 0 && access("work/none", F_OK) < 0);
+    CHECK(mkdir("work", 0755) == 0 && mkdir("work", 0700) < 0 && access("work/none", F_OK) < 0);
     for (size_t step = 1; step <= 3; step++) {
         make("work/ck.tmp", step * 1000);
         CHECK(rename("work/ck.tmp", "work/ck") == 0);

@@ -1,4 +1,5 @@
 /* Blocking calls while signals arrive. Each passes untraced, and must pass the same traced. */
+#include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -238,6 +239,46 @@ static void unseen_restarts(void)
     await_success(child);
 }
 
-SCENARIOS(SCENARIO(timeouts), SCENARIO(child_exits), SCENARIO(pipe_write),
-          SCENARIO(pipe_write_among_threads), SCENARIO(sockets), SCENARIO(zeros),
-          SCENARIO(handlers), SCENARIO(unseen_restarts))
+static siginfo_t last_signal;
+
+static void keep_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    last_signal = *info;
+}
+
+static void *sleep_for_good(void *unused)
+{
+    while (pause())
+        ;
+    return unused;
+}
+
+/* Linux gives such a signal to the first thread, if that can take it. */
+static void among_idle_threads(void)
+{
+    pthread_t idler;
+    pid_t parent = getpid();
+    CHECK(sigaction(SIGRTMIN,
+                    &(struct sigaction){.sa_sigaction = keep_signal, .sa_flags = SA_SIGINFO},
+                    NULL) == 0);
+    CHECK(pipe(ends) == 0 && pthread_create(&idler, NULL, sleep_for_good, NULL) == 0);
+    for (int i = 0; i < WARM_UP; i++)
+        CHECK(poll(NULL, 0, 0) == 0);
+    for (int round = 0; round < 8; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            CHECK(read(ends[0], large, 1) == 1);
+            await_sleep(parent);
+            _exit(sigqueue(parent, SIGRTMIN, (union sigval){round}) != 0 || pause());
+        }
+        CHECK(write(ends[1], "x", 1) == 1 && poll(NULL, 0, 20000) == -1 && errno == EINTR);
+        CHECK(last_signal.si_code == SI_QUEUE && last_signal.si_pid == child &&
+              last_signal.si_int == round);
+        stop_pestering(child);
+    }
+}
+
+SCENARIOS(SCENARIO(among_idle_threads), SCENARIO(timeouts), SCENARIO(child_exits),
+          SCENARIO(pipe_write), SCENARIO(pipe_write_among_threads), SCENARIO(sockets),
+          SCENARIO(zeros), SCENARIO(handlers), SCENARIO(unseen_restarts))

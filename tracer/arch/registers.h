@@ -42,6 +42,8 @@ void registers_rewind(struct registers *registers);
  *
  * This makes it look so on every CPU, as far as the code shows. registers_set undoes that. */
 void registers_see_call(struct registers *registers);
+/* At such a stop, and at a call instruction: false if the kernel cannot have rewound that call. */
+bool registers_may_be_rewound(const struct registers *registers);
 /* At a signal's stop, puts the thread back at the exit of the call that it was to make again. */
 void registers_return_to(struct registers *registers, const struct registers *at_exit);
 

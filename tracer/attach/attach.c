@@ -21,17 +21,17 @@ enum {
     STUCK_AFTER_MS = 100,
 };
 
-static FILE *output_lock;
+static int output_lock[2]; /* a pipe, for the sake of its inode */
 
 static void print_snapshot(const struct snapshot *snapshot)
 {
     struct text bytes = snapshot_encode(snapshot);
     char *text = allocate(BASE64_ENCODE_RAW_LENGTH(bytes.size) + 1);
     base64_encode_raw(text, bytes.size, (const uint8_t *)bytes.data);
-    if (fcntl(fileno(output_lock), F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0) {
+    if (fcntl(output_lock[1], F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0) {
         printf(ATTACH_SNAPSHOT "%s\n", text);
         fflush(stdout);
-        fcntl(fileno(output_lock), F_SETLK, &(struct flock){.l_type = F_UNLCK});
+        fcntl(output_lock[1], F_SETLK, &(struct flock){.l_type = F_UNLCK});
     }
     free(text);
     free((char *)bytes.data);
@@ -108,7 +108,7 @@ int attach_main(char *job)
     struct process_list list = process_list_read();
     int result = proc_is_ours() ? rank_search(&list, word_unescape(job), &ranks, &error)
                                 : error_set(&error, "/proc is that of another PID namespace");
-    if (result == 0 && !(output_lock = tmpfile()))
+    if (result == 0 && pipe(output_lock) < 0)
         result = error_set_errno(&error, "cannot make a lock");
     if (result < 0)
         printf(ATTACH_FAILED "%s\n", error.text);

@@ -3,13 +3,12 @@
 #include <linux/aio_abi.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tracer/inspect/app_memory.h"
 #include "tracer/inspect/descriptors.h"
 
-enum {
-    TRANSFER_MAX = 0x7ffff000, /* the kernel moves no more in one call */
-};
+#define TRANSFER_MAX (INT32_MAX & -getpagesize()) /* the kernel moves no more in one call */
 
 static uint64_t message_flags(const struct raw_call *raw)
 {

@@ -4,6 +4,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "filters/arch/native.h"
+#include "tracer/arch/recorder_entry.h"
 #include "tracer/fast/install.h"
 #include "tracer/fast/recorder_rules.h"
 #include "tracer/fast/ring_pointer.h"
@@ -245,7 +247,8 @@ enum recorder_stage fast_thread_return_to_app(struct fast_thread *thread,
         return where;
 
     if (where == AT_CALL) {
-        withdraw_call(thread, syscall_row_number(registers_result(registers)));
+        int native = (int)saved_registers_of(reader->ring)->number;
+        withdraw_call(thread, syscall_row_number(syscall_from_native(native)));
     } else if (where == AFTER_CALL && !thread->actor->call.is_open) {
         adopt_counted_call(thread, registers);
     }

@@ -88,6 +88,7 @@ static bool find_memory(const struct ring_reader *reader, const struct recorder_
 static void copy_live_inputs(struct ring_reader *reader)
 {
     raw_call_copy_inputs(&reader->actor->raw, reader->actor->tid);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); /* the head must be read after that memory */
     refresh(reader);
     if (reader->tail < reader->head) {
         raw_call_release_copies(&reader->actor->raw);

@@ -73,7 +73,7 @@ static void on_interrupt(struct tracer *tracer, struct thread *thread, const str
     if (thread->fast.reader && thread->fast.space->is_being_vacated &&
         registers_get(stop->tid, &registers)) {
         if (reentry_is_needed(thread, &registers)) {
-            reentry_begin(tracer, thread, 0);
+            reentry_begin(tracer, thread, NULL);
             return;
         }
         if (fast_thread_return_to_app(&thread->fast, &registers) == AFTER_CALL)

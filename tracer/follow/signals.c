@@ -43,6 +43,7 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
     if (!registers_get(stop->tid, &registers) ||
         ptrace(PTRACE_GETSIGINFO, stop->tid, NULL, &info) != 0)
         return;
+    reentry_recall_signal(thread, &info);
     bool is_fault = (stop->signal == SIGSEGV || stop->signal == SIGBUS) && info.si_code > 0;
     if (is_fault && (uint64_t)info.si_addr != registers_address(&registers) &&
         fast_thread_skip_recorder(&thread->fast, &registers)) {
@@ -62,7 +63,7 @@ void on_signal(struct tracer *tracer, struct thread *thread, const struct stop *
 
     bool stays = effect != SIGNAL_KILLS && reentry_is_needed(thread, &registers);
     if (stays && effect == SIGNAL_RUNS_HANDLER) {
-        reentry_begin(tracer, thread, stop->signal);
+        reentry_begin(tracer, thread, &info);
         return;
     }
     enum recorder_stage where =

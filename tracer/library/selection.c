@@ -23,7 +23,7 @@ static const struct {
 };
 
 /* These keep registers that the calling convention does not. */
-#define NEVER_STUBBED "_?mcount|__fentry__|_dl_mcount.*|__morestack.*|_ZGV[b-e][MN].*"
+#define NEVER_STUBBED "_?mcount|__fentry__|_dl_mcount.*|__morestack.*|_ZGV[b-ens][MN].*"
 
 struct function_selection {
     /* By mode, then for C symbols and for MPI's names, which Fortran spells in either case. */

@@ -15,6 +15,11 @@
 #define FUNCTIONS_AT(interposer)                                                                   \
     ((interposer)->state + offsetof(struct interposer_state, functions))
 
+enum {
+    /* The mark of a function with scalable vectors, which a system call of ours would cut short. */
+    OWN_CONVENTION = 0x80
+};
+
 /* The interposer's functions, of which the first `old_count` are in the app already. */
 struct function_table {
     struct stubbed_function *rows;
@@ -150,7 +155,8 @@ static bool redirect(struct library_thread *thread, const struct symbol_list *li
     for (size_t i = 0; is_sound && i < list->count; i++) {
         const char *name = function_at(list, i);
         struct stubbed_function function;
-        if (!name || !functions_describe(thread->library->selection, name, origin, &function))
+        if (!name || symbols[i].st_other & OWN_CONVENTION ||
+            !functions_describe(thread->library->selection, name, origin, &function))
             continue;
         is_sound = table.rows || read_table(thread, &table);
         function.target = bias + symbols[i].st_value;

@@ -2,7 +2,7 @@
  * The recorder only appends. The tracer empties a ring while its thread is stopped. */
 #pragma once
 
-#include "cpu_memory.h"
+#include "tracer/shared/arch/places.h"
 
 #define RECORDER_CODE_SIZE 0x5000
 #define RECORDER_SIZE 0x7000 /* the code, then the rules */

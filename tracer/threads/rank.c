@@ -43,6 +43,7 @@ void thread_destroy(struct traced_rank *rank, struct thread *thread)
     working_directory_release(actor->directory);
     buffer_release(&actor->call.path);
     buffer_release(&actor->call.new_path);
+    free(thread->reentry.held);
     free(thread);
 }
 

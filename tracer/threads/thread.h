@@ -1,6 +1,8 @@
 /* A traced thread and its process, as ptrace shows them. */
 #pragma once
 
+#include <signal.h>
+
 #include "common/format/failure.h"
 #include "tracer/inspect/stop.h"
 #include "tracer/library/library.h"
@@ -55,6 +57,8 @@ struct reentry {
         REENTRY_AWAITS_EXIT,
     } stage;
     uint64_t blocked; /* the app's own mask of signals */
+    siginfo_t *held;  /* for each, one of ours waits in its place */
+    size_t held_count;
 };
 
 /* What a clone in progress was asked for. */

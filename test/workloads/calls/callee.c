@@ -42,3 +42,9 @@ long callee_write(int fd, int count)
         written += write(fd, "ab", 2);
     return written;
 }
+
+#ifdef __aarch64__
+__attribute__((aarch64_vector_pcs)) void callee_own_convention(void)
+{
+}
+#endif

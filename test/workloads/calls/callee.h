@@ -16,3 +16,10 @@ struct pair callee_swap(struct pair pair);
 long double callee_halve(long double value);
 int callee_apply(int (*function)(int), int value);
 long callee_write(int fd, int count);
+
+#ifdef __aarch64__
+/* It has the same mark as a function with scalable vectors, and must not be traced. */
+__attribute__((aarch64_vector_pcs)) void callee_own_convention(void);
+#else
+#define callee_own_convention()
+#endif

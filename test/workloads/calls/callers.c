@@ -18,6 +18,7 @@
 
 static void values(void)
 {
+    callee_own_convention();
     struct large large;
     for (int i = 0; i < 700; i++)
         large.words[i] = i;

@@ -1,5 +1,6 @@
 /* A stub for each function, and the frame that stands between a caller and the function. Nothing
- * here or in the C code touches the vector registers that carry arguments and results. The object
+ * here or in the C code touches the vector registers that carry arguments and results; SVE
+ * functions, whose registers the kernel changes, never come here. The object
  * does not ask for BTI, so it needs no landing pads, and it leaves through x17, as a PLT does. */
 #include "tracer/shared/slots.h"
 

@@ -144,7 +144,9 @@ enum recorder_stage recorder_unwind(const struct ring *ring, struct registers *r
     if (!ring || offset >= RECORDER_CODE_SIZE)
         return IN_APP;
 
-    enum recorder_stage where = locate(ring, offset);
+    bool is_before_call =
+        offset == labels->call && registers->tid && !registers_may_be_rewound(registers);
+    enum recorder_stage where = is_before_call ? AT_CALL : locate(ring, offset);
     struct saved_registers saved = *saved_registers_of(ring);
     bool has_run = where >= AFTER_CALL;
     int64_t result = find_result(ring, registers, offset);

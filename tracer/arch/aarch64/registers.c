@@ -176,6 +176,15 @@ void registers_see_call(struct registers *registers)
     registers->is_past_restart = true;
 }
 
+/* Not all that are never rewound, but those which would keep a waiting signal from its handler. */
+bool registers_may_be_rewound(const struct registers *registers)
+{
+    int number = syscall_from_native((int)registers->cpu.regs[NUMBER_REGISTER]);
+    return number != SYSCALL_rt_sigprocmask && number != SYSCALL_rt_sigaction &&
+           number != SYSCALL_rt_sigpending && number != SYSCALL_rt_sigtimedwait &&
+           number != SYSCALL_exit;
+}
+
 void registers_return_to(struct registers *registers, const struct registers *at_exit)
 {
     if (result_is_restart(registers_result(at_exit)))

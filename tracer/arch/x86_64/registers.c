@@ -103,6 +103,11 @@ void registers_see_call(struct registers *registers)
     (void)registers;
 }
 
+bool registers_may_be_rewound(const struct registers *registers)
+{
+    return registers_number(registers) >= 0;
+}
+
 void registers_return_to(struct registers *registers, const struct registers *at_exit)
 {
     *registers = *at_exit;
