@@ -1,5 +1,6 @@
 #include "tracer/inspect/descriptors.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
+#include "common/base/whole_file.h"
 #include "common/launch/proc.h"
 
 enum {
@@ -157,11 +159,29 @@ int64_t descriptor_position(pid_t tid, int fd)
     return stream ? -ESPIPE : 0;
 }
 
+/* Its line there ends with its type, its state and its inode, and perhaps a path. */
+static bool is_listed_as_stream(pid_t tid, int fd)
+{
+    char path[PROC_PATH_SIZE], ending[48];
+    struct stat status = {0};
+    stat(proc_path(path, tid, "fd/%d", fd), &status);
+    char *table = read_whole_file(proc_path(path, tid, "net/unix"), &(size_t){0});
+    int size = snprintf(ending, sizeof ending, " 0001 03 %5lu", (unsigned long)status.st_ino);
+    const char *at = table;
+    while (at && (at = strstr(at, ending)) && !isspace((unsigned char)at[size]))
+        at += size;
+    bool is_listed = at;
+    free(table);
+    return is_listed;
+}
+
 bool descriptor_is_stream_socket(pid_t tid, int fd)
 {
     char path[PROC_PATH_SIZE];
     char protocol[32] = "";
     getxattr(proc_path(path, tid, "fd/%d", fd), "system.sockprotoname", protocol,
              sizeof protocol - 1);
+    if (strcmp(protocol, "UNIX") == 0) /* before Linux 5.15, streams too have that name */
+        return is_listed_as_stream(tid, fd);
     return text_starts_with(text_of(protocol), "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
 }
