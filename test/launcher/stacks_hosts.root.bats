@@ -9,7 +9,7 @@ inside() {
     export ROOT BUILT
     mkfifo gate
     timeout -k 5 150 "$ROOT/test/support/hosts/$1" bash -ec \
-        "$(declare -f wait_until assert_equal assert_contains places "$2")"'
+        "$(declare -f wait_until assert_equal assert_contains on_cpu with_own_calls places "$2")"'
         . "$ROOT/test/support/stacks.bash"; "$@"' scene "${@:2}" 3>&-
 }
 

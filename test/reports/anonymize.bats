@@ -15,7 +15,7 @@ numbers() {
 }
 
 calls() {
-    events "$1" '(.path, .new_path) |= (. // "" | gsub("[^/]+"; "x")) | del(.host)'
+    events "$1" '(.path, .new_path) |= (. // "" | gsub("[^/]+"; "x")) | del(.program, .host)'
 }
 
 trace_secrets() {

@@ -47,7 +47,7 @@ comparable_lines() {
 @test "a stored run of format 1 still opens whole" {
     stored_run
     run --separate-stderr -0 lanltrace export run --format jsonl
-    assert_equal "$output" "$(cat "$ROOT/test/runs/format-1.jsonl")"
+    assert_equal "$(without_later_fields <<<"$output")" "$(cat "$ROOT/test/runs/format-1.jsonl")"
     assert_equal "${stderr?}" ""
     run -0 lanltrace finish run
     assert_contains "$output" "2 ranks, 12 processes, 108 events; 24 bytes read, 48 bytes written"
@@ -61,7 +61,7 @@ comparable_lines() {
     run --separate-stderr -0 lanltrace export run
     assert_contains "$stderr" "this run is incomplete"
     assert_contains "$stderr" "$frames is damaged at byte 0: 1303 bytes were skipped"
-    assert_equal "$(grep -cvxFf "$ROOT/test/runs/format-1.jsonl" <<<"$output")" 0
+    assert_equal "$(without_later_fields <<<"$output" | grep -cvxFf "$ROOT/test/runs/format-1.jsonl")" 0
     run -0 lanltrace finish run
     assert_contains "$output" "incomplete"
     assert_contains "$(cat run/SUMMARY)" "$frames is damaged at byte 0"
@@ -74,7 +74,7 @@ comparable_lines() {
     local note='run/records/spoilt.clock is damaged at byte 0: 7 bytes of clock samples were skipped'
     run --separate-stderr -0 lanltrace export run
     assert_equal "$stderr" "lanltrace: $note"
-    assert_equal "$output" "$(<"$ROOT/test/runs/format-1.jsonl")"
+    assert_equal "$(without_later_fields <<<"$output")" "$(<"$ROOT/test/runs/format-1.jsonl")"
     assert_contains "$(lanltrace report run)" "$note"
     lanltrace finish run
     assert_equal "$(grep -E '^trace:|spoilt' run/SUMMARY | tr -s ' ')" "trace: complete"$'\n'"note: $note"

@@ -156,12 +156,13 @@ static void hooks_libc_in_fork_storm(void)
 static void sets_thread_register(void)
 {
     static uint64_t own[1024];
-    uint64_t *middle = own + 512, former = get_thread_register();
+    uint64_t *middle = own + 512;
+    uint64_t for_libc = RINGS_HAVE_KEYS ? get_thread_register() : (uint64_t)middle;
     write_some();
     for (int i = 0; i < 100; i++) {
         set_thread_register((uint64_t)middle);
         CHECK(write_from_here(fd, "12345678", 8) == 8 && get_thread_register() == (uint64_t)middle);
-        set_thread_register(RINGS_HAVE_KEYS ? former : (uint64_t)middle); /* libc needs its key */
+        set_thread_register(for_libc);
         CHECK(write(fd, "12345678", 8) == 8);
     }
     CHECK(!own[0] && memcmp(own, own + 1, sizeof own - sizeof *own) == 0);
