@@ -11,9 +11,11 @@ static const char *const side_names[SIDES] = {"before", "after"};
 static void add_change(struct table *table, double before, double after)
 {
     struct phrase phrase = {"-"};
-    if (before > 0 && after > 0)
-        snprintf(phrase.text, sizeof phrase.text, after < before / 10 ? "%.2gx" : "%.2fx",
-                 after / before);
+    if (before > 0 && after > 0) {
+        /* At least two digits that are not leading zeros. */
+        int decimals = (int)fmax(2, 1 - floor(log10(after / before)));
+        snprintf(phrase.text, sizeof phrase.text, "%.*fx", decimals, after / before);
+    }
     table_add_number(table, before > 0 ? (uint64_t)fmin(1000 * after / before, 0x1p62) : 0, phrase);
 }
 

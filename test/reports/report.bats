@@ -144,6 +144,12 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
     assert_equal "$output" "lanltrace: a is not a run directory: it has no records/job.json"
 }
 
+@test "a comparison writes a very small ratio as a plain number" {
+    lanltrace --no-text -o before -- dd if=/dev/zero of=data bs=1 count=40000 status=none
+    lanltrace --no-text -o after -- dd if=/dev/zero of=data bs=40000 count=1 status=none
+    assert_equal "$(lanltrace compare before after | awk '$1 == "writes" { print $NF }')" 0.000025x
+}
+
 @test "very many files are folded with exact totals, and too little memory is refused" {
     scratch=$(mktemp -dp /dev/shm)
     lanltrace --no-text -o run -- env -C "$scratch" "$WORKLOADS/call_loop" files 120000
