@@ -62,12 +62,13 @@ strace_calls() {
 }
 
 @test "calls that are not logged are counted as strace counts them" {
+    # Static, since the dynamic linker's calls depend on the addresses that it is given.
     mkdir strace
-    (cd strace && strace -f -o ../strace.txt "$WORKLOADS/crowds" fills_ring)
+    (cd strace && strace -f -o ../strace.txt "$WORKLOADS/crowds.static" fills_ring)
     sed -nE 's/^[0-9]+ +([a-z_0-9]+)\(.*/\1/p' strace.txt | grep -vx openat | sort | uniq -c |
         awk '{ print $2, $1 }' >expected
     for engine in ptrace auto eager; do
-        trace_with "$engine" --filter openat -- "$WORKLOADS/crowds" fills_ring
+        trace_with "$engine" --filter openat -- "$WORKLOADS/crowds.static" fills_ring
         assert_equal "$(sed '1,/UNCAPTURED/d' "$engine.run"/*.summary | awk '{ print $1, $2 }' | sort)" "$(cat expected)"
         assert_equal $(($(route_count "$engine" "fast path") + $(route_count "$engine" "ptrace stops"))) \
             "$(grep -c '^[0-9]* *[a-z]' strace.txt)"
@@ -101,7 +102,7 @@ strace_calls() {
         assert_equal "$(uncaptured_count "$engine" dup3)" 1
     done
     trace_with auto --path '/g$' -- "$WORKLOADS/paths" directories
-    assert_equal "$(events auto.run .call)" rename
+    assert_equal "$(events auto.run .call)" "$(with_own_calls rename)"
 }
 
 @test "sockets are logged only when asked for" {
