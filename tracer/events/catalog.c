@@ -166,7 +166,7 @@ static const struct view_mount *locate(struct catalog *catalog, const struct act
         record->file.flags |= FILE_IS_NAMELESS;
     struct text path = probed.name.data ? probed.name : given;
     if (path_is_absolute(probed.name) && path_is_absolute(given))
-        places_check(view, given, probed.name);
+        places_check(view, actor->tid, given, probed.name);
     if (path_is_absolute(path)) {
         struct path_parts parts = path_split(path);
         struct place *place = probed.name.data

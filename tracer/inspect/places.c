@@ -100,11 +100,14 @@ void places_notice_change(struct view *view, struct text path, bool is_only_remo
         view_forget_places(view);
 }
 
-void places_check(struct view *view, struct text given, struct text real)
+void places_check(struct view *view, pid_t tid, struct text given, struct text real)
 {
     struct path_parts asked = path_split(given), found = path_split(real);
     const struct string_entry *known = string_map_find(&view->spellings, asked.directory);
-    if (known && text_equal(asked.name, found.name) &&
-        !text_equal(((const struct place *)known->value)->path, found.directory))
+    if (!known || !text_equal(asked.name, found.name) ||
+        text_equal(((const struct place *)known->value)->path, found.directory))
+        return;
+    /* The file may itself be a link to one of its name, as libraries often are. */
+    if (!text_equal(place_find(view, tid, given, true)->path, real))
         view_forget_places(view);
 }

@@ -12,4 +12,4 @@ struct place *place_find(struct view *view, pid_t tid, struct text path, bool wa
 /* The name `path` has been given to another file, or to none. Forgets what depended on it. */
 void places_notice_change(struct view *view, struct text path, bool is_only_removed);
 /* The kernel has opened `real` for `given`. Forgets all if that shows a link to have changed. */
-void places_check(struct view *view, struct text given, struct text real);
+void places_check(struct view *view, pid_t tid, struct text given, struct text real);

@@ -20,7 +20,8 @@ enum {
 struct io_sampler {
     const struct traced_rank *rank;
     struct sample_rate rate;
-    struct int_map sites; /* the ids that have been announced, by a hash of what they stand for */
+    struct int_map sites;   /* the ids that have been announced, by a hash of what they stand for */
+    struct int_map modules; /* those that have a site, by a hash of their path and build */
     struct kept_reader {
         struct stack_reader *reader;
         int64_t process;
@@ -43,6 +44,7 @@ void io_sampler_destroy(struct io_sampler *sampler)
     for (int i = 0; i < READERS; i++)
         stack_reader_destroy(sampler->readers[i].reader);
     int_map_clear(&sampler->sites, NULL);
+    int_map_clear(&sampler->modules, NULL);
     free(sampler);
 }
 
@@ -67,9 +69,9 @@ static int64_t enter_site(struct io_sampler *sampler, const struct actor *actor,
                           struct io_frame frame, int64_t caller, unsigned traits)
 {
     const struct code_module *module = frame.module;
-    uint64_t key = hash_number(hash_number(caller, traits), frame.offset);
-    key = hash_bytes(hash_bytes(key, module->path, strlen(module->path)), module->build_id,
-                     strlen(module->build_id));
+    uint64_t module_key = hash_bytes(hash_bytes(0, module->path, strlen(module->path)),
+                                     module->build_id, strlen(module->build_id));
+    uint64_t key = hash_number(hash_number(hash_number(module_key, caller), traits), frame.offset);
     intptr_t id = (intptr_t)int_map_get(&sampler->sites, key);
     if (id || sampler->sites.count == SITES_MAX)
         return id;
@@ -83,8 +85,10 @@ static int64_t enter_site(struct io_sampler *sampler, const struct actor *actor,
     record.site.build_id = text_of(module->build_id);
     record.site.offset = (int64_t)frame.offset;
     journal_add(sampler->rank->observer->journal, &record);
-    if (!(frame.offset & SCRIPT_LINE_MARK))
+    if (!(frame.offset & SCRIPT_LINE_MARK) && !int_map_get(&sampler->modules, module_key)) {
+        int_map_put(&sampler->modules, module_key, (void *)id);
         kept_module_save(sampler->rank->run_directory, actor->tid, module);
+    }
     return id;
 }
 

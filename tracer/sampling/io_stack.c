@@ -94,21 +94,20 @@ static void add_script_frame(struct stack_reader *reader, struct io_stack *stack
 }
 
 /* A program that is installed whole has no frame of its own. Its innermost package serves then. */
+static enum script_kind kind_of_script(const char *path)
+{
+    return !script_is_installed(path)   ? SCRIPT_OF_USER
+           : strstr(path, "-packages/") ? SCRIPT_OF_PACKAGE
+                                        : SCRIPT_OF_PYTHON;
+}
+
 static void add_python(struct stack_reader *reader, pid_t tid, struct io_stack *stack)
 {
-    struct script_frames frames =
-        python_frames_read(reader->space, &reader->python, tid, SCRIPT_FRAMES_MAX);
-    size_t own = 0, packaged = 0;
-    while (own < frames.count && script_is_installed(frames.items[own].file))
-        own++;
-    while (packaged < frames.count && !strstr(frames.items[packaged].file, "-packages/"))
-        packaged++;
+    struct script_frames frames = python_frames_choose(reader->space, &reader->python, tid,
+                                                       SCRIPT_FRAMES_MAX, kind_of_script);
     stack->count -= stack->count == IO_STACK_DEPTH && frames.count;
     if (frames.count)
-        add_script_frame(reader, stack,
-                         &frames.items[own < frames.count        ? own
-                                       : packaged < frames.count ? packaged
-                                                                 : 0]);
+        add_script_frame(reader, stack, frames.items);
     script_frames_release(&frames);
 }
 

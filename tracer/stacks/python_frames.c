@@ -109,11 +109,16 @@ static uint64_t innermost_frame(const struct reader *reader, uint64_t state, pid
     return 0;
 }
 
+static uint64_t code_of(const struct reader *reader, uint64_t frame)
+{
+    return word_at(reader, frame + reader->layout->frame_code) & ~(uint64_t)PYTHON_POINTER_TAGS;
+}
+
 static bool add_frame(struct script_frames *frames, const struct reader *reader, uint64_t frame,
                       uint32_t host)
 {
     const struct python_layout *layout = reader->layout;
-    uint64_t code = word_at(reader, frame + layout->frame_code) & ~(uint64_t)PYTHON_POINTER_TAGS;
+    uint64_t code = code_of(reader, frame);
     char *function = read_string(reader, word_at(reader, code + layout->code_name));
     char *file = read_string(reader, word_at(reader, code + layout->code_file));
     if (function && file) {
@@ -126,22 +131,71 @@ static bool add_frame(struct script_frames *frames, const struct reader *reader,
     return false;
 }
 
+struct frame_cursor {
+    uint64_t next, frame;
+    uint32_t host, next_host;
+    int links;
+};
+
+static struct frame_cursor frames_begin(const struct reader *reader, uint64_t state, pid_t tid)
+{
+    return (struct frame_cursor){.next = reader->layout->minor ? innermost_frame(reader, state, tid)
+                                                               : 0};
+}
+
+static bool frames_next(const struct reader *reader, struct frame_cursor *cursor)
+{
+    const struct python_layout *layout = reader->layout;
+    while ((cursor->frame = cursor->next) && cursor->links++ < LINKS_MAX) {
+        uint64_t mark =
+            layout->minor >= 11 ? number_at(reader, cursor->frame + layout->frame_mark, 1) : 1;
+        bool is_marker = layout->minor >= 12 && mark >= OWNED_BY_C;
+        cursor->host = cursor->next_host;
+        cursor->next_host += layout->minor >= 12 ? is_marker : mark != 0;
+        cursor->next = word_at(reader, cursor->frame + layout->frame_caller);
+        if (!is_marker)
+            return true;
+    }
+    return false;
+}
+
 struct script_frames python_frames_read(struct address_space *space,
                                         const struct python_runtime *runtime, pid_t tid,
                                         size_t limit)
 {
-    const struct python_layout *layout = &runtime->layout;
-    const struct reader reader = {space, layout};
+    const struct reader reader = {space, &runtime->layout};
     struct script_frames frames = {0};
-    uint32_t host = 0;
-    uint64_t frame = layout->minor ? innermost_frame(&reader, runtime->state, tid) : 0;
-    for (int links = 0; frame && frames.count < limit && links < LINKS_MAX; links++) {
-        uint64_t mark = layout->minor >= 11 ? number_at(&reader, frame + layout->frame_mark, 1) : 1;
-        bool is_marker = layout->minor >= 12 && mark >= OWNED_BY_C;
-        if (!is_marker && !add_frame(&frames, &reader, frame, host))
+    struct frame_cursor cursor = frames_begin(&reader, runtime->state, tid);
+    while (frames.count < limit && frames_next(&reader, &cursor) &&
+           add_frame(&frames, &reader, cursor.frame, cursor.host))
+        continue;
+    return frames;
+}
+
+struct script_frames python_frames_choose(struct address_space *space,
+                                          const struct python_runtime *runtime, pid_t tid,
+                                          size_t limit, enum script_kind (*kind_of)(const char *))
+{
+    const struct reader reader = {space, &runtime->layout};
+    struct frame_cursor cursor = frames_begin(&reader, runtime->state, tid), chosen = {0};
+    enum script_kind best = SCRIPT_OF_PYTHON;
+    for (uint64_t name_before = 0;
+         best != SCRIPT_OF_USER && limit-- && frames_next(&reader, &cursor);) {
+        uint64_t name = word_at(&reader, code_of(&reader, cursor.frame) + reader.layout->code_file);
+        if (name == name_before)
+            continue;
+        char *file = read_string(&reader, name_before = name);
+        if (!file)
             break;
-        host += layout->minor >= 12 ? is_marker : mark != 0;
-        frame = word_at(&reader, frame + layout->frame_caller);
+        enum script_kind kind = kind_of(file);
+        if (!chosen.frame || kind > best) {
+            chosen = cursor;
+            best = kind;
+        }
+        free(file);
     }
+    struct script_frames frames = {0};
+    if (chosen.frame)
+        add_frame(&frames, &reader, chosen.frame, chosen.host);
     return frames;
 }

@@ -12,6 +12,7 @@ struct symbol_list {
     uint64_t address; /* of the table, less the module's bias */
     Elf *elf;
     size_t names_section;
+    const Elf_Data *hashes; /* the dynamic linker's table, or NULL */
 };
 
 /* `type` is SHT_DYNSYM or SHT_SYMTAB. It is empty if the file, which may be NULL, has none. */
