@@ -25,12 +25,14 @@ static void find_next_stamp(struct ring_reader *reader)
         return;
     if (reader->entered && finished)
         reader->next_stamp = record_at_tail(reader)->end;
-    else if (!reader->entered && (finished || LOAD(reader->ring->pending) == reader->tail + 1))
+    else if (!reader->entered && (finished || reader->pending == reader->tail + 1))
         reader->next_stamp = record_at_tail(reader)->start;
 }
 
+/* In this order, a call that has begun shows in one of the two, however far its thread goes on. */
 static void refresh(struct ring_reader *reader)
 {
+    reader->pending = LOAD(reader->ring->pending);
     reader->head = LOAD(reader->ring->head);
     reader->damaged |= reader->head < reader->tail || reader->head > reader->capacity;
     find_next_stamp(reader);
@@ -279,7 +281,7 @@ void ring_reader_reset(struct ring_reader *reader)
     struct ring *ring = reader->ring;
     reader->damaged |= ring->head != reader->tail;
     reader->entered = false;
-    reader->tail = reader->head = ring->head = ring->pending = 0;
+    reader->tail = reader->head = reader->pending = ring->head = ring->pending = 0;
     ring->phase = PHASE_OUTSIDE;
     ring->is_counted = false;
     ring->last_asked.end = ring->sampled_end = 0;

@@ -13,8 +13,8 @@ struct ring_reader {
     size_t index;
     struct fast_thread *owner;
     uint64_t tail;
-    uint64_t head; /* as last seen */
-    bool entered;  /* the observer has had the entry of the record at `tail` */
+    uint64_t head, pending; /* as last seen */
+    bool entered;           /* the observer has had the entry of the record at `tail` */
     bool damaged;
     uint64_t next_stamp;
     struct ring_reader *next_busy; /* during a drain */
