@@ -51,6 +51,10 @@ with_own_calls() {
     echo "$1"
 }
 
+needs_namespaces() {
+    unshare --user --map-root-user --mount true || skip "cannot make user namespaces"
+}
+
 # on_cpu FOR_X86_64 FOR_AARCH64
 on_cpu() {
     if [ "$(uname -m)" = x86_64 ]; then echo "$1"; else echo "$2"; fi

@@ -23,10 +23,6 @@ check_files() {
     done
 }
 
-needs_namespaces() {
-    unshare --user --map-root-user --mount true || skip "cannot make user namespaces"
-}
-
 @test "a name that is removed, or renamed over, has a new file each time" {
     check_files $'1 null\n2 null\n3 ck\n4 null' sh -c 'printf 1 >ck; rm ck; printf 22 >ck
         printf 333 >ck.tmp; mv ck.tmp ck; printf 4444 >gone; rm gone'

@@ -47,6 +47,18 @@ lacking() {
     assert_contains "$(lanltrace doctor || true)" "allow memfd_create"
 }
 
+@test "where the kernel's clock is not the CPU's counter, calls are timed all the same" {
+    needs_namespaces
+    echo other >source
+    write_script old/lanltrace "exec unshare --user --map-root-user --mount sh -c 'mount -n --bind \"\$0\" \\
+        /sys/devices/system/clocksource/clocksource0/current_clocksource && exec \"\$@\"' \\
+        '$PWD/source' '$BUILT/bin/lanltrace' \"\$@\""
+    PATH=$PWD/old:$PATH trace_with eager --calls 'write' -- "$WORKLOADS/crowds" spawned
+    assert_writes_tile_files eager 8
+    [ "$(route_count eager "fast path")" -gt 40 ]
+    assert_equal "$(events eager.run 'select(.op == "write") | "\(.within) \(.duration_ns > 0)"' | sort -u)" "write true"
+}
+
 @test "a shadow stack sends the job to ptrace, and SUMMARY says so" {
     trace_with auto -- "$WORKLOADS/intruders" uses_shadow_stack
     assert_writes_tile_files auto 8

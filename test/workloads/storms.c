@@ -77,13 +77,16 @@ static void check_backtrace(int signal)
 
 static void handler_unwinds(void)
 {
+    /* On aarch64, the linker's stubs for a plain call have no rules for unwinding. */
+    __typeof__(write) *volatile put = write;
+    __typeof__(read) *volatile get = read;
     void *frames[32];
     outermost = frames[backtrace(frames, 32) - 1];
     main_file = create_file("main");
     handle_signal(SIGALRM, check_backtrace, 0);
     arm();
     for (int round = 0; signals_seen < SIGNALS_WANTED || round < SIGNALS_WANTED * 2; round++)
-        CHECK(write(main_file, "m", 1) == 1 && read(main_file, frames, 1) == 0);
+        CHECK(put(main_file, "m", 1) == 1 && get(main_file, frames, 1) == 0);
 }
 
 static void registers_survive(void)

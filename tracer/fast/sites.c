@@ -270,8 +270,9 @@ bool sites_restore(struct fast_thread *stopped, uint64_t start, uint64_t end)
         if (!code->jump.size || code->jump.address >= end || code->return_address <= start)
             continue;
         is_paused = is_paused || space_pause(stopped);
-        /* For a limited time, because a signal may take the thread away from its call. */
-        space->forks_wait_until = is_paused ? 0 : monotonic_ns() + SECOND_NS / 4;
+        /* For a limited time, because a signal may take the thread away from its call; but long
+         * enough for its next try to come round on a crowded host. */
+        space->forks_wait_until = is_paused ? 0 : monotonic_ns() + 2 * SECOND_NS;
         if (!is_paused)
             return false;
         /* A site that stays rewritten goes on working: its stub makes the call stop. */
