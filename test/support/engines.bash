@@ -15,7 +15,7 @@ trace_with() {
     eager_uncounted) prefix=(env LANLTRACE_HOT_AFTER=1) options=(--uncaptured off) ;;
     esac
     mkdir -p "$engine"
-    (cd "$engine" && exec timeout 120 "${prefix[@]}" lanltrace "${options[@]}" -o "../$engine.run" "$@") \
+    (cd "$engine" && exec timeout "$JOB_SECONDS" "${prefix[@]}" lanltrace "${options[@]}" -o "../$engine.run" "$@") \
         >"$engine.stdout" 3>&- 4>&-
 }
 

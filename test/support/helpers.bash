@@ -5,6 +5,7 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILT=${LANLTRACE_TEST_BUILD:-$ROOT/build}
 WORKLOADS=$BUILT/test/workloads
+JOB_SECONDS=$((${BATS_TEST_TIMEOUT:-180} * 2 / 3)) # an emulated guest allows more
 TOOLS=$BUILT/test/support/tools
 PATH=$BUILT/bin:$PATH
 

@@ -3,7 +3,7 @@
 PROGRAMS=$BUILT/test/workloads/stacks
 
 start_job() {
-    timeout -k 5 120 "$@" >job.out 2>&1 </dev/null 3>&- &
+    timeout -k 5 "$JOB_SECONDS" "$@" >job.out 2>&1 </dev/null 3>&- &
     JOB=$!
 }
 
