@@ -1,4 +1,4 @@
-# Optional: the guests are emulated, and take about an hour. They need an x86-64 host.
+# Optional: the guests are emulated, and take about an hour each. They need an x86-64 host.
 GUEST := BUILD=$(BUILD) test/kernels/guest
 GUEST_SUITES ?= portability site_code cpu events files fast_path unchanged kernels calls mpi_calls python launcher/stacks \
 	traced_stacks crashes endings formats alone
