@@ -6,7 +6,7 @@ load ../support/stacks
 
 # inside NAMESPACE SCENE ARGUMENT...: runs the function SCENE under test/support/hosts/NAMESPACE.
 inside() {
-    export ROOT BUILT
+    export ROOT BUILT JOB_SECONDS
     mkfifo gate
     timeout -k 5 150 "$ROOT/test/support/hosts/$1" bash -ec \
         "$(declare -f wait_until assert_equal assert_contains on_cpu with_own_calls places "$2")"'
