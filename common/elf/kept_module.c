@@ -15,11 +15,15 @@
 
 #define CODE_DIRECTORY "%s/" RUN_RECORDS "/code"
 
-char *kept_module_path(const char *run_directory, const struct code_module *module)
+uint64_t code_module_hash(const struct code_module *module)
 {
     uint64_t hash = hash_bytes(0, module->build_id, strlen(module->build_id));
-    return format_string(CODE_DIRECTORY "/%016" PRIx64, run_directory,
-                         hash_bytes(hash, module->path, strlen(module->path)));
+    return hash_bytes(hash, module->path, strlen(module->path));
+}
+
+char *kept_module_path(const char *run_directory, const struct code_module *module)
+{
+    return format_string(CODE_DIRECTORY "/%016" PRIx64, run_directory, code_module_hash(module));
 }
 
 static bool is_seen_by_us(pid_t pid, const char *prefix, const char *path)

@@ -69,8 +69,7 @@ static int64_t enter_site(struct io_sampler *sampler, const struct actor *actor,
                           struct io_frame frame, int64_t caller, unsigned traits)
 {
     const struct code_module *module = frame.module;
-    uint64_t module_key = hash_bytes(hash_bytes(0, module->path, strlen(module->path)),
-                                     module->build_id, strlen(module->build_id));
+    uint64_t module_key = code_module_hash(module);
     uint64_t key = hash_number(hash_number(hash_number(module_key, caller), traits), frame.offset);
     intptr_t id = (intptr_t)int_map_get(&sampler->sites, key);
     if (id || sampler->sites.count == SITES_MAX)
