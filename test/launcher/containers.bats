@@ -6,10 +6,6 @@ load ../support/worlds
 
 IN_NAMESPACE=(unshare --user --map-root-user --mount)
 
-needs_namespaces() {
-    "${IN_NAMESPACE[@]}" true || skip "cannot make user namespaces"
-}
-
 @test "a program that exists only in the container has lines" {
     needs_namespaces
     mkdir image
