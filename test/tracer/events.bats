@@ -62,13 +62,14 @@ strace_calls() {
 }
 
 @test "calls that are not logged are counted as strace counts them" {
-    # Static, since the dynamic linker's calls depend on the addresses that it is given.
+    # On aarch64, the dynamic linker's calls depend on the addresses that it is given.
+    program=$WORKLOADS/$(on_cpu crowds crowds.static)
     mkdir strace
-    (cd strace && strace -f -o ../strace.txt "$WORKLOADS/crowds.static" fills_ring)
+    (cd strace && strace -f -o ../strace.txt "$program" fills_ring)
     sed -nE 's/^[0-9]+ +([a-z_0-9]+)\(.*/\1/p' strace.txt | grep -vx openat | sort | uniq -c |
         awk '{ print $2, $1 }' >expected
     for engine in ptrace auto eager; do
-        trace_with "$engine" --filter openat -- "$WORKLOADS/crowds.static" fills_ring
+        trace_with "$engine" --filter openat -- "$program" fills_ring
         assert_equal "$(sed '1,/UNCAPTURED/d' "$engine.run"/*.summary | awk '{ print $1, $2 }' | sort)" "$(cat expected)"
         assert_equal $(($(route_count "$engine" "fast path") + $(route_count "$engine" "ptrace stops"))) \
             "$(grep -c '^[0-9]* *[a-z]' strace.txt)"
