@@ -189,7 +189,7 @@ misaligned-requests: 1,199 of 1,200 reads and writes (100%) do not start on a bl
 @test "long work shows progress on a terminal, and only there" {
     "$TOOLS/make_run" run 2 20000
     # Nothing is drawn in the first 0.3 s, so each read of the records is made slow.
-    slowly='strace -qqo /dev/null -e trace=pread64 -e inject=pread64:delay_exit=50ms lanltrace report run -o text'
+    slowly='strace -f -qqo /dev/null -e trace=pread64 -e inject=pread64:delay_exit=50ms lanltrace report run -o text'
     TERM=xterm script -qec "$slowly" /dev/null | grep -qE 'lanltrace: reading the run: [0-9]+%'
     assert_equal "$(TERM=xterm $slowly 2>&1)" ""
 }
